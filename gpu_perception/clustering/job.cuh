@@ -1,0 +1,132 @@
+// The data that the clustering steps share.
+#include "frames/cloud.cuh"
+
+constexpr int NONE = -1;
+
+// Its corners are ordered() floats, so that atomics can grow it.
+struct Box {
+  int low[3];
+  int high[3];
+};
+
+// An entry of the hash table. It serves for cells first, and later for counting votes.
+struct Slot {
+  int owner;  // the point that claimed it; from make_cells on, the cell
+  int count;
+};
+
+struct Place {
+  int cell;  // NONE if the point takes no part; until fill_cells, the cell's slot
+  int rank;  // among the cell's points
+};
+
+struct Key {
+  int x;
+  int y;
+  int z;
+};
+
+struct Cell {
+  Key key;
+  int start;  // of its points in Job::points
+  int count;
+  Box box;
+  int first_point;  // the lowest index; in a root, that of the whole component
+  u64 undecided;    // a bit for each neighbour that link_cells gave up on
+  int first_tile;   // NONE unless it is crowded
+  int root;
+  int component_size;  // in a root
+  int cluster;         // in a root; NONE if its size is outside the limits
+};
+
+// Up to 32 points of a crowded cell that lie close together.
+struct Tile {
+  Box box;
+  int cell;
+};
+
+struct Cluster {
+  double sum[3];
+  u64 vote;  // the best pack_key(votes, ~label)
+  Box box;
+  int size;
+};
+
+struct Job {
+  Cloud cloud;
+  Column labels;
+  LabelSet skipped;
+  double cells_per_metre;
+  float tolerance;
+  int min_points;
+  int max_points;
+  int slot_count;  // a power of two, over twice the points
+
+  Slot* slots;
+  Place* places;
+  Cell* cells;
+  int* parents;    // the union-find forest over cells
+  float4* points;  // grouped by cell
+  float4* spare_points;
+  int* crowded;
+  Tile* tiles;
+  u64* keys;
+  Cluster* clusters;
+
+  int* cluster_of;
+  float* table;
+};
+
+struct Counters {
+  int cells;
+  int points;
+  int crowded;
+  int tiles;
+  int clusters;
+  int oversized;
+};
+
+DEVICE Box empty_box() {
+  const int low = ordered(INF), high = ordered(-INF);
+  return {{low, low, low}, {high, high, high}};
+}
+
+DEVICE Box box_of(float x, float y, float z) {
+  return {{ordered(x), ordered(y), ordered(z)}, {ordered(x), ordered(y), ordered(z)}};
+}
+
+DEVICE Box warp_union(Box box) {
+  for (int axis = 0; axis < 3; ++axis) {
+    box.low[axis] = warp_min(box.low[axis]);
+    box.high[axis] = warp_max(box.high[axis]);
+  }
+  return box;
+}
+
+DEVICE void grow(Box& shared, const Box& by) {
+  for (int axis = 0; axis < 3; ++axis) {
+    atomicMin(&shared.low[axis], by.low[axis]);
+    atomicMax(&shared.high[axis], by.high[axis]);
+  }
+}
+
+// One to one, and good enough at mixing bits for hashing.
+DEVICE u32 scramble(u32 value) {
+  value *= 0x9e3779b1u;
+  return value ^ value >> 15;
+}
+
+// The slot of the group that `point` belongs to. The first point to arrive stands for the group, so the
+// table needs no keys of its own: same_group(other_point) compares with that one.
+template <class SameGroup>
+DEVICE int claim_slot(const Job& job, u32 hash, int point, SameGroup same_group) {
+  for (;; ++hash) {
+    const int slot = hash & (job.slot_count - 1);
+    const int owner = atomicCAS(&job.slots[slot].owner, NONE, point);
+    if (owner == NONE || same_group(owner)) return slot;
+  }
+}
+
+DEVICE void empty_slots(const Job& job) {
+  for (int slot : each_thread(job.slot_count)) job.slots[slot] = {NONE, 0};
+}

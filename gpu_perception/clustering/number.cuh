@@ -1,0 +1,59 @@
+// Step 4: keep the components within the size limits, and number them from the largest down.
+#include "clustering/link.cuh"
+
+KERNEL sum_components(FRAME) {
+  for (int id : each_thread(counters.cells)) {
+    Cell& cell = job.cells[id];
+    cell.root = find_root(job.parents, id);
+    atomicAdd(&job.cells[cell.root].component_size, cell.count);
+    if (cell.root != id) atomicMin(&job.cells[cell.root].first_point, cell.first_point);
+  }
+}
+
+KERNEL select_components(FRAME) {
+  for (int id : each_thread(counters.cells)) {
+    const Cell& cell = job.cells[id];
+    if (cell.component_size > job.max_points)
+      atomicAdd(&counters.oversized, 1);
+    else if (cell.component_size >= job.min_points)
+      job.keys[atomicAdd(&counters.clusters, 1)] = pack_key(~cell.component_size, cell.first_point);
+  }
+  if (job.labels.data) empty_slots(job);  // for the votes
+}
+
+// The keys after so many passes of merge_runs, which go back and forth between two halves of the buffer.
+DEVICE u64* keys_after(const Job& job, int count, int passes) { return job.keys + passes % 2 * count; }
+
+DEVICE int run_length_after(int passes) { return 1 << 5 * passes; }
+
+// A merge sort whose length is known only on the device. Each pass merges 32 sorted runs: a warp takes one
+// key, each lane counts the smaller keys in one run, and their sum is the key's place. Keys are distinct.
+KERNEL merge_runs(FRAME, int pass) {
+  const int count = counters.clusters, run = run_length_after(pass);
+  if (run >= count) return;
+  const u64* keys = keys_after(job, count, pass);
+  for (int i : each_warp(count)) {
+    const u64 key = keys[i];
+    const int group = i - i % (run * WARP), start = min(group + lane() * run, count);
+    int low = start, high = min(start + run, count);
+    while (low < high) {
+      const int middle = (low + high) / 2;
+      if (keys[middle] < key) low = middle + 1;
+      else high = middle;
+    }
+    const int place = group + warp_sum(low - start);
+    if (lane() == 0) keys_after(job, count, pass + 1)[place] = key;
+  }
+}
+
+KERNEL number_clusters(FRAME) {
+  const int count = counters.clusters;
+  int passes = 0;
+  while (run_length_after(passes) < count) ++passes;
+  for (int id : each_thread(count)) {
+    const int first_point = key_minor(keys_after(job, count, passes)[id]);
+    Cell& root = job.cells[job.cells[job.places[first_point].cell].root];
+    root.cluster = id;
+    job.clusters[id] = {{}, 0, empty_box(), root.component_size};
+  }
+}

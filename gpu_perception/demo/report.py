@@ -1,0 +1,62 @@
+"""Says what the nodes found and how long they took, and saves the pictures."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from sensor_msgs_py.point_cloud2 import read_points
+
+from ..gpu.arrays import HostArray
+from ..stage import LidarSettings
+from .observer import Observer
+from .top_view import draw_top_view
+
+_IMAGES = {
+    "lidar/range_image": "range_image.png",
+    "pose_detector/image": "poses.png",
+    "sobel_filter/image": "edges.png",
+}
+
+
+def report(observer: Observer, folder: Path) -> bool:
+    """Returns whether any node gave a result."""
+    pictures = {name: _pixels(image) for topic, name in _IMAGES.items() if (image := observer.latest(topic))}
+    found = {}
+    cloud, objects = observer.latest("lidar/points"), observer.latest("lidar/detections")
+    if cloud and objects:
+        points = read_points(cloud).ravel()
+        pictures["lidar.png"] = draw_top_view(points, objects.detections)
+        ground = np.isin(points["label"], LidarSettings().ground_labels).sum()
+        found["lidar_segmenter"] = f"{ground:,} of {len(points):,} points are ground"
+        found["euclidean_clusterer"] = _count(objects)
+        found["lidar_pipeline"] = "; ".join(found.values())
+    if people := observer.latest("pose_detector/detections"):
+        found["pose_detector"] = _count(people)
+    if (edges := pictures.get("edges.png")) is not None:
+        found["sobel_filter"] = (
+            f"{(edges > 64).mean():.0%} of {edges.shape[1]} × {edges.shape[0]} pixels are edges"
+        )
+
+    print(f"\n{'node':<21}{'device':<8}{'frames':>6}{'median ms':>11}  found in the last frame")
+    for node, values in sorted(observer.diagnostics.items()):
+        frames = values["frames_processed"]
+        device, latency = values.get("device", "-"), values.get("latency_p50_ms", "-")
+        print(f"{node:<21}{device:<8}{frames:>6}{latency:>11}  {found.get(node, 'no input')}")
+    print("Times run from taking a frame to publishing the last of its outputs.\n")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, picture in pictures.items():
+        (folder / name).write_bytes(cv2.imencode(".png", picture)[1])
+        print(f"Saved {folder / name}")
+    return bool(found)
+
+
+def _pixels(image: Any) -> HostArray:
+    return np.asarray(image.data).reshape(image.height, image.width, -1)
+
+
+def _count(array: Any) -> str:
+    names = Counter(detection.results[0].hypothesis.class_id for detection in array.detections)
+    return ", ".join(f"{count} × {name}" for name, count in names.most_common()) or "nothing"

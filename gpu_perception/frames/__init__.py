@@ -1,0 +1,6 @@
+"""Clouds and images as they arrive: bytes plus their layout, on the host or on the device."""
+
+from .cloud import Cloud, Column, Field, as_cloud
+from .image import Image, as_image
+
+__all__ = ["Cloud", "Column", "Field", "Image", "as_cloud", "as_image"]

@@ -1,0 +1,257 @@
+"""A point cloud in the layout that its driver chose."""
+
+import copy
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..errors import FrameError
+from ..gpu.arrays import Array, HostArray, as_array, as_bytes, library, on_device, to_device, to_host
+
+MAX_POINTS = 2**24
+INTENSITY_NAMES = ("intensity", "i", "intensities", "reflectivity", "reflectance", "remission", "signal")
+
+DTYPES: dict[int, np.dtype[Any]] = {
+    code: np.dtype(name)
+    for code, name in enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), start=1)
+}
+"""By the datatype codes of sensor_msgs/PointField."""
+
+_CODES = {dtype: code for code, dtype in DTYPES.items()}
+
+
+class Field(NamedTuple):
+    """As sensor_msgs/PointField; `length` is its `count`."""
+
+    name: str
+    offset: int
+    datatype: int = 7
+    length: int = 1
+
+    @classmethod
+    def of(cls, name: str, offset: int, dtype: DTypeLike) -> "Field":
+        return cls(name, offset, _CODES[np.dtype(dtype).newbyteorder("=")])
+
+    @property
+    def end(self) -> int:
+        """The offset behind the field. An unknown datatype counts as a byte."""
+        size = DTYPES[self.datatype].itemsize if self.datatype in DTYPES else 1
+        return self.offset + size * max(self.length, 1)
+
+
+XYZ = (Field("x", 0), Field("y", 4), Field("z", 8))
+
+
+class Column(NamedTuple):
+    """Where to find one number for each point."""
+
+    data: Array
+    offset: int
+    datatype: int
+    width: int
+    height: int
+    point_step: int
+    row_step: int
+    big_endian: bool
+
+    @classmethod
+    def of(cls, values: Array) -> "Column":
+        """The items of a one-dimensional array."""
+        values = _with_readable_type(values)
+        step = values.itemsize
+        return cls(as_bytes(values), 0, _CODES[values.dtype], len(values), 1, step, values.nbytes, False)
+
+    def to_device(self) -> "Column":
+        return self._replace(data=to_device(self.data))
+
+    def floats(self) -> HostArray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._view().astype(np.float32).reshape(-1)
+
+    def labels(self) -> HostArray:
+        """As uint32; what does not fit is clamped, and NaN is 0."""
+        values = self._view().reshape(-1)
+        if values.dtype.kind != "u" or values.itemsize > 4:
+            with np.errstate(invalid="ignore"):
+                values = np.nan_to_num(values.astype(np.float64)).clip(0, 2**32 - 1)
+        return values.astype(np.uint32)
+
+    def _view(self) -> HostArray:
+        dtype = DTYPES[self.datatype].newbyteorder(">" if self.big_endian else "<")
+        if not self.width * self.height:
+            return np.empty(0, dtype)
+        strides = (self.row_step, self.point_step)
+        return np.ndarray((self.height, self.width), dtype, to_host(self.data), self.offset, strides)
+
+
+class Cloud:
+    """Bytes and layout as in sensor_msgs/PointCloud2, checked against each other. `data` is not copied."""
+
+    def __init__(
+        self,
+        data: Any,
+        fields: Iterable[Field],
+        width: int,
+        height: int,
+        point_step: int,
+        row_step: int | None = None,
+        big_endian: bool = False,
+    ) -> None:
+        self.fields = tuple(Field(*field) for field in fields)
+        self.width, self.height, self.point_step = int(width), int(height), int(point_step)
+        self.big_endian = bool(big_endian)
+        if min(self.width, self.height) < 0 or self.width * self.height > MAX_POINTS:
+            raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {width} × {height}")
+        if not len(self) and not self._is_readable():
+            self.fields, self.point_step = XYZ, 12
+        # Drivers of unorganised clouds often leave row_step unset, and one row does not need it.
+        tight = row_step is None or self.height <= 1 or not len(self)
+        self.row_step = self.width * self.point_step if tight else int(row_step or 0)
+        self.data: Array = self._used_bytes(as_bytes(data))
+
+    @classmethod
+    def from_array(cls, points: Any) -> "Cloud":
+        """From an (n, 3) or (n, 4) array of x, y, z and intensity, or a NumPy array with named fields."""
+        points = as_array(points, "points")
+        if points.dtype.names:
+            return cls._from_records(points)
+        if points.ndim != 2 or points.shape[1] not in (3, 4):
+            raise FrameError(f"points must have the shape (n, 3) or (n, 4), not {points.shape}")
+        if points.dtype.kind not in "fiu":
+            raise FrameError(f"points must be real numbers, not {points.dtype}")
+        if len(points) > MAX_POINTS:
+            raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {len(points):,}")
+        points = _with_readable_type(points)
+        names = ("x", "y", "z", "intensity")[: points.shape[1]]
+        fields = [Field(name, i * points.itemsize, _CODES[points.dtype]) for i, name in enumerate(names)]
+        data, step = _rows(points)
+        return cls(data, fields, len(points), 1, step)
+
+    @classmethod
+    def _from_records(cls, records: HostArray) -> "Cloud":
+        if records.ndim not in (1, 2):
+            raise FrameError(f"points with named fields must have one or two axes, not {records.ndim}")
+        records = records.astype(records.dtype.newbyteorder("="), copy=False)
+        members = (records.dtype.fields or {}).items()
+        fields = [Field.of(name, at[1], at[0]) for name, at in members if at[0] in _CODES]
+        height, width = records.shape if records.ndim == 2 else (1, len(records))
+        return cls(records, fields, width, height, records.itemsize)
+
+    def __len__(self) -> int:
+        return self.width * self.height
+
+    @property
+    def on_device(self) -> bool:
+        return on_device(self.data)
+
+    @property
+    def point_size(self) -> int:
+        """The bytes of a point, less the padding behind its last field."""
+        return min(max(field.end for field in self.fields), self.point_step)
+
+    @property
+    def intensity_name(self) -> str | None:
+        """The field that holds intensity, going by the names that drivers use."""
+        names = {field.name.lower(): field.name for field in self.fields}
+        return next((names[name] for name in INTENSITY_NAMES if name in names), None)
+
+    def has(self, name: str) -> bool:
+        return any(field.name == name for field in self.fields)
+
+    def column(self, name: str) -> Column:
+        field = self._field(name)
+        layout = (self.width, self.height, self.point_step, self.row_step, self.big_endian)
+        return Column(self.data, field.offset, field.datatype, *layout)
+
+    def xyz(self) -> HostArray:
+        """The coordinates as a float32 (3, n) array on the host."""
+        host = self._with_data(to_host(self.data))
+        return np.stack([host.column(axis).floats() for axis in "xyz"])
+
+    def to_device(self) -> "Cloud":
+        """The same cloud on the GPU. Stages that are given it return CuPy arrays."""
+        return self._with_data(to_device(self.data))
+
+    def _with_data(self, data: Array) -> "Cloud":
+        if data is self.data:
+            return self
+        moved = copy.copy(self)
+        moved.data = data
+        return moved
+
+    def _field(self, name: str) -> Field:
+        matches = [field for field in self.fields if field.name == name]
+        if len(matches) != 1:
+            names = [field.name for field in self.fields]
+            raise FrameError(f"the cloud needs exactly one field {name!r}; its fields are {names}")
+        field = matches[0]
+        if field.datatype not in DTYPES:
+            raise FrameError(f"field {name!r} has the unknown datatype {field.datatype}")
+        if field.offset < 0 or field.end > self.point_step:
+            raise FrameError(
+                f"field {name!r} (offset {field.offset}, count {field.length}) "
+                f"does not fit in point_step {self.point_step}"
+            )
+        return field
+
+    def _is_readable(self) -> bool:
+        try:
+            return self.point_step < 2**16 and all(self._field(field.name) for field in self.fields + XYZ)
+        except FrameError:
+            return False
+
+    def _used_bytes(self, data: Array) -> Array:
+        for axis in "xyz":
+            self._field(axis)
+        if self.point_step >= 2**16:
+            raise FrameError(f"point_step must be below {2**16}, not {self.point_step}")
+        if self.row_step < self.width * self.point_step:
+            raise FrameError(
+                f"row_step {self.row_step} is less than width {self.width} × point_step {self.point_step}"
+            )
+        last_point = (self.height - 1) * self.row_step + (self.width - 1) * self.point_step
+        needed = last_point + self.point_size if len(self) else 0
+        if data.size < needed:
+            raise FrameError(
+                f"the cloud's data has {data.size} bytes, but {self.width} × {self.height} points with "
+                f"point_step {self.point_step} and row_step {self.row_step} need {needed}"
+            )
+        return data[:needed]
+
+
+def as_cloud(points: Any) -> Cloud:
+    return points if isinstance(points, Cloud) else Cloud.from_array(points)
+
+
+def valid_points(xyz: HostArray, min_range: float) -> HostArray:
+    """Which points of a (3, n) array are finite and at least `min_range` away."""
+    return np.isfinite(xyz).all(axis=0) & (squared_length(xyz) >= np.float32(min_range) ** 2)
+
+
+def squared_length(xyz: HostArray) -> HostArray:
+    """(x² + y²) + z², in the order that the kernels and PCL use."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return (xyz[0] * xyz[0] + xyz[1] * xyz[1]) + xyz[2] * xyz[2]
+
+
+def _with_readable_type(values: Array) -> Array:
+    if values.dtype in _CODES:
+        return values
+    native = values.dtype.newbyteorder("=")
+    return values.astype(native if native in _CODES else np.float32)
+
+
+def _rows(points: Array) -> tuple[Array, int]:
+    """The bytes of a matrix and its row step. The common `scan[:, :3]` is not copied."""
+    size, step = points.shape[1] * points.itemsize, points.strides[0]
+    if (
+        not on_device(points)
+        and len(points)
+        and points.strides[1] == points.itemsize
+        and size < step <= 2 * size
+    ):
+        span = (len(points) - 1) * step + size
+        return np.lib.stride_tricks.as_strided(points[0].view(np.uint8), (span,), (1,)), step
+    return library(points).ascontiguousarray(points), size

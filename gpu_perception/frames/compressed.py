@@ -1,0 +1,47 @@
+"""Decodes JPEG and PNG frames."""
+
+import struct
+
+import cv2
+import numpy as np
+
+from ..errors import FrameError
+from .encodings import ENCODINGS
+from .image import Image, check_size
+
+_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+
+
+def decompress(data: bytes, described: str = "") -> Image:
+    """`described` is CompressedImage's `format`, such as "rgb8; jpeg compressed bgr8"."""
+    try:
+        check_size(*_size(data, described))
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    except (struct.error, cv2.error):
+        pixels = None
+    if pixels is None:
+        raise FrameError(f"the compressed image ({described!r}, {len(data)} bytes) is damaged or cut short")
+
+    # The first name is the camera's encoding. It describes the pixels only if they were not converted.
+    original, _, how = described.partition(";")
+    stored = ENCODINGS.get(name := how.partition("compressed")[2].strip() or original.strip())
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    trusted = name.startswith("bayer") or (name.startswith("rgb") and name in how)
+    fits = stored and (stored.channels, stored.depth) == (channels, pixels.itemsize)
+    return Image.from_array(pixels, name if trusted and fits else None)
+
+
+def _size(data: bytes, described: str) -> tuple[int, int]:
+    """Width and height from the header alone: a few kilobytes can unpack to gigabytes."""
+    if data.startswith(b"\x89PNG"):
+        return struct.unpack_from(">II", data, 16)
+    if not data.startswith(b"\xff\xd8"):
+        raise FrameError(f"the compressed image ({described!r}) is neither JPEG nor PNG")
+    at = 2
+    while True:
+        marker, length = struct.unpack_from(">xBH", data, at)
+        if marker in _JPEG_FRAME_MARKERS:
+            if data.find(b"\xff\xd9", at) < 0:  # OpenCV would fill the missing rows with grey
+                raise struct.error
+            return struct.unpack_from(">HH", data, at + 5)[::-1]
+        at += 1 if marker == 0xFF else 2 + length

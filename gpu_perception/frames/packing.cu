@@ -1,0 +1,46 @@
+// Writes output clouds straight to pinned host memory. A thread writes one word, not one point,
+// so that the writes cross the bus in whole lines.
+#include "frames/cloud.cuh"
+
+constexpr int FLOATS = 4;
+
+struct Sources {
+  Column columns[8];  // FLOATS floats, then labels
+  int column_count;
+  int key;  // the column that chooses the colour
+  const u32* palette;
+  u32 palette_size;
+  u32 no_colour;
+};
+
+KERNEL pack_points(Sources given, int count, u32* table) {
+  __shared__ Sources sources;  // a parameter cannot be indexed without a copy for each thread
+  if (threadIdx.x == 0) sources = given;
+  __syncthreads();
+  const int width = sources.column_count + 1;
+  for (int i : each_thread(count * width)) {
+    const int point = i / width, column = i % width;
+    u32 word;
+    if (column < FLOATS) {
+      word = __float_as_int(read_float(sources.columns[column], point));
+    } else if (column < width - 1) {
+      word = read_label(sources.columns[column], point);
+    } else {
+      const u32 key = read_label(sources.columns[sources.key], point);
+      word = key == ~0u ? sources.no_colour : sources.palette[key % sources.palette_size];
+    }
+    table[i] = word;
+  }
+}
+
+// Each chosen point's own bytes, padded to whole words, and then its label.
+KERNEL select_points(Column points, int point_size, const i64* chosen, int count, const u32* labels, u32* table) {
+  const int width = divide_up(point_size, 4) + 1;
+  for (i64 i = blockIdx.x * THREADS + threadIdx.x; i < i64(count) * width; i += gridDim.x * THREADS) {
+    const int point = chosen[i / width], offset = 4 * (i % width);
+    if (offset < point_size)
+      table[i] = read_bytes(locate(points, point) + offset, min(point_size - offset, 4), false);
+    else
+      table[i] = read_bytes(reinterpret_cast<const u8*>(labels + point), 4, points.big_endian);
+  }
+}

@@ -1,0 +1,109 @@
+"""Builds output clouds on whichever device the input is. The result is always on the host."""
+
+import functools
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..gpu.arrays import Array, HostArray, address, empty, library, to_device
+from ..gpu.source import structs
+from .cloud import Cloud, Column, Field
+from .views import column_view
+
+if TYPE_CHECKING:
+    from ..gpu.program import Module
+
+_SOURCE = "frames/packing.cu"
+_FLOATS = 4  # x, y, z and intensity
+_NO_COLOUR = 0x404040
+
+
+def pack_points(
+    cloud: Cloud,
+    intensity: str | None,
+    extras: Mapping[str, Array | Column | None],
+    coloured_by: str,
+    palette: HostArray,
+) -> Cloud:
+    """Every point as x, y, z, intensity, the `extras`, and `rgb`.
+
+    An extra is an array of 4-byte items, a column of labels, or None for label 0.
+    `rgb` is the palette's entry for the extra `coloured_by`, which wraps around; -1 is grey.
+    """
+    columns = {axis: cloud.column(axis) for axis in "xyz"} | {
+        "intensity": cloud.column(intensity) if intensity and len(cloud) else None
+    }
+    dtypes: dict[str, Any] = dict.fromkeys(columns, np.float32)
+    for name, values in extras.items():
+        if values is None or isinstance(values, Column):
+            columns[name], dtypes[name] = values, np.uint32
+        else:
+            columns[name], dtypes[name] = Column.of(values.view(np.uint32)), values.dtype
+    dtypes["rgb"] = np.uint32
+
+    pack = _pack_on_device if cloud.on_device else _pack_on_host
+    table = pack(list(columns.values()), len(cloud), list(columns).index(coloured_by), palette)
+    fields = [Field.of(name, 4 * i, dtype) for i, (name, dtype) in enumerate(dtypes.items())]
+    return Cloud(table, fields, cloud.width, cloud.height, 4 * len(fields))
+
+
+def select_points(cloud: Cloud, wanted: Array, labels: Array) -> Cloud:
+    """The wanted points in one row, with all their fields and with `label`."""
+    chosen = library(wanted).flatnonzero(wanted)
+    label_offset = -(-cloud.point_size // 4) * 4
+    select = _select_on_device if cloud.on_device else _select_on_host
+    table = select(cloud, chosen, labels, label_offset + 4)
+    fields = [field for field in cloud.fields if field.name != "label" and field.end <= cloud.point_size]
+    fields.append(Field.of("label", label_offset, np.uint32))
+    return Cloud(table, fields, len(chosen), 1, label_offset + 4, big_endian=cloud.big_endian)
+
+
+def _pack_on_host(columns: list[Column | None], count: int, key: int, palette: HostArray) -> HostArray:
+    table = np.zeros((count, len(columns) + 1), np.uint32)
+    for i, column in enumerate(columns):
+        if column:
+            table[:, i] = column.floats().view(np.uint32) if i < _FLOATS else column.labels()
+    table[:, -1] = np.where(table[:, key] == 2**32 - 1, _NO_COLOUR, palette[table[:, key] % len(palette)])
+    return table
+
+
+def _select_on_host(cloud: Cloud, chosen: HostArray, labels: HostArray, step: int) -> HostArray:
+    table = np.zeros((len(chosen), step), np.uint8)
+    if len(chosen):
+        shape, strides = (cloud.height, cloud.width, cloud.point_size), (cloud.row_step, cloud.point_step, 1)
+        points = np.ndarray(shape, np.uint8, cloud.data, 0, strides)
+        table[:, : cloud.point_size] = points[np.divmod(chosen, cloud.width)]
+        table[:, -4:].view(">u4" if cloud.big_endian else "<u4")[:, 0] = labels[chosen]
+    return table
+
+
+def _pack_on_device(columns: list[Column | None], count: int, key: int, palette: HostArray) -> HostArray:
+    resident_palette = to_device(palette)
+    sources = structs(_SOURCE)["Sources"](
+        columns=tuple(map(column_view, columns)),
+        column_count=len(columns),
+        key=key,
+        palette=address(resident_palette),
+        palette_size=len(palette),
+        no_colour=_NO_COLOUR,
+    )
+    table = empty((count, len(columns) + 1), np.uint32, device=False)
+    _module().run("pack_points", sources, count, np.uint64(address(table)))
+    return table
+
+
+def _select_on_device(cloud: Cloud, chosen: Array, labels: Array, step: int) -> HostArray:
+    table = empty((len(chosen), step), np.uint8, device=False)
+    points = column_view(cloud.column("x")._replace(offset=0))
+    _module().run(
+        "select_points", points, cloud.point_size, chosen, len(chosen), labels, np.uint64(address(table))
+    )
+    return table
+
+
+@functools.cache
+def _module() -> "Module":
+    from ..gpu.program import Module
+
+    return Module(_SOURCE)

@@ -1,0 +1,105 @@
+// Types, loops and warp helpers that every kernel file uses.
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using i64 = long long;
+using u64 = unsigned long long;
+
+#define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void
+#define DEVICE __device__ __forceinline__
+#define INF __int_as_float(0x7f800000)
+
+// The parameters of each step of a Program (program.py).
+#define FRAME const Job& __restrict__ job, Counters& counters
+
+constexpr int THREADS = 256;
+constexpr int WARP = 32;
+constexpr u32 WHOLE_WARP = 0xffffffff;
+
+// A strided range of indices, for range-based loops.
+class Range {
+ public:
+  DEVICE Range(int first, int count, int stride) : index(first), count(count), stride(stride) {}
+  DEVICE Range begin() const { return *this; }
+  DEVICE int end() const { return count; }
+  DEVICE bool operator!=(int end) const { return index < end; }
+  DEVICE void operator++() { index += stride; }
+  DEVICE int operator*() const { return index; }
+
+ private:
+  int index, count, stride;
+};
+
+DEVICE int lane() { return threadIdx.x % WARP; }
+DEVICE int divide_up(int value, int by) { return (value + by - 1) / by; }
+DEVICE int clamp(int value, int low, int high) { return min(max(value, low), high); }
+DEVICE float clamp(float value, float low, float high) { return fminf(fmaxf(value, low), high); }
+
+// Share `count` items among the grid's threads, its warps, its blocks, or the threads of this block.
+DEVICE Range each_thread(int count) {
+  return Range(blockIdx.x * THREADS + threadIdx.x, count, gridDim.x * THREADS);
+}
+DEVICE Range each_warp(int count) {
+  return Range((blockIdx.x * THREADS + threadIdx.x) / WARP, count, gridDim.x * THREADS / WARP);
+}
+DEVICE Range each_block(int count) { return Range(blockIdx.x, count, gridDim.x); }
+DEVICE Range within_block(int count) { return Range(threadIdx.x, count, THREADS); }
+
+// As each_thread, but warps stay whole for shuffles: the index may pass `count` in the last one.
+DEVICE Range each_thread_in_whole_warps(int count) { return each_thread(divide_up(count, WARP) * WARP); }
+
+template <class T, class Combine>
+DEVICE T warp_reduce(T value, Combine combine) {
+  for (int distance = WARP / 2; distance > 0; distance /= 2)
+    value = combine(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+  return value;
+}
+
+template <class T>
+DEVICE T warp_sum(T value) {
+  return warp_reduce(value, [](T a, T b) { return a + b; });
+}
+template <class T>
+DEVICE T warp_min(T value) {
+  return warp_reduce(value, [](T a, T b) { return b < a ? b : a; });
+}
+template <class T>
+DEVICE T warp_max(T value) {
+  return warp_reduce(value, [](T a, T b) { return b > a ? b : a; });
+}
+
+// The largest value of the block, in every thread.
+template <class T>
+DEVICE T block_max(T value) {
+  __shared__ T of_warp[THREADS / WARP];
+  value = warp_max(value);
+  __syncthreads();  // the call before may still be reading
+  if (lane() == 0) of_warp[threadIdx.x / WARP] = value;
+  __syncthreads();
+  for (T other : of_warp) value = other > value ? other : value;
+  return value;
+}
+
+// Adds every thread's `share` to a counter, with one atomic for each warp.
+DEVICE void add_up(int& counter, int share) {
+  share = warp_sum(share);
+  if (lane() == 0 && share) atomicAdd(&counter, share);
+}
+
+// Floats as integers of the same order, for atomicMin and atomicMax.
+DEVICE int ordered(float value) {
+  const int bits = __float_as_int(value);
+  return bits < 0 ? bits ^ 0x7fffffff : bits;
+}
+DEVICE float from_ordered(int bits) { return __int_as_float(bits < 0 ? bits ^ 0x7fffffff : bits); }
+
+// A key that sorts by `major`, then by `minor`.
+DEVICE u64 pack_key(u32 major, u32 minor) { return u64(major) << 32 | minor; }
+DEVICE u32 key_major(u64 key) { return u32(key >> 32); }
+DEVICE u32 key_minor(u64 key) { return u32(key); }
+
+// Copies `count` words, and clears `zeros` more behind them.
+KERNEL copy_words(u64* target, const u64* source, int count, int zeros) {
+  for (int i : within_block(count + zeros)) target[i] = i < count ? source[i] : 0;
+}

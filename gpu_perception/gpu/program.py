@@ -1,0 +1,141 @@
+"""Runs the kernels of a .cu file as one captured graph.
+
+The file declares two structs. `Job` holds all that may differ between frames: sizes, thresholds and
+every pointer. `Counters` starts at zero and is read back at the end. Kernels take both from device
+memory and loop over their work in a grid sized by the GPU, so nothing about a frame is frozen into
+the graph: it is captured once, whatever sizes come and however the buffers grow.
+"""
+
+import ctypes
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import cupy
+import numpy as np
+
+from . import source
+from .arrays import Array, address, empty
+
+THREADS = 256
+_BLOCKS_PER_MULTIPROCESSOR = 4
+
+
+class Module:
+    """A compiled .cu file."""
+
+    def __init__(self, name: str, **defines: int) -> None:
+        module = cupy.RawModule(code=source.full_text(name, defines), options=source.OPTIONS)
+        module.compile()
+        self._kernel = functools.cache(module.get_function)
+        self._full_grid = cupy.cuda.Device().attributes["MultiProcessorCount"] * _BLOCKS_PER_MULTIPROCESSOR
+
+    def launch(self, kernel: str, *args: Any, blocks: int | None = None) -> None:
+        """Queue a kernel on the current stream; by default with a grid that fills the GPU."""
+        self._kernel(kernel)((blocks or self._full_grid,), (THREADS,), tuple(map(_argument, args)))
+
+    def run(self, kernel: str, *args: Any, blocks: int | None = None) -> None:
+        """Launch a kernel and wait for it."""
+        self.launch(kernel, *args, blocks=blocks)
+        cupy.cuda.get_current_stream().synchronize()
+
+
+def _argument(value: Any) -> Any:
+    if isinstance(value, ctypes.Structure):
+        return np.frombuffer(value, f"V{ctypes.sizeof(value)}")  # CuPy passes one-item arrays by value
+    return np.int32(value) if isinstance(value, int) else value
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A step that calls `name(job, counters, *args)`."""
+
+    name: str
+    args: tuple[int, ...] = ()
+    blocks: int | None = None
+
+
+class ForeignStep(Protocol):
+    """A step that another library carries out: a network."""
+
+    capturable: bool
+
+    def enqueue(self) -> None: ...
+
+
+class Program:
+    """Fill in `job`, `reserve` scratch memory, `run`, and read `counters`."""
+
+    def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: int) -> None:
+        self._module = Module(name, **defines)
+        self._steps = steps
+        self._scratch: dict[str, Array] = {}
+
+        structs = source.structs(name)
+        self._job_size = _whole_words(structs["Job"])
+        self._counters_size = _whole_words(structs["Counters"])
+        self._on_host = empty((self._job_size + self._counters_size,), np.uint8, device=False)
+        self._on_host.fill(0)
+        self._on_device = cupy.empty(self._on_host.size, np.uint8)
+        self.job = structs["Job"].from_buffer(self._on_host)
+        self.counters = structs["Counters"].from_buffer(self._on_host, self._job_size)
+
+        capturable = all(isinstance(step, Kernel) or step.capturable for step in steps)
+        self._graph = self._capture() if capturable else None
+
+    def reserve(self, **counts: int) -> None:
+        """Point each named member of the job at scratch memory for at least that many items."""
+        for member, count in counts.items():
+            size = count * self.job.item_sizes[member]
+            if member not in self._scratch or self._scratch[member].size < size:
+                # The margin spares a reallocation for each slightly longer scan.
+                self._scratch[member] = cupy.empty((size + size // 4 + 256) & ~255, np.uint8)
+                setattr(self.job, member, address(self._scratch[member]))
+
+    def scratch(self, member: str) -> Array:
+        """The bytes behind a reserved member. They are valid until the next frame."""
+        return self._scratch[member]
+
+    def output(self, member: str, shape: tuple[int, ...], dtype: Any, device: bool) -> Array:
+        """Point a member at a new array, the caller's to keep. Kernels write to the host directly."""
+        array = empty(shape, dtype, device)
+        setattr(self.job, member, address(array))
+        return array
+
+    def run(self) -> None:
+        """Run one frame on the current stream, and wait for it."""
+        stream = cupy.cuda.get_current_stream()
+        try:
+            if self._graph:
+                self._graph.launch(stream)
+            else:
+                self._enqueue()
+        finally:
+            stream.synchronize()
+
+    def _capture(self) -> Any:
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            try:
+                self._enqueue()
+            finally:
+                graph = stream.end_capture()
+        return graph
+
+    def _enqueue(self) -> None:
+        # Job and counters travel by kernel: a copy node would make the graph switch engines twice.
+        host, job = np.uint64(address(self._on_host)), np.uint64(address(self._on_device))
+        host_counters, counters = (base + np.uint64(self._job_size) for base in (host, job))
+        job_words, counter_words = self._job_size // 8, self._counters_size // 8
+        self._module.launch("copy_words", job, host, job_words, counter_words, blocks=1)
+        for step in self._steps:
+            if isinstance(step, Kernel):
+                self._module.launch(step.name, job, counters, *step.args, blocks=step.blocks)
+            else:
+                step.enqueue()
+        self._module.launch("copy_words", host_counters, counters, counter_words, 0, blocks=1)
+
+
+def _whole_words(struct: Any) -> int:
+    return -(-ctypes.sizeof(struct) // 8) * 8

@@ -1,0 +1,59 @@
+"""Picks the runtime for a model file."""
+
+import importlib.util
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import ModelError
+from ..settings import setting
+from ..stage import StageSettings
+from . import tensorrt_build
+from .cache import Cache
+from .network import FitInput, Network
+
+_ENGINE_SUFFIXES = (".engine", ".trt", ".plan")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(StageSettings):
+    precision: str = setting(
+        "fp16",
+        "Of the engine that TensorRT builds; ONNX Runtime runs the file as it is.",
+        choices=("fp16", "fp32"),
+    )
+    cache_dir: str = setting("", "Where engines are kept; empty: gpu_perception in the user's cache folder.")
+
+
+def missing_cuda_runtime() -> str | None:
+    """Why no network can run on CUDA here, or None if one can."""
+    if tensorrt_build.library():
+        return None
+    if importlib.util.find_spec("onnxruntime"):
+        import onnxruntime
+
+        if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+            return None
+    return "networks need TensorRT or ONNX Runtime for CUDA; pip install tensorrt"
+
+
+def load_network(path: Path, device: str, settings: NetworkSettings, fit_input: FitInput) -> Network:
+    """A `DeviceNetwork` for "cuda" and a `HostNetwork` for "cpu"."""
+    with_tensorrt = device == "cuda" and tensorrt_build.library()
+    is_engine = path.suffix.lower() in _ENGINE_SUFFIXES
+    if is_engine and not with_tensorrt:
+        raise ModelError(f"{path} is a TensorRT engine, which needs the GPU and TensorRT; give the ONNX file")
+    try:
+        if with_tensorrt:
+            from . import tensorrt_network
+
+            cache = Cache(settings.cache_dir)
+            if is_engine:
+                return tensorrt_network.from_engine(path, fit_input, cache)
+            return tensorrt_network.from_onnx(path, fit_input, settings.precision, cache)
+        from .onnx_runtime import OnnxCpuNetwork, OnnxCudaNetwork
+
+        return OnnxCudaNetwork(path, fit_input) if device == "cuda" else OnnxCpuNetwork(path, fit_input)
+    except ModuleNotFoundError as error:
+        raise ModelError(f"running {path} needs {error.name}; pip install {error.name}") from None
+    except (ModelError, OSError) as error:
+        raise ModelError(f"cannot use the model {path}: {error}") from None

@@ -1,0 +1,62 @@
+"""What a stage sees of a network. Its tensors are float32, whatever the file declares."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..gpu.arrays import Array, HostArray
+
+Shape: TypeAlias = tuple[int, ...]
+
+FitInput: TypeAlias = Callable[[Shape, dict[str, str]], Shape]
+"""From the declared input shape (-1 on a dynamic axis) and the metadata to the shape to run with."""
+
+
+class Tensor(NamedTuple):
+    name: str
+    shape: Shape
+    dtype: DTypeLike
+
+
+class Network:
+    def __init__(self, runtime: str, tensors: Sequence[Tensor], metadata: dict[str, str]) -> None:
+        """`tensors` is the input, then the outputs."""
+        self.runtime = runtime
+        self.tensors = tensors
+        self.input_shape, *self.output_shapes = (tensor.shape for tensor in tensors)
+        self.metadata = metadata
+
+
+class HostNetwork(Network):
+    def run(self, tensor: HostArray) -> list[HostArray]:
+        raise NotImplementedError
+
+
+class DeviceNetwork(Network):
+    """Reads `input` and writes `outputs`, device arrays that never move. It is a step of a `Program`."""
+
+    capturable = False
+
+    def __init__(self, runtime: str, tensors: Sequence[Tensor], metadata: dict[str, str]) -> None:
+        import cupy
+
+        super().__init__(runtime, tensors, metadata)
+        self._bound: list[Array] = [cupy.zeros(tensor.shape, tensor.dtype) for tensor in tensors]
+        self.input, *self.outputs = (array.astype(np.float32, copy=False) for array in self._bound)
+
+    def enqueue(self) -> None:
+        """Queue one inference on the current stream."""
+        _convert(self.input, self._bound[0])
+        self._execute()
+        for bound, output in zip(self._bound[1:], self.outputs, strict=True):
+            _convert(bound, output)
+
+    def _execute(self) -> None:
+        raise NotImplementedError
+
+
+def _convert(source: Array, target: Array) -> None:
+    if source is not target:
+        target[...] = source

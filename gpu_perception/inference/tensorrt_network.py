@@ -1,0 +1,131 @@
+"""Networks on TensorRT."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cupy
+
+from ..errors import ModelError
+from ..gpu.arrays import address
+from ..gpu.device import gpu_name
+from ..log import logger
+from .cache import Cache, cache_key
+from .network import DeviceNetwork, FitInput, Tensor
+from .patience import wait_for
+from .tensorrt_build import build_engine, failure, is_rtx, library, tensorrt_logger, version
+
+T = TypeVar("T")
+
+_RECIPE = "1"  # part of the cache key: raise it when half.py or build_engine changes the engines
+
+
+class TensorRtNetwork(DeviceNetwork):
+    def __init__(self, plan: bytes, fit_input: FitInput, metadata: dict[str, str], cache: Cache) -> None:
+        trt = library()
+        self._runtime = trt.Runtime(tensorrt_logger())
+        engine = self._runtime.deserialize_cuda_engine(plan) if plan else None
+        if engine is None:
+            raise failure(f"it is not a whole engine for {version()} on {gpu_name()}; give the ONNX file")
+        self._engine = engine
+
+        names = [engine.get_tensor_name(i) for i in range(engine.num_io_tensors)]
+        inputs = [name for name in names if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT]
+        if len(inputs) != 1:
+            raise ModelError(f"expected one input, found {inputs}")
+        shape = fit_input(tuple(engine.get_tensor_shape(inputs[0])), metadata)
+
+        kernels_name = f"{cache_key(plan, version(), gpu_name())}.kernels"
+        kernels = cache.read(kernels_name)
+        self._context = _patiently(lambda: self._create_context(kernels), "preparing the engine")
+        if not self._context.set_input_shape(inputs[0], shape):
+            raise failure(f"the engine does not take the input shape {list(shape)}")
+        tensors = [self._tensor(name) for name in sorted(names, key=lambda name: name not in inputs)]
+        super().__init__(version(), tensors, metadata)
+        for tensor, array in zip(tensors, self._bound, strict=True):
+            self._context.set_tensor_address(tensor.name, address(array))
+
+        self.capturable = _patiently(self._warm_up, "warming up the engine")
+        if is_rtx() and kernels is None:
+            cache.write(kernels_name, bytes(self._kernel_cache.serialize()))
+
+    def _create_context(self, kernels: bytes | None) -> Any:
+        if is_rtx():  # it compiles its kernels now, for seconds, unless it is handed the last run's
+            self._config = self._engine.create_runtime_config()
+            self._kernel_cache = self._config.create_runtime_cache()
+            if kernels:
+                self._kernel_cache.deserialize(kernels)
+            self._config.set_runtime_cache(self._kernel_cache)
+            context = self._engine.create_execution_context(self._config)
+        else:
+            context = self._engine.create_execution_context()
+        if context is None:
+            raise failure(f"{version()} cannot run it on {gpu_name()}")
+        return context
+
+    def _tensor(self, name: str) -> Tensor:
+        shape = tuple(self._context.get_tensor_shape(name))
+        if min(shape, default=0) < 0:
+            raise ModelError(f"the size of output {name!r} depends on the data; export it without NMS")
+        return Tensor(name, shape, library().nptype(self._engine.get_tensor_dtype(name)))
+
+    def _warm_up(self) -> bool:
+        """Run once, as capturing requires, and find out whether the engine can be captured."""
+        cupy.cuda.Device().synchronize()
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            self.enqueue()
+            stream.synchronize()
+            try:
+                stream.begin_capture()
+                try:
+                    self.enqueue()
+                finally:
+                    stream.end_capture()
+            except (ModelError, cupy.cuda.runtime.CUDARuntimeError):
+                logger.info(
+                    "the engine waits for the host, as NMS layers do, so it runs without a CUDA graph"
+                )
+                return False
+        return True
+
+    def _execute(self) -> None:
+        if not self._context.execute_async_v3(cupy.cuda.get_current_stream().ptr):
+            raise failure("the engine failed to run")
+
+
+def from_onnx(path: Path, fit_input: FitInput, precision: str, cache: Cache) -> TensorRtNetwork:
+    from .onnx_file import read_onnx
+
+    file = read_onnx(path, fit_input)
+    name = f"{cache_key(file.model.SerializeToString(), version(), gpu_name(), precision, _RECIPE)}.cached"
+    if plan := cache.read(name):
+        try:
+            return TensorRtNetwork(plan, fit_input, file.metadata, cache)
+        except ModelError as error:
+            logger.warning("the cached engine is of no use and will be built again: %s", error)
+    logger.info("building an %s engine from %s with %s; this is done once", precision, path, version())
+    plan = _patiently(lambda: build_engine(file.model, precision), "building the engine")
+    cache.write(name, plan)
+    return TensorRtNetwork(plan, fit_input, file.metadata, cache)
+
+
+def from_engine(path: Path, fit_input: FitInput, cache: Cache) -> TensorRtNetwork:
+    plan, metadata = path.read_bytes(), {}
+    if plan[4:5] == b"{":  # Ultralytics puts a length and that much JSON in front
+        end = 4 + int.from_bytes(plan[:4], "little")
+        try:
+            plan, metadata = plan[end:], {key: str(value) for key, value in json.loads(plan[4:end]).items()}
+        except ValueError:
+            raise ModelError("its metadata is cut short or damaged") from None
+    return TensorRtNetwork(plan, fit_input, metadata, cache)
+
+
+def _patiently(work: Callable[[], T], doing: str) -> T:
+    gpu = cupy.cuda.Device()
+
+    def on_this_gpu() -> T:
+        gpu.use()  # the current device is a property of the thread
+        return work()
+
+    return wait_for(on_this_gpu, doing)

@@ -1,0 +1,6 @@
+"""Detects people or faces, with their keypoints."""
+
+from .detector import PoseDetector
+from .types import Poses, PoseSettings
+
+__all__ = ["PoseDetector", "PoseSettings", "Poses"]

@@ -1,0 +1,91 @@
+"""Pose detection on the GPU."""
+
+import numpy as np
+
+from ..frames import Image
+from ..frames.views import image_view
+from ..gpu.arrays import address, to_device
+from ..gpu.program import Kernel, Program
+from ..gpu.source import structs
+from ..inference import DeviceNetwork
+from .layout import Layout
+from .letterbox import PADDING, Letterbox
+from .types import Poses, PoseSettings
+
+_SOURCE = "pose/pose.cu"
+_SHARED_WITH_LAYOUT = (
+    *("rows", "columns", "classes", "keypoints", "keypoint_size"),
+    *("objectness_column", "class_column", "keypoint_column", "end2end"),
+)
+
+
+class CudaPose:
+    def __init__(self, network: DeviceNetwork, layout: Layout) -> None:
+        decoding = [Kernel("decode_head", (number,)) for number in range(len(layout.heads))]
+        self._program = program = Program(
+            _SOURCE,
+            [
+                Kernel("letterbox"),
+                network,
+                *decoding,
+                Kernel("find_candidates"),
+                Kernel("select_poses", blocks=1),
+            ],
+        )
+        self._layout, job = layout, program.job
+        job.input, job.padding = address(network.input), PADDING
+        job.input_height, job.input_width = network.input_shape[2:]
+        for name in _SHARED_WITH_LAYOUT:
+            setattr(job.layout, name, getattr(layout, name))
+        job.layout.row_step, job.layout.column_step = (
+            (1, layout.rows) if layout.transposed else (layout.columns, 1)
+        )
+        program.reserve(candidates=layout.rows, kept=layout.rows)
+        if layout.heads:
+            self._bind_heads(network)
+        else:
+            job.table = address(network.outputs[layout.output])
+
+    def detect(self, image: Image, letterbox: Letterbox, settings: PoseSettings) -> tuple[Poses, int]:
+        """The poses, and how many rows were dropped for not being finite."""
+        program, job, resident = self._program, self._program.job, image.to_device()
+        job.image, job.letterbox = image_view(resident), letterbox
+        job.confidence, job.iou, job.max_detections = (
+            settings.confidence,
+            settings.iou,
+            settings.max_detections,
+        )
+        k = self._layout.keypoints
+        most = min(settings.max_detections, self._layout.rows)
+        results = program.output("results", (most * (6 + 3 * k),), np.float32, image.on_device)
+        program.run()
+
+        m = program.counters.detections
+        results = results[: m * (6 + 3 * k)].copy()
+        poses = Poses(
+            boxes=results[: 4 * m].reshape(m, 4),
+            scores=results[4 * m : 5 * m],
+            classes=results[5 * m : 6 * m].view(np.int32),
+            keypoints=results[6 * m :].reshape(m, k, 3),
+        )
+        return poses, program.counters.not_finite
+
+    def _bind_heads(self, network: DeviceNetwork) -> None:
+        layout, head_struct = self._layout, structs(_SOURCE)["Head"]
+        self._program.reserve(table=layout.rows * layout.columns)
+        self._anchors = [to_device(np.array(head.anchors, np.float32)) for head in layout.heads]
+        heads, first_row = b"", 0
+        for head, anchors in zip(layout.heads, self._anchors, strict=True):
+            rows = head.height * head.width * len(head.anchors) // 2
+            heads += head_struct(
+                raw=address(network.outputs[head.output]),
+                anchors=address(anchors),
+                first_row=first_row,
+                rows=rows,
+                height=head.height,
+                width=head.width,
+                stride=head.stride,
+            )
+            first_row += rows
+        self._heads = to_device(np.frombuffer(heads, np.uint8))
+        self._program.job.heads = address(self._heads)

@@ -1,0 +1,69 @@
+// The data that the pose steps share.
+#include "frames/image.cuh"
+
+constexpr int ABSENT = -1;
+
+// See letterbox.py.
+struct Letterbox {
+  float ratio;
+  int width;
+  int height;
+  int left;
+  int top;
+};
+
+// See layout.py.
+struct Layout {
+  int rows;
+  int columns;
+  int row_step;
+  int column_step;
+  int classes;
+  int keypoints;
+  int keypoint_size;
+  int objectness_column;
+  int class_column;
+  int keypoint_column;
+  bool end2end;
+};
+
+struct Head {
+  const float* raw;
+  const float* anchors;
+  int first_row;
+  int rows;
+  int height;
+  int width;
+  float stride;
+};
+
+struct Candidate {
+  u64 rank;  // pack_key(score, ~row): the greatest is the best; 0 once it is kept or suppressed
+  float box[4];
+  int class_number;
+};
+
+struct Job {
+  Image image;
+  Letterbox letterbox;
+  int padding;
+  int input_width;
+  int input_height;
+  Layout layout;
+  float confidence;
+  float iou;
+  int max_detections;
+
+  float* input;
+  const Head* heads;
+  float* table;
+  Candidate* candidates;
+  Candidate* kept;
+  float* results;
+};
+
+struct Counters {
+  int candidates;
+  int detections;
+  int not_finite;
+};

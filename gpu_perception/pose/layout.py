@@ -1,0 +1,196 @@
+"""Works out where an export keeps its boxes, scores and keypoints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import ModelError
+from ..inference.network import Shape
+from ..log import logger
+from .metadata import Metadata
+from .types import LAYOUTS, PoseSettings
+
+ABSENT = -1
+
+# By the number of heads: YOLOv7's face models have three, and yolov7-w6-pose has four.
+_STOCK_ANCHORS = {
+    3: (4, 5, 6, 8, 10, 12, 15, 19, 23, 30, 39, 52, 72, 97, 123, 164, 209, 297),
+    4: (
+        19,
+        27,
+        44,
+        40,
+        38,
+        94,
+        96,
+        68,
+        86,
+        152,
+        180,
+        137,
+        140,
+        301,
+        303,
+        264,
+        238,
+        542,
+        436,
+        615,
+        739,
+        380,
+        925,
+        792,
+    ),
+}
+_FIXED_COLUMNS = {"yolov7": 5, "yolov7_raw": 5, "yolov5_face": 5, "yolov8": 4, "end2end": 6}
+
+
+@dataclass(frozen=True)
+class Head:
+    """A raw output [1, anchors, height, width, columns]."""
+
+    output: int
+    height: int
+    width: int
+    stride: float
+    anchors: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table with a row for each candidate. Its first four columns are the box."""
+
+    name: str
+    rows: int
+    columns: int
+    classes: int
+    """Columns of class scores; end2end has a score and a class id in their place."""
+    keypoints: int
+    keypoint_size: int
+    output: int = 0
+    heads: tuple[Head, ...] = ()
+    """If there are any, the table is decoded from them."""
+
+    @property
+    def transposed(self) -> bool:
+        return self.name == "yolov8"
+
+    @property
+    def end2end(self) -> bool:
+        return self.name == "end2end"
+
+    @property
+    def objectness_column(self) -> int:
+        return ABSENT if self.name == "yolov8" else 4
+
+    @property
+    def class_column(self) -> int:
+        return {"yolov8": 4, "yolov5_face": self.columns - self.classes}.get(self.name, 5)
+
+    @property
+    def keypoint_column(self) -> int:
+        return 5 if self.name == "yolov5_face" else self.columns - self.keypoints * self.keypoint_size
+
+
+def find_layout(size: Shape, shapes: Sequence[Shape], metadata: Metadata, settings: PoseSettings) -> Layout:
+    """Decide by the settings, then the metadata, then the shapes. `size` is the input's height and width."""
+    names = LAYOUTS if settings.layout == "auto" else (settings.layout,)
+    if settings.layout == "auto" and metadata.end2end:
+        names = ("end2end",)
+    found = f"found the outputs {[list(shape) for shape in shapes]}"
+    if metadata.task not in ("", "pose") and not settings.num_keypoints:
+        raise ModelError(f"expected a model with keypoints, {found} of a {metadata.task!r} model")
+
+    fits = [layout for name in names for layout in _readings(name, size, shapes, metadata, settings)]
+    if len(names) > 1:
+        # YOLOv7 may list raw heads behind its decoded output; the decoded one needs no anchors.
+        fits = [layout for layout in fits if not layout.heads] or fits
+        if len(fits) > 1 or not (metadata.keypoints or settings.num_keypoints):
+            fits = [layout for layout in fits if _rows_suit(layout, size)]
+    if len(fits) != 1:
+        expected = "one of " + ", ".join(names) if len(names) > 1 else f"the layout {names[0]}"
+        raise ModelError(
+            f"expected boxes with keypoints in {expected}, {found}. If the model does have keypoints, "
+            "set layout, num_classes and num_keypoints"
+        )
+    if fits[0].heads and not settings.anchors:
+        stock = [side for head in fits[0].heads for side in head.anchors]
+        logger.warning(
+            "the model has raw heads, so YOLOv7's stock anchors %s are assumed; see anchors", stock
+        )
+    return fits[0]
+
+
+def _readings(
+    name: str, size: Shape, shapes: Sequence[Shape], metadata: Metadata, settings: PoseSettings
+) -> list[Layout]:
+    """The way to read the outputs as the layout `name`, if there is one."""
+    if name == "yolov7_raw":
+        raw = [i for i, shape in enumerate(shapes) if len(shape) == 5]
+        if len({shapes[i][-1] for i in raw}) != 1 or (
+            settings.layout == "auto" and any(len(s) == 3 for s in shapes)
+        ):
+            return []
+        output, columns, heads = 0, shapes[raw[0]][-1], _heads(raw, size, shapes, settings.anchors)
+        rows = sum(head.height * head.width * len(head.anchors) // 2 for head in heads)
+    else:
+        tables = [i for i, shape in enumerate(shapes) if len(shape) == 3 and shape[0] == 1]
+        if not tables:
+            return []
+        output, heads = tables[0], ()
+        rows, columns = shapes[output][:0:-1] if name == "yolov8" else shapes[output][1:]
+
+    point = 2 if name == "yolov5_face" else metadata.keypoint_size or 3
+    split = _split(name, columns - _FIXED_COLUMNS[name], point, metadata, settings)
+    return [Layout(name, rows, columns, *split, output, heads)] if split and rows else []
+
+
+def _split(
+    name: str, free: int, point: int, metadata: Metadata, settings: PoseSettings
+) -> tuple[int, int, int] | None:
+    """Share the free columns out: classes, keypoints, and columns a keypoint."""
+    classes = settings.num_classes or len(metadata.class_names)
+    keypoints = settings.num_keypoints or metadata.keypoints
+    guessed = (
+        not keypoints and settings.layout == "auto" and not settings.num_classes and not metadata.end2end
+    )
+    if name == "end2end":
+        classes = 0
+    elif keypoints and not settings.num_classes and (settings.num_keypoints or not classes):
+        classes = free - keypoints * point
+    else:
+        classes = classes or 1
+    if keypoints and free - classes == 2 * keypoints:
+        point = 2
+    keypoints = keypoints or (free - classes) // point
+    whole = classes + keypoints * point == free and keypoints > 0 and (classes > 0 or name == "end2end")
+    stock = keypoints in ((5,) if name == "yolov5_face" else (5, 17))
+    return (classes, keypoints, point) if whole and point in (2, 3) and (stock or not guessed) else None
+
+
+def _rows_suit(layout: Layout, size: Shape) -> bool:
+    """Whether there is a row for each cell of the input's grids, or three where there are anchors."""
+    strides = ((8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32))
+    cells = [sum(-(-size[0] // stride) * -(-size[1] // stride) for stride in levels) for levels in strides]
+    if layout.end2end:
+        return layout.rows <= 1000 and layout.rows not in (*cells, *(3 * count for count in cells))
+    return bool(layout.heads) or layout.rows in (
+        cells if layout.transposed else [3 * count for count in cells]
+    )
+
+
+def _heads(
+    outputs: list[int], size: Shape, shapes: Sequence[Shape], anchors: tuple[float, ...]
+) -> tuple[Head, ...]:
+    outputs = sorted(outputs, key=lambda output: -shapes[output][2])
+    anchors = anchors or _STOCK_ANCHORS.get(len(outputs), ())
+    needed = sum(2 * shapes[output][1] for output in outputs)
+    if len(anchors) != needed:
+        raise ModelError(
+            f"set anchors to {needed} numbers, a width and a height for each anchor of each raw head"
+        )
+    heads = []
+    for output in outputs:
+        _, count, height, width, _ = shapes[output]
+        heads.append(Head(output, height, width, size[0] / height, anchors[: 2 * count]))
+        anchors = anchors[2 * count :]
+    return tuple(heads)

@@ -1,0 +1,47 @@
+// From the camera's bytes to the network's input in one pass: convert, resize, pad and scale.
+#include "pose/job.cuh"
+
+// The two source pixels that a resized one blends, and their weights in 2048ths.
+struct Blend {
+  int first;
+  int second;
+  int first_weight;
+  int second_weight;
+};
+
+// Bilinear on pixel centres, rounded as cv2.resize rounds, so that the network sees the same bytes.
+DEVICE Blend blend(int target, int target_size, int source_size) {
+  const float at = (target + 0.5) * (1 / (double(target_size) / source_size)) - 0.5;
+  const int first = floorf(at);
+  const float share = at - first;
+  return {clamp(first, 0, source_size - 1), clamp(first + 1, 0, source_size - 1),
+          __float2int_rn((1 - share) * 2048), __float2int_rn(share * 2048)};
+}
+
+// One row's part of a resized pixel, in quarters of a grey level.
+DEVICE int3 weigh_row(const Image& image, const Blend& across, int y, int weight) {
+  const int3 a = read_rgb(image, across.first, y), b = read_rgb(image, across.second, y);
+  const auto mix = [&](int a, int b) {
+    return weight * ((a * across.first_weight + b * across.second_weight) >> 4) >> 16;
+  };
+  return make_int3(mix(a.x, b.x), mix(a.y, b.y), mix(a.z, b.z));
+}
+
+KERNEL letterbox(FRAME) {
+  const Letterbox box = job.letterbox;
+  const Image image = job.image;
+  const int pixels = job.input_width * job.input_height;
+  for (int pixel : each_thread(pixels)) {
+    const int x = pixel % job.input_width - box.left, y = pixel / job.input_width - box.top;
+    int3 rgb = make_int3(job.padding, job.padding, job.padding);
+    if (x >= 0 && y >= 0 && x < box.width && y < box.height) {
+      const Blend across = blend(x, box.width, image.width), down = blend(y, box.height, image.height);
+      const int3 upper = weigh_row(image, across, down.first, down.first_weight);
+      const int3 lower = weigh_row(image, across, down.second, down.second_weight);
+      rgb = make_int3((upper.x + lower.x + 2) >> 2, (upper.y + lower.y + 2) >> 2, (upper.z + lower.z + 2) >> 2);
+    }
+    job.input[pixel] = rgb.x / 255.f;
+    job.input[pixels + pixel] = rgb.y / 255.f;
+    job.input[2 * pixels + pixel] = rgb.z / 255.f;
+  }
+}

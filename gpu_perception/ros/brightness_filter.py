@@ -1,0 +1,31 @@
+"""The brightness_filter node."""
+
+from typing import ClassVar
+
+from sensor_msgs import msg
+
+from ..filters import BrightnessFilter
+from ..frames import Image
+from ..outputs import Outputs
+from ..wire import Header
+from ..wire.sensor import encode_image
+from .inputs import Input, image_input
+from .node import PerceptionNode
+from .settings import CameraSettings
+
+
+class BrightnessFilterNode(PerceptionNode):
+    NAME = "brightness_filter"
+    STAGES = (BrightnessFilter,)
+    SETTINGS = (CameraSettings,)
+    OUTPUTS: ClassVar = {"image": msg.Image}
+
+    def input(self) -> Input:
+        # The output is in the input's encoding, which a conversion would lose.
+        return image_input(self, self.parameters.get(CameraSettings).transport, convert_others=False)
+
+    def process(self, header: Header, image: Image) -> Outputs:
+        return {"image": lambda: encode_image(header, self.stage(BrightnessFilter)(image))}
+
+
+main = BrightnessFilterNode.main

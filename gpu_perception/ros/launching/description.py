@@ -1,0 +1,170 @@
+"""The launch arguments, and the processes that they start."""
+
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchContext, LaunchDescription
+
+from ...io import open_recording
+from ...settings import Setting
+from ..process import EXIT_CUDA_LOST
+from .node_settings import CLUSTERER, PIPELINE, SEGMENTER, LaunchSettings
+from .transport import config_file, transport_environment
+
+_RESTARTS = 3
+
+# Each is empty by default, which leaves the choice to the parameter file and then to the node.
+_COMMON = {
+    "device": "auto, cuda or cpu.",
+    "precision": "fp16 or fp32.",
+    "autostart": "false leaves configuring and activating to a lifecycle manager.",
+    "params_file": "A parameter file; see config/ for examples.",
+    "namespace": "Of all nodes and their relative topics.",
+    "bag": "Replay this bag, KITTI folder or folder of pictures; scene is the built-in one.",
+    "rviz": "true starts RViz.",
+    "use_sim_time": "true takes the time from /clock.",
+}
+_LIDAR = {
+    "points": "The PointCloud2 topic; by default points, or the bag's only one.",
+    "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
+    "fused": "true runs segmenter and clusterer in one process.",
+}
+_CAMERA = {
+    "image": "The image topic; by default image, or the bag's only one.",
+    "pose_model": "An ONNX file, an engine or hf://owner/repo/file; without one, no poses.",
+    "transport": "raw or compressed.",
+}
+
+
+def describe(lidar: bool = False, camera: bool = False) -> LaunchDescription:
+    arguments = (_LIDAR if lidar else {}) | (_CAMERA if camera else {}) | _COMMON
+
+    def start(context: LaunchContext) -> list[Any]:
+        given = {
+            name: context.launch_configurations[name]
+            for name in arguments
+            if context.launch_configurations[name]
+        }
+        return _Launch(given).actions(lidar, camera)
+
+    declarations = [
+        DeclareLaunchArgument(name, default_value="", description=text) for name, text in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+class _Launch:
+    def __init__(self, given: dict[str, str]) -> None:
+        self._recorded = open_recording(given["bag"]).topics if "bag" in given else {}
+        if self._recorded_as("CompressedImage") and not self._recorded_as("Image"):
+            given = {"transport": "compressed"} | given
+        self._given, self._settings = given, LaunchSettings(given)
+        self._actions: list[Any] = []
+        self._inputs: dict[str, str] = {}
+        self._managed: list[str] = []
+
+    def actions(self, lidar: bool, camera: bool) -> list[Any]:
+        if lidar:
+            self._start_lidar()
+        if camera:
+            self._start_camera()
+        if "bag" in self._given:
+            parameters = (
+                {"wait_for": tuple(self._managed)}
+                | self._settings.of("player")
+                | {"source": self._given["bag"]}
+            )
+            # A bag's topics keep their names; those of folders and the scene follow the arguments.
+            remappings = {name: topic for name, topic in self._inputs.items() if name in self._recorded}
+            self._actions.append(self._process("player", parameters, remappings))
+        if self._flag("rviz"):
+            self._actions.append(
+                Node(
+                    package="rviz2",
+                    executable="rviz2",
+                    arguments=["-d", str(config_file("perception.rviz"))],
+                    **self._context(),
+                )
+            )
+        return self._actions
+
+    def _start_lidar(self) -> None:
+        points = self._input("points", "PointCloud2")
+        segmented = {f"~/{name}": f"lidar/{name}" for name in ("obstacles", "range_image")}
+        clustered = {f"~/{name}": f"lidar/{name}" for name in ("points", "detections", "markers")}
+        if self._flag("fused"):
+            self._start(PIPELINE, points | segmented | clustered)
+        else:
+            self._start(SEGMENTER, points | segmented)
+            self._start(CLUSTERER, {"points": f"{SEGMENTER}/points"} | clustered)
+
+    def _start_camera(self) -> None:
+        compressed = self._settings.of("sobel_filter").get("transport") == "compressed"
+        image = self._input("image", "CompressedImage" if compressed else "Image")
+        self._start("sobel_filter", image)
+        if self._settings.of("pose_detector").get("model"):
+            self._start("pose_detector", image)
+        else:
+            self._actions.append(
+                LogInfo(msg="pose_detector is not started, since it has no model; give pose_model:=FILE.onnx")
+            )
+
+    def _input(self, name: str, kind: str) -> dict[str, str]:
+        recorded = self._recorded_as(kind)
+        self._inputs[name] = self._given.get(name) or (recorded[0] if len(recorded) == 1 else name)
+        if len(recorded) > 1 and name not in self._given:
+            self._actions.append(
+                LogInfo(msg=f"the bag has several {kind} topics; give {name}:= one of {', '.join(recorded)}")
+            )
+        return {name: self._inputs[name]}
+
+    def _recorded_as(self, kind: str) -> list[str]:
+        return [topic for topic, recorded in self._recorded.items() if recorded == f"sensor_msgs/msg/{kind}"]
+
+    def _start(self, name: str, remappings: dict[str, str]) -> None:
+        self._managed.append(name)
+        self._actions.append(self._process(name, self._settings.of(name), remappings))
+
+    def _process(
+        self, name: str, parameters: dict[str, Any], remappings: dict[str, str], restarts: int = _RESTARTS
+    ) -> Node:
+        def on_exit(event: Any, context: LaunchContext) -> list[Any]:
+            if event.returncode != EXIT_CUDA_LOST or not restarts or context.is_shutdown:
+                return []
+            return [
+                LogInfo(msg=f"{name} lost CUDA and starts again"),
+                self._process(name, parameters, remappings, restarts - 1),
+            ]
+
+        context = self._context()
+        context["parameters"].insert(0, {key: _as_parameter(value) for key, value in parameters.items()})
+        return Node(
+            package="gpu_perception",
+            executable=name,
+            name=name,
+            remappings=list(remappings.items()),
+            on_exit=on_exit,
+            output="screen",
+            **context,
+        )
+
+    def _context(self) -> dict[str, Any]:
+        sim_time = [{"use_sim_time": self._flag("use_sim_time")}] if "use_sim_time" in self._given else []
+        return {
+            "namespace": self._given.get("namespace"),
+            "parameters": sim_time,
+            "additional_env": transport_environment(),
+        }
+
+    def _flag(self, name: str) -> bool:
+        return Setting(name, bool).check(self._given.get(name, False))
+
+
+def _as_parameter(value: Any) -> Any:
+    """launch_ros would read text as YAML, and refuses an empty list."""
+    if value == ():
+        value = "[]"
+    return ParameterValue(value, value_type=str) if isinstance(value, str) else value

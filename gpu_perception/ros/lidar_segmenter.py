@@ -1,0 +1,29 @@
+"""The lidar_segmenter node."""
+
+from typing import ClassVar
+
+from sensor_msgs.msg import Image, PointCloud2
+
+from ..frames import Cloud
+from ..outputs import Outputs
+from ..outputs.lidar import segmentation_outputs
+from ..segmentation import LidarSegmenter
+from ..wire import Header
+from .inputs import POINTS, Input
+from .node import PerceptionNode
+
+
+class LidarSegmenterNode(PerceptionNode):
+    NAME = "lidar_segmenter"
+    STAGES = (LidarSegmenter,)
+    OUTPUTS: ClassVar = {"points": PointCloud2, "obstacles": PointCloud2, "range_image": Image}
+
+    def input(self) -> Input:
+        return POINTS
+
+    def process(self, header: Header, cloud: Cloud) -> Outputs:
+        cloud, segmenter = self.resident(cloud), self.stage(LidarSegmenter)
+        return segmentation_outputs(header, cloud, segmenter, segmenter(cloud))
+
+
+main = LidarSegmenterNode.main

@@ -1,0 +1,206 @@
+"""The base of the perception nodes: a managed node with one input, some stages and lazy outputs."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.srv import ChangeState
+from rclpy.clock import Clock, ClockType
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
+
+from ..errors import FrameError, PerceptionError, SettingError
+from ..gpu.device import context_is_poisoned
+from ..log import logger
+from ..outputs import Outputs
+from ..settings import Settings, declared
+from ..stage import Stage
+from ..wire import Header
+from . import process, signals
+from .health import Health
+from .inputs import Input, Subscription
+from .parameters import Parameters
+from .settings import NodeSettings
+
+T = TypeVar("T", bound=Stage[Any])
+
+_OVERRIDABLE = QoSOverridingOptions(
+    (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
+)
+_TICKS_A_SECOND = 4
+
+
+class PerceptionNode(LifecycleNode):
+    """A subclass names its stages and outputs, and implements `input` and `process`."""
+
+    NAME: ClassVar[str]
+    STAGES: ClassVar[tuple[type[Stage[Any]], ...]]
+    SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
+    """Those that are neither the stages' nor `NodeSettings`."""
+    OUTPUTS: ClassVar[dict[str, type]]
+
+    @classmethod
+    def settings_classes(cls) -> list[type[Settings]]:
+        return [*(stage.settings_type for stage in cls.STAGES), *cls.SETTINGS, NodeSettings]
+
+    @classmethod
+    def main(cls) -> None:
+        process.run(cls.NAME, cls)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(self.NAME, **options)
+        process.forward_logging(self.get_logger())
+        self._stages: dict[type, Any] = {}
+        self._subscription: Subscription | None = None
+        self._health, self._ticks, self._was_silent = Health(), 0, False
+        self.details: dict[str, object] = {}
+        """More for the diagnostics."""
+        self.parameters = Parameters(self, self.settings_classes(), self._change)
+
+        settings = self.parameters.get(NodeSettings)
+        try:
+            self._outputs = {
+                name: self.create_publisher(
+                    kind, f"~/{name}", max(settings.queue_size, 5), qos_overriding_options=_OVERRIDABLE
+                )
+                for name, kind in self.OUTPUTS.items()
+            }
+        except Exception as error:  # rclpy has several, with no common base
+            raise SettingError(f"cannot create the outputs; see qos_overrides: {error}") from None
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        # On the steady clock, so that a paused simulation is reported too.
+        self.create_timer(1 / _TICKS_A_SECOND, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = _refusing_bad_transitions(service.callback)
+
+        if settings.autostart:
+            if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+                raise SystemExit(process.EXIT_BAD_SETUP)
+            self.trigger_activate()
+
+    def input(self) -> Input:
+        raise NotImplementedError
+
+    def process(self, header: Header, frame: Any) -> Outputs:
+        raise NotImplementedError
+
+    def set_up(self) -> None:
+        """Called once the stages exist."""
+
+    def stage(self, kind: type[T]) -> T:
+        return self._stages[kind]
+
+    def resident(self, frame: Any) -> Any:
+        """The frame where the stages run, so that their results stay there until an output needs them."""
+        return frame.to_device() if self.details["device"] == "cuda" else frame
+
+    def on_configure(self, _state: Any) -> TransitionCallbackReturn:
+        try:
+            with signals.interruptible():
+                device: dict[str, str] = {}  # the first stage chooses for all
+                for kind in self.STAGES:
+                    self._stages[kind] = kind(**self.parameters.values(kind.settings_type) | device)
+                    device = {"device": self._stages[kind].device}
+                self.details |= device
+                self.set_up()
+        except Exception as error:  # rclpy would swallow it
+            logger.error(_describe(error))
+            self._stages = {}
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _state: Any) -> TransitionCallbackReturn:
+        self._input = self.input()
+        self._subscription = Subscription(
+            self, self._input, self.parameters.get(NodeSettings), self._on_message
+        )
+        self._health.start_listening()
+        logger.info("ready on %s, reading %s", self.details["device"], self._subscription.topic)
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _state: Any) -> TransitionCallbackReturn:
+        if self._subscription:
+            self._subscription.close()
+        self._subscription = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        self._stages, self.details = {}, {}
+        return self.on_deactivate(state)
+
+    on_shutdown = on_error = on_cleanup
+
+    def _on_message(self, message: bytes) -> None:
+        self._health.received()
+        try:
+            header, frame = self._input.decode(message)
+            if wanted := [name for name, output in self._outputs.items() if output.get_subscription_count()]:
+                outputs = self.process(header, frame)
+                for name in wanted:
+                    self._outputs[name].publish(outputs[name]())
+                self._health.processed()
+        except FrameError as error:
+            self._health.refused(str(error))
+        except Exception as error:  # such as lack of memory; the next frame may be fine
+            if self.details["device"] == "cuda" and context_is_poisoned():
+                logger.error("CUDA cannot go on in this process: %s", error)
+                raise SystemExit(process.EXIT_CUDA_LOST) from None
+            self._health.refused(_describe(error))
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        fixed = [name for name in changes if not self.parameters.declared[name].live]
+        if fixed and self._stages:
+            raise SettingError(f"{fixed[0]} can change only while the node is unconfigured")
+        updates = [
+            (stage, {name: value for name, value in changes.items() if name in declared(stage.settings_type)})
+            for stage in self._stages.values()
+        ]
+        for stage, its_changes in updates:
+            stage.settings_with(**its_changes)  # all must agree before any changes
+        for stage, its_changes in updates:
+            stage.update(**its_changes)
+
+    def _tick(self) -> None:
+        if self._subscription:
+            self._subscription.follow_publishers()
+        self._ticks += 1
+        if self._ticks % _TICKS_A_SECOND == 0:
+            self._report()
+
+    def _report(self) -> None:
+        problems = [warning for stage in self._stages.values() for warning in stage.warnings.values()]
+        details = {"state": self._state_machine.current_state[1]} | self.details
+        if subscription := self._subscription:
+            details |= {"input": subscription.topic, "reliability": subscription.reliability}
+            silent = self._health.silence > self.parameters.get(NodeSettings).input_timeout
+            if silent:
+                how = "input stopped" if self._health.has_heard else "no input yet"
+                problems.append(f"{how} on {subscription.topic}: {subscription.explain_silence()}")
+                if not self._was_silent:
+                    logger.warning(problems[-1])
+            self._was_silent = silent
+        if self._diagnostics.get_subscription_count():
+            report = DiagnosticArray(
+                status=[self._health.status(self.get_fully_qualified_name(), problems, details)]
+            )
+            report.header.stamp = self.get_clock().now().to_msg()
+            self._diagnostics.publish(report)
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if isinstance(error, PerceptionError) else f"{type(error).__name__}: {error}"
+
+
+def _refusing_bad_transitions(callback: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """rclpy answers a transition that the state does not allow, such as activating twice, by crashing."""
+
+    def guarded(request: Any, response: Any) -> Any:
+        try:
+            return callback(request, response)
+        except rclpy_implementation.RCLError:
+            response.success = False
+            return response
+
+    return guarded

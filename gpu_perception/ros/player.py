@@ -1,0 +1,123 @@
+"""The player node: replays a bag, a folder or the built-in scene."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
+from rclpy.duration import Duration
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from rosidl_runtime_py.utilities import get_message
+
+from ..errors import FrameError, SettingError
+from ..io import open_recording
+from ..log import logger
+from ..settings import Settings, setting
+from . import process
+from .parameters import Parameters
+
+_NOT_REPLAYED = ("/clock", "/rosout", "/parameter_events")
+_CLOCK_PERIOD = 0.02
+_DISCOVERY = 1.0  # seconds for subscribers to find the publishers
+_ABSENT_AFTER = 30  # seconds without a sign of an awaited node
+
+
+@dataclass(frozen=True)
+class PlayerSettings(Settings):
+    source: str = setting("scene", "A bag, a KITTI folder, a folder of pictures, one such file, or scene.")
+    rate: float = setting(1.0, "The speed; 2 is twice as fast as recorded.", between=(0.001, 1000))
+    fps: float = setting(10.0, "Frames a second of a source without times.", between=(0.001, 1000))
+    loop: bool = setting(False, "Start again at the end; stamps and /clock jump back.")
+    clock: bool = setting(True, "Publish the recording's time on /clock.")
+    wait_for: tuple[str, ...] = setting((), "Managed nodes that must be active before the first frame.")
+
+
+class Player(Node):
+    def __init__(self) -> None:
+        super().__init__("player")
+        process.forward_logging(self.get_logger())
+        self._settings = Parameters(self, [PlayerSettings], self._refuse).get(PlayerSettings)
+        self._recording = open_recording(self._settings.source, self._settings.fps)
+        self._outputs = {}
+        for topic, kind in self._recording.topics.items():
+            if topic not in _NOT_REPLAYED:
+                durability = (
+                    DurabilityPolicy.TRANSIENT_LOCAL
+                    if topic.endswith("tf_static")
+                    else DurabilityPolicy.VOLATILE
+                )
+                try:
+                    self._outputs[topic] = self.create_publisher(
+                        get_message(kind), topic, QoSProfile(depth=10, durability=durability)
+                    )
+                except (ImportError, AttributeError, ValueError, InvalidTopicNameException) as error:
+                    logger.warning("skipping %s (%s): %s", topic, kind, error)
+        self._clock_output = self.create_publisher(Clock, "/clock", 10) if self._settings.clock else None
+
+    def play(self, spinner: process.Spinner) -> None:
+        self._spinner = spinner
+        for name in self._settings.wait_for:
+            self._await_active(name)
+        self._pause(_DISCOVERY)
+        logger.info("playing %s: %s", self._settings.source, ", ".join(self._outputs))
+        self._play_once()
+        while self._settings.loop:
+            self._pause(1 / self._settings.fps / self._settings.rate)
+            self._play_once()
+        for output in self._outputs.values():
+            output.wait_for_all_acked(Duration(seconds=2))
+
+    def _play_once(self) -> None:
+        began, first = 0.0, None
+        for message in self._recording:
+            if message.topic not in self._outputs:
+                continue
+            if first is None:
+                began, first = time.monotonic(), message.time
+            while (
+                ahead := (message.time - first) / 1e9 / self._settings.rate - (time.monotonic() - began)
+            ) > _CLOCK_PERIOD:
+                self._tell_time(message.time - round(ahead * self._settings.rate * 1e9))
+                self._pause(_CLOCK_PERIOD)
+            self._pause(ahead)
+            # After a stall, go on at the usual pace: a burst would only be dropped.
+            began -= min(ahead + _CLOCK_PERIOD, 0)
+            self._tell_time(message.time)
+            self._outputs[message.topic].publish(message.data)
+        if first is None:
+            raise FrameError(f"{self._settings.source} has nothing that can be played")
+
+    def _tell_time(self, nanoseconds: int) -> None:
+        if self._clock_output:
+            self._clock_output.publish(Clock(clock=Time(nanoseconds=nanoseconds).to_msg()))
+
+    def _await_active(self, name: str) -> None:
+        client, seen = self.create_client(GetState, f"{name}/get_state"), time.monotonic()
+        while time.monotonic() - seen < _ABSENT_AFTER:
+            answer = client.call_async(GetState.Request()) if client.service_is_ready() else None
+            self._pause(0.2)
+            if answer:
+                seen = time.monotonic()
+                if answer.done() and answer.result().current_state.id == State.PRIMARY_STATE_ACTIVE:
+                    return
+                client.remove_pending_request(answer)
+        logger.warning("%s is not running; playing without it", name)
+
+    def _pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while self._spinner.spin_once(min(max(end - time.monotonic(), 0), 0.2)):
+            if time.monotonic() >= end:
+                return
+        raise KeyboardInterrupt
+
+    def _refuse(self, changes: dict[str, Any]) -> None:
+        raise SettingError(f"{', '.join(changes)} cannot change while playing")
+
+
+def main() -> None:
+    process.run("player", Player, Player.play)

@@ -1,0 +1,30 @@
+"""The sobel_filter node."""
+
+from typing import ClassVar
+
+from sensor_msgs import msg
+
+from ..filters import SobelFilter
+from ..frames import Image
+from ..outputs import Outputs
+from ..wire import Header
+from ..wire.sensor import encode_image
+from .inputs import Input, image_input
+from .node import PerceptionNode
+from .settings import CameraSettings
+
+
+class SobelFilterNode(PerceptionNode):
+    NAME = "sobel_filter"
+    STAGES = (SobelFilter,)
+    SETTINGS = (CameraSettings,)
+    OUTPUTS: ClassVar = {"image": msg.Image}
+
+    def input(self) -> Input:
+        return image_input(self, self.parameters.get(CameraSettings).transport)
+
+    def process(self, header: Header, image: Image) -> Outputs:
+        return {"image": lambda: encode_image(header, Image.from_array(self.stage(SobelFilter)(image)))}
+
+
+main = SobelFilterNode.main

@@ -1,0 +1,1 @@
+"""Finds the ground by geometry alone. grid.py describes the method."""

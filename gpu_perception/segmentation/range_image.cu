@@ -1,0 +1,35 @@
+// Colours each pixel of a range image by the label of its nearest point.
+#include "segmentation/rangenet/projection.cuh"
+
+struct Job {
+  Cloud cloud;
+  Column labels;
+  Projection projection;
+  const u32* palette;
+  u32 palette_size;
+  u64* nearest;
+  u8* bgr;
+};
+
+struct Counters {
+  int unused;
+};
+
+KERNEL clear(FRAME) {
+  for (int pixel : each_thread(pixel_count(job.projection))) job.nearest[pixel] = EMPTY;
+}
+
+KERNEL project(FRAME) {
+  for (int i : each_thread(job.cloud.count)) {
+    const float3 p = read_point(job.cloud, i);
+    if (is_valid(job.cloud, p)) compete(job.nearest[aim(job.projection, p).pixel], p, i);
+  }
+}
+
+KERNEL paint(FRAME) {
+  for (int pixel : each_thread(pixel_count(job.projection))) {
+    const u64 winner = job.nearest[pixel];
+    const u32 colour = winner == EMPTY ? 0 : job.palette[read_label(job.labels, key_minor(winner)) % job.palette_size];
+    for (int channel = 0; channel < 3; ++channel) job.bgr[3 * pixel + channel] = colour >> 8 * channel;
+  }
+}

@@ -1,0 +1,67 @@
+"""Segmentation with a network: what both devices share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...errors import ModelError
+from ...frames import Cloud
+from ...inference import load_network
+from ...inference.network import Shape
+from ..types import Segmentation, SegmenterSettings
+from .cpu import CpuRangeNet
+from .folder import CHANNELS, ModelFolder
+from .intensity import IntensityChooser
+from .projection import Projection
+
+
+class RangeNet:
+    def __init__(
+        self, settings: SegmenterSettings, device: str, warn: Callable[[str, str | None], None]
+    ) -> None:
+        self.folder = ModelFolder(settings)
+        network: Any = load_network(self.folder.network, device, settings, self._fit_input)
+        height, width = network.input_shape[2:]
+        expected = (1, len(self.folder.class_labels), height, width)
+        if network.output_shapes[0] != expected:
+            raise ModelError(
+                f"expected {self.folder.network} to give {list(expected)}, a score for each class of "
+                f"learning_map_inv at each pixel, found {list(network.output_shapes[0])}"
+            )
+        self.projection = Projection(height, width, self.folder.up, self.folder.down)
+        if device == "cuda":
+            from .cuda import CudaRangeNet
+
+        self._backend = (CudaRangeNet if device == "cuda" else CpuRangeNet)(
+            network, self.folder, self.projection
+        )
+        self._intensity, self._warn = IntensityChooser(), warn
+
+    def segment(self, cloud: Cloud, settings: SegmenterSettings, probabilities: bool) -> Segmentation:
+        intensity = self._intensity.current(cloud, settings)
+        segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities)
+        if self._intensity.reconsider(cloud, settings, survey):
+            intensity = self._intensity.current(cloud, settings)
+            segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities)
+            self._report_scale(intensity.field, intensity.scale)
+
+        self._warn("input", survey.mismatch(self.projection))
+        overflow = "the network's scores are not finite, so points get label 0; in FP16, try precision:=fp32"
+        self._warn("output", overflow if survey.not_finite else None)
+        return segmentation
+
+    def _report_scale(self, field: str | None, scale: float) -> None:
+        message = (
+            f"the model expects intensity from 0 to 1, so the field {field!r} is divided by {1 / scale:.0f}; "
+            "set intensity_scale or intensity_field to choose otherwise"
+        )
+        if scale != 1:
+            self._warn("intensity", message)
+        self._warn("intensity", None)  # said once, and no lasting fault
+
+    def _fit_input(self, declared: Shape, _metadata: dict[str, str]) -> Shape:
+        if len(declared) != 4 or declared[0] not in (1, -1) or declared[1] not in (CHANNELS, -1):
+            raise ModelError(f"expected the input [1, {CHANNELS}, height, width], found {list(declared)}")
+        height, width = (
+            side if side > 0 else given for side, given in zip(declared[2:], self.folder.size, strict=True)
+        )
+        return 1, CHANNELS, height, width

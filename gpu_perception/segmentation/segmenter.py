@@ -1,0 +1,73 @@
+"""The segmentation stage."""
+
+from typing import Any
+
+from ..errors import SettingError
+from ..frames import as_cloud
+from ..gpu.arrays import Array
+from ..gpu.device import Device, choose_device
+from ..inference import missing_cuda_runtime
+from ..labels import GROUND, NOT_GROUND, SEMANTIC_KITTI
+from ..stage import Stage
+from .ground.cpu import CpuGround
+from .range_image import RangeImagePainter
+from .rangenet.projection import Projection
+from .rangenet.rangenet import RangeNet
+from .types import Segmentation, SegmenterSettings
+
+_ANY_LIDAR = Projection(height=64, width=1024, up=25, down=-25)
+
+
+class LidarSegmenter(Stage[SegmenterSettings]):
+    """With a model, semantic labels. Without one, 49 for the ground and 99 for the rest."""
+
+    settings_type = SegmenterSettings
+
+    def _choose_device(self) -> Device:
+        return choose_device(self.settings.device, missing_cuda_runtime if self.settings.model else None)
+
+    def _set_up(self) -> None:
+        self._network = RangeNet(self.settings, self.device, self._warn) if self.settings.model else None
+        if self._network:
+            folder = self._network.folder
+            self.label_table, self.class_labels, projection = (
+                folder.table,
+                folder.class_labels,
+                self._network.projection,
+            )
+        else:
+            self.label_table, self.class_labels, projection = SEMANTIC_KITTI, (GROUND, NOT_GROUND), _ANY_LIDAR
+            if self.device == "cuda":
+                from .ground.cuda import CudaGround
+
+            self._ground = CudaGround() if self.device == "cuda" else CpuGround()
+        self._painter = RangeImagePainter(projection, self.label_table.palette)
+        self._check_ground_labels()
+
+    def update(self, **changes: Any) -> None:
+        super().update(**changes)
+        self._check_ground_labels()
+
+    def __call__(self, points: Any, probabilities: bool = False) -> Segmentation:
+        """Label a `Cloud` or an (n, 3) or (n, 4) array."""
+        cloud = as_cloud(points)
+        self._check_place(cloud.on_device)
+        with self._lock:
+            if self._network:
+                return self._network.segment(cloud, self.settings, probabilities)
+            if probabilities:
+                raise SettingError("probabilities need a model")
+            return self._ground.segment(cloud, self.settings)
+
+    def range_image(self, points: Any, segmentation: Segmentation) -> Array:
+        """The scan as the network sees it, coloured by label: a uint8 (h, w, 3) BGR array."""
+        with self._lock:
+            return self._painter.paint(as_cloud(points), segmentation.labels, self.settings.min_range)
+
+    def _check_ground_labels(self) -> None:
+        wanted = list(self.settings.ground_labels)
+        message = (
+            f"none of the labels {list(self.class_labels)} is in ground_labels {wanted}, "
+            "so the ground counts as an obstacle; set ground_labels"
+        )
+        self._warn("ground_labels", message if set(wanted).isdisjoint(self.class_labels) else None)

@@ -1,0 +1,70 @@
+"""What goes into segmentation and what comes out."""
+
+from dataclasses import dataclass
+
+from ..errors import SettingError
+from ..gpu.arrays import Array
+from ..inference import NetworkSettings
+from ..settings import setting
+from ..stage import LidarSettings
+
+
+@dataclass(frozen=True)
+class SegmenterSettings(LidarSettings, NetworkSettings):
+    model: str = setting(
+        "", "A RangeNet++ model folder, on disk or as hf://; empty: find the ground by geometry."
+    )
+    intensity_field: str = setting(
+        "", "The field that the network takes as intensity; empty: the usual names."
+    )
+    intensity_scale: float = setting(
+        0.0,
+        "The factor that brings intensity to between 0 and 1; 0: chosen from the data.",
+        between=(0, 1e6),
+        live=True,
+    )
+    use_knn: bool | None = setting(
+        None, "Clean the labels up by a vote of near points; unset: as the model says."
+    )
+    knn: int | None = setting(None, "How many points vote; unset: as the model says.", between=(1, 64))
+    search: int | None = setting(
+        None,
+        "The odd side, in pixels, of the window they come from; unset: as the model says.",
+        between=(1, 15),
+    )
+    sigma: float | None = setting(
+        None, "Of the Gaussian that favours near pixels; unset: as the model says.", between=(0.01, 100)
+    )
+    cutoff: float | None = setting(
+        None, "Points further than this do not vote; 0: no limit; unset: as the model says.", between=(0, 1e6)
+    )
+    max_slope: float = setting(
+        0.2,
+        "Without a model: how steeply the ground may rise where it is not seen.",
+        between=(0, 2),
+        live=True,
+    )
+    ground_thickness: float = setting(
+        0.18, "Without a model: points up to this height, in metres, are ground.", between=(0, 2), live=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.search and self.search % 2 == 0:
+            raise SettingError(f"search must be odd, not {self.search}")
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """Each array has a row for every input point."""
+
+    labels: Array
+    """uint32: the data set's id; 0 for an invalid point."""
+    scores: Array
+    """float32: the network's probability for that label; 1 in geometric mode; 0 for an invalid point."""
+    ground: Array
+    """bool: the point is valid and its label is in `ground_labels`."""
+    valid: Array
+    """bool: the point is finite and at least `min_range` away."""
+    probabilities: Array | None = None
+    """float32 (n, classes), on request: all of them, in the order of `LidarSegmenter.class_labels`."""

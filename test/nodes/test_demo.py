@@ -1,0 +1,36 @@
+import re
+import sys
+
+import cv2
+
+
+def test_the_demo_finds_kittis_cars_and_the_people_with_both_real_networks(
+    robot, assets, network_device, tmp_path
+):
+    recording = tmp_path / "recording"
+    (recording / "image_2").mkdir(parents=True)
+    (recording / "velodyne").symlink_to(assets / "data/kitti/velodyne")
+    for number in range(6):
+        (recording / f"image_2/{number}.jpg").symlink_to(assets / "data/photos/000000196141.jpg")
+    models = ["--lidar-model", assets / "models/mininet", "--pose-model", assets / "models/yolo11n-pose.onnx"]
+    options = ["--folder", recording, "--device", network_device, "--rate", 0.3, "-o", tmp_path]
+    demo = robot.start([sys.executable, "-m", "gpu_perception.demo", *models, *options])
+    assert demo.wait() == 0
+    assert re.search(rf"pose_detector +{network_device} .* 4 × person", demo.output)
+    assert re.search(rf"euclidean_clusterer +{network_device} .* \d\d × car", demo.output)
+    for name in "lidar", "range_image", "poses", "edges":
+        assert cv2.imread(str(tmp_path / f"{name}.png")).std() > 10
+
+
+def test_the_demo_runs_without_a_pose_model_and_says_how_to_give_one(robot, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
+    demo = robot.start([sys.executable, "-m", "gpu_perception.demo", "--fused", "-o", tmp_path], offline)
+    assert demo.wait() == 0
+    assert "--pose-model FILE.onnx" in demo.output
+    assert "pose_detector is not started" in demo.output
+    assert re.search(r"lidar_pipeline .* points are ground; \d+ × object", demo.output)
+    assert sorted(path.name for path in tmp_path.glob("*.png")) == [
+        "edges.png",
+        "lidar.png",
+        "range_image.png",
+    ]

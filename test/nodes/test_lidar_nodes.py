@@ -1,0 +1,215 @@
+"""lidar.launch.py, separate and fused, with a small network."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs_py.point_cloud2 import read_points
+from support import data, models, references, sensors
+from support.ros import Robot, cloud_message, pixels
+from vision_msgs.msg import Detection3DArray
+from visualization_msgs.msg import Marker, MarkerArray
+
+from gpu_perception import LidarSegmenter
+
+TOPICS = {
+    "points": PointCloud2,
+    "obstacles": PointCloud2,
+    "range_image": Image,
+    "detections": Detection3DArray,
+    "markers": MarkerArray,
+}
+PARAMETERS = """
+lidar_segmenter:
+  ros__parameters:
+    use_knn: false
+    min_range: 1
+euclidean_clusterer:
+  ros__parameters:
+    tolerance: 1
+    min_points: 3
+    max_points: 700
+    max_markers: 20
+"""
+
+
+class Chain:
+    def __init__(self, robot, **arguments):
+        self.robot, self.process = robot, robot.launch("lidar", points="scan", **arguments)
+        self.clusterer = "lidar_pipeline" if arguments.get("fused") else "euclidean_clusterer"
+        self.segmenter = "lidar_pipeline" if arguments.get("fused") else "lidar_segmenter"
+
+    def connect(self):
+        self.inboxes = [self.robot.listen(f"lidar/{name}", kind) for name, kind in TOPICS.items()]
+        self.publisher = self.robot.publisher("scan", PointCloud2)
+
+    def __call__(self, cloud):
+        message = cloud if isinstance(cloud, PointCloud2) else cloud_message(cloud, "lidar ü%s{}")
+        answers = self.robot.exchange(self.publisher, message, *self.inboxes)
+        for inbox in self.inboxes:
+            inbox.clear()
+        return SimpleNamespace(header=message.header, **dict(zip(TOPICS, answers, strict=True)))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return models.lidar_folder(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(scope="module")
+def chains(network_device, folder):
+    (folder / "parameters.yaml").write_text(PARAMETERS)
+    arguments = {"device": network_device, "lidar_model": folder, "params_file": folder / "parameters.yaml"}
+    with Robot() as one, Robot() as other:
+        chains = {"separate": Chain(one, **arguments), "fused": Chain(other, fused=True, **arguments)}
+        for chain in chains.values():
+            chain.connect()
+        yield chains
+
+
+@pytest.fixture(params=["separate", "fused"])
+def chain(chains, request):
+    return chains[request.param]
+
+
+def without_headers(outputs):
+    boxes = [(detection.results, detection.bbox, detection.id) for detection in outputs.detections.detections]
+    markers = [(m.ns, m.id, m.pose, m.scale, m.color, m.text) for m in outputs.markers.markers]
+    return outputs.points.data, outputs.obstacles.data, outputs.range_image.data, boxes, markers
+
+
+def test_separate_and_fused_give_the_same_results(chains):
+    cloud = sensors.as_driver_writes(data.small_street(), sensors.LIDARS["velodyne"])
+    assert without_headers(chains["separate"](cloud)) == without_headers(chains["fused"](cloud))
+
+
+def test_every_output(chain, folder):
+    points = data.small_street().copy()
+    points[0, :3] = 0.5  # within min_range
+    outputs = chain(points)
+    segmenter = LidarSegmenter(folder, use_knn=False, min_range=1, device="cpu")
+    labelled = segmenter(points)
+    obstacle = labelled.valid & (labelled.labels != 40)
+    ids = references.cluster_ids(points, 1, 3, 700, taking_part=obstacle)
+    assert all(getattr(outputs, name).header == outputs.header for name in list(TOPICS)[:4])
+
+    cloud = read_points(outputs.points)
+    assert cloud.dtype.names == ("x", "y", "z", "intensity", "label", "cluster", "rgb")
+    for name, expected in zip(cloud.dtype.names, [*points.T, labelled.labels, ids], strict=False):
+        np.testing.assert_array_equal(cloud[name], expected, strict=True)
+    np.testing.assert_array_equal(read_points(outputs.obstacles)["z"], points[obstacle, 2])
+    np.testing.assert_array_equal(pixels(outputs.range_image), segmenter.range_image(points, labelled))
+
+    assert len(outputs.detections.detections) == ids.max() + 1 > 20
+    names = {0: "object", 10: "voiture à 4 <roues>", 30: "person", 50: "building"}
+    for number, detection in enumerate(outputs.detections.detections):
+        members, votes = points[ids == number], np.bincount(labelled.labels[ids == number])
+        assert (detection.results[0].hypothesis.class_id, detection.id) == (names[votes.argmax()], "")
+        assert detection.results[0].hypothesis.score == pytest.approx(votes.max() / len(members))
+        assert detection.results[0].pose.pose.position.x == pytest.approx(members[:, 0].mean(dtype=float))
+        assert detection.bbox.size.z == pytest.approx(np.ptp(members[:, 2]))
+
+    clear, *markers = outputs.markers.markers
+    boxes = [marker for marker in markers if marker.ns == "boxes"]
+    assert (clear.action, clear.ns, clear.header) == (Marker.DELETEALL, "", outputs.header)
+    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
+    assert [box.pose for box in boxes] == [
+        detection.bbox.center for detection in outputs.detections.detections[:20]
+    ]
+    colour = (
+        round(255 * boxes[3].color.r) << 16
+        | round(255 * boxes[3].color.g) << 8
+        | round(255 * boxes[3].color.b)
+    )
+    assert set(cloud["rgb"][ids == 3]) == {colour}
+
+
+def test_the_segmenters_own_cloud(chains, folder):
+    chain, points = chains["separate"], data.small_street()
+    inbox = chain.robot.listen("lidar_segmenter/points", PointCloud2)
+    cloud = read_points(chain.robot.exchange(chain.publisher, cloud_message(points), inbox))
+    assert cloud.dtype.names == ("x", "y", "z", "intensity", "label", "score", "rgb")
+    np.testing.assert_allclose(
+        cloud["score"], LidarSegmenter(folder, use_knn=False, device="cpu")(points).scores, atol=1e-6
+    )
+    assert set(cloud["rgb"][cloud["label"] == 10]) == {0x6496F5}
+
+
+def test_every_drivers_layout_gives_the_results_of_the_plain_cloud(chain):
+    points = data.small_street()
+    plain = {columns: chain(sensors.with_no_returns(points)[:, :columns]) for columns in (3, 4)}
+    for name, lidar in sensors.LIDARS.items():
+        cloud = sensors.as_driver_writes(points, lidar)
+        outputs, expected = chain(cloud), plain[4 if lidar.full_scale else 3]
+        assert (outputs.points.height, outputs.points.width) == (cloud.height, cloud.width), name
+        assert len(outputs.points.data) == len(cloud) * outputs.points.point_step
+        for field in "label", "cluster":
+            assert np.array_equal(
+                read_points(outputs.points)[field].ravel(), read_points(expected.points)[field]
+            ), name
+        assert without_headers(outputs)[2:] == without_headers(expected)[2:], name
+
+        sent = cloud_message(cloud)
+        rows = (
+            np.asarray(sent.data)
+            .reshape(cloud.height, -1)[:, : cloud.width * cloud.point_step]
+            .reshape(len(cloud), -1)
+        )
+        kept = ~np.isin(read_points(expected.points)["label"], [40]) & np.isfinite(
+            read_points(expected.points)["x"]
+        )
+        obstacles = np.asarray(outputs.obstacles.data).reshape(kept.sum(), -1)
+        assert outputs.obstacles.fields[:-1] == sent.fields
+        assert np.array_equal(obstacles[:, : cloud.point_size], rows[kept, : cloud.point_size]), name
+
+
+@pytest.mark.parametrize("empty", [PointCloud2(), np.empty((0, 4), np.float32)], ids=["no fields", "fields"])
+def test_an_empty_cloud_gives_empty_outputs_and_clears_the_markers(chain, empty):
+    outputs = chain(empty)
+    assert [len(cloud.data) + cloud.width for cloud in (outputs.points, outputs.obstacles)] == [0, 0]
+    assert (outputs.detections.header, len(outputs.detections.detections)) == (outputs.header, 0)
+    assert [marker.action for marker in outputs.markers.markers] == [Marker.DELETEALL]
+
+
+def test_collinear_and_coincident_points_get_visible_markers(chain):
+    outputs = chain(np.array([[x, 30, 0, 0] for x in (0, 0.5, 1, 9, 9, 9)], np.float32))
+    assert [detection.bbox.size.x for detection in outputs.detections.detections] == [1, 0]
+    assert min(min(m.scale.x, m.scale.y, m.scale.z) for m in outputs.markers.markers[1:]) > 0.01
+
+
+def test_an_oversized_wall_is_dropped_and_counted(chain):
+    before = int(chain.robot.status(chain.clusterer)["oversized_clusters"])
+    wall = np.column_stack([np.linspace(-5, 5, 701), np.full(701, 30), np.zeros(701)])
+    assert [len(chain(points).detections.detections) for points in (wall, wall[1:])] == [0, 1]
+    assert chain.robot.status(chain.clusterer, lambda status: int(status["oversized_clusters"]) > before)
+
+
+def test_a_bad_frame_gets_one_error_and_the_next_is_handled(chain):
+    short = cloud_message(data.small_street())
+    for width in range(10_000, 10_005):
+        short.width = width
+        chain.publisher.publish(short)
+        chain.robot.spin(0.1)
+    assert chain(data.small_street()).detections.detections
+    status = chain.robot.status(chain.segmenter, lambda status: status["frames_refused"] != "0")
+    assert (status["level"], "the cloud's data has" in status["message"]) == (1, True)
+    assert chain.process.output.count("frame refused: the cloud's data has") == 1
+    assert "Traceback" not in chain.process.output
+
+
+def test_thresholds_change_while_running_and_bad_ones_are_refused(chain):
+    points = np.array([[x, 30, 0, 0] for x in (0, 0, 0, 1.5, 1.5, 1.5)], np.float32)
+    assert chain.robot.set(chain.clusterer, "tolerance", 2).successful
+    for name, value, reason in [
+        ("tolerance", -1.0, "out of range"),
+        ("tolerance", float("nan"), "finite number"),
+        ("min_points", "many", "whole number"),
+        ("min_points", 701, "is below min_points"),
+        ("queue_size", 5, "only while the node is unconfigured"),
+    ]:
+        result = chain.robot.set(chain.clusterer, name, value)
+        assert (result.successful, reason in result.reason) == (False, True), result.reason
+    assert len(chain(points).detections.detections) == 1
+    assert chain.robot.set(chain.clusterer, "tolerance", 1.0).successful
+    assert len(chain(points).detections.detections) == 2

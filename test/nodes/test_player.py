@@ -1,0 +1,98 @@
+import cv2
+import numpy as np
+import pytest
+from rclpy.serialization import deserialize_message, serialize_message
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, PointCloud2
+from support import data
+from support.ros import cloud_message, pixels
+from vision_msgs.msg import Detection3DArray
+
+from gpu_perception import FrameError
+from gpu_perception.io import open_recording
+
+CLOUD = "sensor_msgs/msg/PointCloud2"
+
+
+def write_bag(folder, kind, topic="/os/points"):
+    """Three scans, a tenth of a second apart. Returns the path and the messages."""
+    messages = [cloud_message(data.small_street()[i:]) for i in range(3)]
+    types = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
+    path = folder / ("drive.bag" if kind == "ros1" else "drive")
+    bag = (
+        rosbag1.Writer(path)
+        if kind == "ros1"
+        else rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind])
+    )
+    with bag:
+        connection = bag.add_connection(topic, CLOUD, typestore=types)
+        for i, message in enumerate(messages):
+            message.header.stamp.sec, message.header.stamp.nanosec = 50, i * 10**8
+            raw = serialize_message(message)
+            bag.write(
+                connection, 50 * 10**9 + i * 10**8, types.cdr_to_ros1(raw, CLOUD) if kind == "ros1" else raw
+            )
+    return path, messages
+
+
+@pytest.mark.parametrize("kind", ["MCAP", "SQLITE3", "ros1"])
+def test_bags_by_folder_or_by_file(tmp_path, kind):
+    path, messages = write_bag(tmp_path, kind)
+    for source in path, *path.glob("drive*"):
+        recording = open_recording(str(source))
+        assert recording.topics == {"/os/points": CLOUD}
+        assert [deserialize_message(message.data, PointCloud2) for message in recording] == messages
+    source.write_bytes(source.read_bytes()[:5000])
+    with pytest.raises(FrameError, match="cannot read the bag"):
+        list(open_recording(str(source)))
+
+
+def test_an_ouster_recording_converted_from_ros_1(assets):
+    recording = open_recording(str(assets / "data/ouster/os1-driver-ros1.mcap"))
+    clouds = [
+        deserialize_message(m.data, PointCloud2) for m in recording if m.topic == "/os1_cloud_node/points"
+    ]
+    assert [(cloud.header.frame_id, cloud.height, cloud.point_step) for cloud in clouds] == [
+        ("os1_lidar", 64, 48)
+    ] * 2
+    assert recording.topics["/tf_static"] == "tf2_msgs/msg/TFMessage"
+
+
+def test_a_folder_plays_in_natural_order_and_skips_bad_files(tmp_path, caplog):
+    (tmp_path / "velodyne").mkdir()
+    for number in 10, 2:
+        np.ones((number, 4), np.float32).tofile(tmp_path / f"velodyne/{number}.bin")
+        (tmp_path / f"été {number}.PNG").write_bytes(
+            cv2.imencode(".png", np.full((2, 2), number, np.uint8))[1]
+        )
+    (tmp_path / "velodyne/30.bin").write_bytes(bytes(17))
+    (tmp_path / "notes.txt").touch()
+    messages = list(open_recording(str(tmp_path), fps=4))
+    assert [(m.topic, m.time / 1e9) for m in messages] == [
+        ("points", 1),
+        ("image", 1),
+        ("points", 1.25),
+        ("image", 1.25),
+    ]
+    assert [deserialize_message(m.data, PointCloud2).width for m in messages[::2]] == [2, 10]
+    assert [pixels(deserialize_message(m.data, Image))[0, 0] for m in messages[1::2]] == [2, 10]
+    assert "30.bin: its 17 bytes" in caplog.text
+
+
+def test_a_looping_bag_feeds_the_launched_nodes_on_simulated_time(robot, tmp_path):
+    path, _ = write_bag(tmp_path, "MCAP", f"{robot.namespace}/os/points")
+    (tmp_path / "p.yaml").write_text(
+        "player: {ros__parameters: {loop: true, rate: 0.5}}\n/**: {ros__parameters: {queue_size: 9}}"
+    )
+    clock = robot.listen("/clock", Clock, wait=False)
+    inbox = robot.listen("lidar/detections", Detection3DArray, wait=False)
+    robot.launch(
+        "lidar", bag=path, params_file=tmp_path / "p.yaml", use_sim_time=True, fused=True, device="cpu"
+    )
+    robot.until(lambda: len(inbox) >= 7)
+    assert [message.header.stamp.nanosec // 10**8 for message in inbox[:7]] == [0, 1, 2, 0, 1, 2, 0]
+    assert all(message.detections for message in inbox)
+    assert 50 in {tick.clock.sec for tick in clock}
+    assert robot.get("lidar_pipeline", "use_sim_time").bool_value

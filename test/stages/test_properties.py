@@ -1,0 +1,139 @@
+"""Whatever a message's header and bytes are, a stage gives a result that holds together, or a FrameError."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from support import data, models, references
+
+from gpu_perception import (
+    BrightnessFilter,
+    Cloud,
+    EuclideanClusterer,
+    Field,
+    FrameError,
+    Image,
+    LidarSegmenter,
+    PoseDetector,
+    SobelFilter,
+)
+from gpu_perception.frames.encodings import ENCODINGS
+from gpu_perception.outputs.lidar import ClusterOutputs, segmentation_outputs
+from gpu_perception.wire import Header
+from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
+
+HEADER = Header(1, 2, b"frame")
+
+
+def mostly(usual):
+    """Now and then any uint32 in place of the usual value."""
+    return st.integers(0, 19).flatmap(lambda roll: usual if roll else st.integers(0, 2**32 - 1))
+
+
+@st.composite
+def cloud_arguments(draw):
+    step = draw(st.integers(8, 40))
+    names = ["x", "y", "z", *draw(st.sets(st.sampled_from(["intensity", "label", "reflectivity", "é"])))]
+    types = st.one_of(st.just(7), st.integers(1, 10))
+    fields = [
+        Field(name, draw(mostly(st.integers(0, step - 8))), draw(mostly(types)) % 256)
+        for name in sorted(names)
+    ]
+    width, height = draw(mostly(st.integers(0, 70))), draw(mostly(st.integers(1, 4)))
+    row_step = draw(mostly(st.integers(0, 9).map(lambda padding: width * step + padding)))
+    size = min(max(height * row_step - draw(st.sampled_from([0, 0, 0, -7, 1, 30])), 0), 20_000)
+    content = data.noise(size, seed=draw(st.integers(0, 99))) & draw(st.sampled_from([255, 0x43, 1]))
+    return content, fields, width, height, draw(mostly(st.just(step))), row_step, draw(st.booleans())
+
+
+@st.composite
+def image_arguments(draw):
+    encoding = draw(st.sampled_from(sorted(ENCODINGS)))
+    width, height = draw(mostly(st.integers(1, 150))), draw(mostly(st.integers(1, 20)))
+    row = width * ENCODINGS[encoding].channels * ENCODINGS[encoding].depth
+    step = draw(mostly(st.integers(row - 1, row + 5)))
+    size = min(step * height * draw(st.sampled_from([2, 3, 3])) // 2, 50_000)
+    return data.noise(size, seed=draw(st.integers(0, 99))), width, height, encoding, step, draw(st.booleans())
+
+
+@pytest.fixture(scope="module")
+def check_cloud(network_device, tmp_path_factory):
+    folder = models.lidar_folder(tmp_path_factory.mktemp("lidar"))
+    segmenters = [LidarSegmenter(model, device=network_device) for model in ("", folder)]
+    clusterer = EuclideanClusterer(tolerance=2, min_points=1, skip_ground=False, device=network_device)
+
+    def check(cloud):
+        xyz = cloud.xyz().T
+        np.testing.assert_array_equal(clusterer(cloud).labels, references.cluster_ids(xyz, 2))
+        resident = cloud.to_device() if network_device == "cuda" else cloud
+        for segmenter in segmenters:
+            outputs = segmentation_outputs(HEADER, resident, segmenter, segmenter(resident))
+            points, obstacles = (decode_cloud(outputs[name]())[1] for name in ("points", "obstacles"))
+            labels = points.column("label").labels()
+            np.testing.assert_array_equal(points.xyz().T, xyz)
+            assert np.isfinite(points.column("score").floats()).all()
+            kept = (references.cluster_ids(xyz, 2) >= 0) & ~np.isin(labels, data.GROUND)
+            np.testing.assert_array_equal(obstacles.xyz().T, xyz[kept])
+            np.testing.assert_array_equal(obstacles.column("label").labels(), labels[kept])
+            assert decode_image(outputs["range_image"]())[1].encoding == "bgr8"
+        clustered = ClusterOutputs(
+            HEADER, resident, cloud.intensity_name, None, clusterer(resident), segmenter.label_table, 5
+        )
+        assert all(make() for make in clustered.outputs().values())
+
+    return check
+
+
+@pytest.fixture(scope="module")
+def check_image(network_device, tmp_path_factory):
+    mirror = models.mirror_model(tmp_path_factory.mktemp("pose") / "model.onnx", 8, 8)
+    makers = SobelFilter, BrightnessFilter, lambda device: PoseDetector(**mirror, device=device)
+    (sobel, brightness, pose), (cpu_sobel, cpu_brightness, cpu_pose) = (
+        [make(device=device) for make in makers] for device in (network_device, "cpu")
+    )
+
+    def check(image):
+        result = decode_image(encode_image(HEADER, brightness(image)))[1]
+        assert (result.width, result.height, result.encoding) == (image.width, image.height, image.encoding)
+        np.testing.assert_array_equal(result.data, cpu_brightness(image).data)
+        np.testing.assert_array_equal(sobel(image), cpu_sobel(image))
+        np.testing.assert_allclose(pose(image).keypoints, cpu_pose(image).keypoints, atol=1.01 / 255)
+
+    return check
+
+
+def refused(attempt):
+    try:
+        attempt()
+    except FrameError:
+        return True
+    return False
+
+
+@settings(max_examples=150)
+@given(cloud_arguments())
+def test_any_cloud_layout(check_cloud, arguments):
+    assume(not refused(lambda: check_cloud(Cloud(*arguments))))
+
+
+@settings(max_examples=150)
+@given(image_arguments())
+def test_any_image_layout(check_image, arguments):
+    assume(not refused(lambda: check_image(Image(*arguments))))
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.tuples(st.integers(0, 130), st.integers(0, 255)), max_size=3),
+    st.sampled_from([None, None, 3, 40, -9]),
+)
+def test_any_damage_to_a_serialised_message(check_cloud, check_image, changes, end):
+    for whole, decode, check in [
+        (encode_cloud(HEADER, Cloud.from_array(data.small_street()[:50])), decode_cloud, check_cloud),
+        (encode_image(HEADER, Image.from_array(data.noise(8, 8, 3))), decode_image, check_image),
+    ]:
+        message = bytearray(whole)
+        for place, value in changes:
+            message[place] = value
+        was_refused = refused(lambda: check(decode(bytes(message[:end]))[1]))  # noqa: B023
+        assert was_refused == bool(end) or changes

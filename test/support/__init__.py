@@ -1,0 +1,1 @@
+"""References, sample data and harnesses that the tests share."""
