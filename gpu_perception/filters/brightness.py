@@ -8,7 +8,7 @@ import numpy as np
 
 from ..frames import Image, as_image
 from ..frames.encodings import Family
-from ..gpu.arrays import HostArray
+from ..gpu.arrays import HostArray, as_array
 from ..settings import setting
 from ..stage import Stage, StageSettings
 from .cpu import CpuBrightness
@@ -32,6 +32,7 @@ class BrightnessFilter(Stage[BrightnessSettings]):
 
     def __call__(self, image: Any, encoding: str | None = None) -> Any:
         """An array of the input's shape and type or, for an `Image`, an `Image` in its encoding."""
+        image = image if isinstance(image, Image) else as_array(image, "image")
         frame = as_image(image, encoding)
         self._check_place(frame.on_device)
         table = _table(self.settings.gain, frame.format.depth)

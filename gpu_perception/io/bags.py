@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcap.reader import make_reader
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_typestore
 
 from ..errors import FrameError
 from .recording import Message
@@ -23,11 +23,7 @@ class BagRecording:
             self._ros1 = self._ros1_mcap or (path.suffix.lower() == ".bag" and path.is_file())
             self.topics = self._list_topics()
         if self._ros1:
-            self._types = get_typestore(Stores.ROS1_NOETIC)
-            transforms = get_types_from_msg(
-                "geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"
-            )
-            self._types.register(transforms)
+            self._types = get_typestore(Stores.ROS2_HUMBLE)
             self.topics = {
                 topic: kind
                 for topic, kind in self.topics.items()

@@ -145,7 +145,8 @@ from rclpy.qos import QoSProfile
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import Image
 rclpy.init()
-publisher = rclpy.create_node("camera").create_publisher(Image, "{robot.namespace}/image", QoSProfile(depth=10, reliability={reliability.value}))
+qos = QoSProfile(depth=10, reliability={reliability.value})
+publisher = rclpy.create_node("camera").create_publisher(Image, "{robot.namespace}/image", qos)
 image = Image(width=2500, height=4000, step=2500, encoding="mono8")
 image.data.frombytes(bytes(10**7))
 message = serialize_message(image)

@@ -203,7 +203,7 @@ def test_thresholds_change_while_running_and_bad_ones_are_refused(chain):
     assert chain.robot.set(chain.clusterer, "tolerance", 2).successful
     for name, value, reason in [
         ("tolerance", -1.0, "out of range"),
-        ("tolerance", float("nan"), "finite number"),
+        ("tolerance", float("nan"), "nan"),
         ("min_points", "many", "whole number"),
         ("min_points", 701, "is below min_points"),
         ("queue_size", 5, "only while the node is unconfigured"),

@@ -28,6 +28,7 @@ def write_bag(folder, kind, topic="/os/points"):
     )
     with bag:
         connection = bag.add_connection(topic, CLOUD, typestore=types)
+        types = get_typestore(Stores.ROS2_HUMBLE)  # conversions go by the ROS 2 definitions
         for i, message in enumerate(messages):
             message.header.stamp.sec, message.header.stamp.nanosec = 50, i * 10**8
             raw = serialize_message(message)

@@ -47,7 +47,8 @@ def test_every_kernel_compiles(name, architecture):
 
 
 def test_the_stages_import_neither_cuda_nor_ros():
-    code = "import sys; from gpu_perception import *; print({'cupy', 'tensorrt', 'tensorrt_rtx', 'rclpy'} & set(sys.modules))"
+    code = "import sys; from gpu_perception import *\n"
+    code += "print({'cupy', 'tensorrt', 'tensorrt_rtx', 'rclpy'} & set(sys.modules))"
     assert python(code) == "set()\n"
 
 
@@ -72,7 +73,8 @@ def test_threads_may_share_a_stage(device):
 
 @pytest.mark.cuda
 def test_a_gpu_without_cupy_keeps_a_warning_that_says_what_to_install():
-    code = "import sys; sys.modules['cupy'] = None; import gpu_perception as g; s = g.SobelFilter(); print(s.device, s.warnings)"
+    code = "import sys; sys.modules['cupy'] = None; import gpu_perception as g\n"
+    code += "s = g.SobelFilter(); print(s.device, s.warnings)"
     assert "cpu {'device': 'the GPU cannot be used: CuPy is not installed; pip install cupy-cuda1" in python(
         code
     )

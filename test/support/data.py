@@ -38,7 +38,7 @@ def ground_f1(found, labels):
 
 @functools.cache
 def small_street():
-    """16 × 512 rays, cut to a count that makes 32 rows, with intensities that survive a trip through bytes."""
+    """16 × 512 rays, cut to a multiple of 32 points, with intensities that survive a trip through bytes."""
     points = scene.cast(0, beams=16, columns=512).points
     points = points[: len(points) // 32 * 32]
     points[:, 3] = np.round(points[:, 3] * 255) * np.float32(1 / 255)

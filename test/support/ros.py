@@ -32,7 +32,8 @@ from launch import LaunchDescription, LaunchService
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
 service, arguments = LaunchService(noninteractive=True), [word.split(":=", 1) for word in sys.argv[2:]]
-service.include_launch_description(LaunchDescription([IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)]))
+include = IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([include]))
 sys.exit(service.run())
 """
 
@@ -147,15 +148,14 @@ class Robot:
                 for inbox in inboxes
             ]
 
-        end = time.monotonic() + PATIENCE
-        for attempt in itertools.count(1):
+        for attempt in range(1, 10):
             message.header.stamp.sec, message.header.stamp.nanosec = next(_numbers), 7
             publisher.publish(message)
             again = time.monotonic() + attempt
             self.until(lambda: all(answers()) or time.monotonic() > again)  # noqa: B023
             if all(answers()):
                 return answers()[0] if len(inboxes) == 1 else answers()
-            assert time.monotonic() < end, "no answer"
+        raise AssertionError("no answer")
 
     def call(self, service, kind, **fields):
         client = self.node.create_client(kind, service)
