@@ -55,7 +55,7 @@ KERNEL tile_crowded_cells(FRAME) {
     __syncthreads();
     for (int tile : Range(threadIdx.x / WARP, tiles, THREADS / WARP)) {
       const float4 p = point_of_tile(job, cell, tile);
-      const Box box = warp_union(box_of(p.x, p.y, p.z));
+      const Box box = union_of(Run(tile), box_of(p.x, p.y, p.z));
       if (lane() == 0) job.tiles[cell.first_tile + tile] = {box, job.crowded[i]};
     }
   }

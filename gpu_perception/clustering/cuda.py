@@ -5,18 +5,28 @@ import numpy as np
 from ..frames import Cloud, Column
 from ..frames.views import cloud_view, column_view, label_set
 from ..gpu.program import Kernel, Program
+from ..gpu.table import Table
 from .types import Clusters, ClusterSettings
 
-_TOUCHING, _FORWARD = 13, 62  # neighbours, as in link.cuh
+_FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
 _MERGE_PASSES = 5  # each makes sorted runs 32 times longer, and 32⁵ exceeds MAX_POINTS
-_TABLE_COLUMNS = 13  # words for each cluster, as in write_table
+_TABLE = Table(  # as in write_table
+    sizes=(np.int32,),
+    classes=(np.uint32,),
+    scores=(np.float32,),
+    centroids=(np.float32, 3),
+    boxes=(np.float32, 7),
+)
 
 _STEPS = (
     Kernel("clear_slots"),
     Kernel("hash_points"),
     Kernel("make_cells"),
     Kernel("fill_cells"),
-    Kernel("link_cells", (0, _TOUCHING)),
+    Kernel("link_cells", (0, _FACES)),
+    Kernel("flatten"),
+    Kernel("link_cells", (_FACES, _TOUCHING)),
+    Kernel("flatten"),
     Kernel("link_cells", (_TOUCHING, _FORWARD)),
     Kernel("tile_crowded_cells"),
     Kernel("link_crowded_cells"),
@@ -46,22 +56,13 @@ class CudaClusterer:
         job.cells_per_metre = settings.cells_per_metre
         job.min_points, job.max_points = settings.size_limits
         job.slot_count = 1 << (2 * count).bit_length()
-        self._reserve(count, most_clusters=count // job.min_points)
+        most_clusters = count // job.min_points
+        self._reserve(count, most_clusters)
         cluster_of = program.output("cluster_of", (count,), np.int32, cloud.on_device)
+        table = program.output("table", (most_clusters, _TABLE.row_size), np.uint8, cloud.on_device)
         program.run()
-
-        m = program.counters.clusters
-        table = program.scratch("table")[: 4 * _TABLE_COLUMNS * m]
-        table = (table.copy() if cloud.on_device else table.get()).view(np.float32)
-        return Clusters(
-            labels=cluster_of,
-            sizes=table[:m].view(np.int32),
-            classes=table[m : 2 * m].view(np.uint32),
-            scores=table[2 * m : 3 * m],
-            centroids=table[3 * m : 6 * m].reshape(m, 3),
-            boxes=table[6 * m :].reshape(m, 7),
-            oversized=program.counters.oversized,
-        )
+        columns = _TABLE.read(table, program.counters.clusters)
+        return Clusters(labels=cluster_of, oversized=program.counters.oversized, **columns)
 
     def _reserve(self, count: int, most_clusters: int) -> None:
         self._program.reserve(
@@ -75,5 +76,4 @@ class CudaClusterer:
             tiles=count,
             keys=2 * most_clusters,
             clusters=most_clusters,
-            table=_TABLE_COLUMNS * most_clusters,
         )

@@ -16,34 +16,24 @@ DEVICE void vote(const Job& job, int point, int cluster, u32 label, int votes) {
   atomicMax(&job.clusters[cluster].vote, pack_key(votes, ~label));
 }
 
-// Consecutive points mostly share a cluster, so a warp adds them up and one lane does the atomics.
 KERNEL label_points(FRAME) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
-    const int cluster = i < job.cloud.count ? cluster_of_point(job, i) : NONE;
-    if (i < job.cloud.count) job.cluster_of[i] = cluster;
-    const float3 p = cluster == NONE ? float3{} : read_point(job.cloud, i);
+    const int id = i < job.cloud.count ? cluster_of_point(job, i) : NONE;
+    if (i < job.cloud.count) job.cluster_of[i] = id;
+    const float3 p = id == NONE ? float3{} : read_point(job.cloud, i);
+    const u32 label = id == NONE ? 0 : read_label(job.labels, i);
 
-    if (job.labels.data) {
-      const u32 label = cluster == NONE ? 0 : read_label(job.labels, i);
-      const u32 alike = __match_any_sync(WHOLE_WARP, pack_key(cluster, label));
-      if (cluster != NONE && lane() == __ffs(alike) - 1) vote(job, i, cluster, label, __popc(alike));
-    }
-
-    for (u32 left = __ballot_sync(WHOLE_WARP, cluster != NONE); left;) {
-      const int leader = __ffs(left) - 1;
-      const bool member = cluster == __shfl_sync(WHOLE_WARP, cluster, leader);
-      left &= ~__ballot_sync(WHOLE_WARP, member);
-      const Box box = warp_union(member ? box_of(p.x, p.y, p.z) : empty_box());
-      const double sum[] = {warp_sum(member ? double(p.x) : 0), warp_sum(member ? double(p.y) : 0),
-                            warp_sum(member ? double(p.z) : 0)};
-      if (lane() != leader) continue;
-      grow(job.clusters[cluster].box, box);
-      for (int axis = 0; axis < 3; ++axis) atomicAdd(&job.clusters[cluster].sum[axis], sum[axis]);
-    }
+    const Run run(id, label);
+    const Box box = union_of(run, box_of(p.x, p.y, p.z));
+    const double sum[] = {run.sum(double(p.x)), run.sum(double(p.y)), run.sum(double(p.z))};
+    if (id == NONE || !run.leads) continue;
+    grow(job.clusters[id].box, box);
+    for (int axis = 0; axis < 3; ++axis) atomicAdd(&job.clusters[id].sum[axis], sum[axis]);
+    if (job.labels.data) vote(job, i, id, label, run.length);
   }
 }
 
-// All results lie one behind the other, so that a single copy fetches them.
+// The columns lie one behind the other; see table.py.
 KERNEL write_table(FRAME) {
   const int count = counters.clusters;
   int* sizes = reinterpret_cast<int*>(job.table);

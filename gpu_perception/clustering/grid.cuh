@@ -31,45 +31,46 @@ DEVICE int find_cell(const Job& job, const Key& key) {
 KERNEL clear_slots(FRAME) { empty_slots(job); }
 
 KERNEL hash_points(FRAME) {
-  for (int i : each_thread(job.cloud.count)) {
-    const float3 p = read_point(job.cloud, i);
-    if (!is_valid(job.cloud, p) || contains(job.skipped, read_label(job.labels, i))) {
-      job.places[i] = {NONE, NONE};
-      continue;
+  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+    const bool exists = i < job.cloud.count;
+    const float3 p = exists ? read_point(job.cloud, i) : float3{};
+    const bool wanted = exists && is_valid(job.cloud, p) && !contains(job.skipped, read_label(job.labels, i));
+    const Key key = wanted ? key_of(job, p) : Key{};
+    const Run run(int(wanted), key.x, key.y, key.z);
+
+    Place first = {NONE, NONE};
+    if (wanted && run.leads) {
+      const auto same_cell = [&](int other) { return key_of(job, read_point(job.cloud, other)) == key; };
+      first.cell = claim_slot(job, hash_of(key), i, same_cell);
+      first.rank = atomicAdd(&job.slots[first.cell].count, run.length);
     }
-    const Key key = key_of(job, p);
-    const auto same_cell = [&](int other) { return key_of(job, read_point(job.cloud, other)) == key; };
-    const int slot = claim_slot(job, hash_of(key), i, same_cell);
-    job.places[i] = {slot, atomicAdd(&job.slots[slot].count, 1)};
+    const Place place = {run.from_leader(first.cell), run.from_leader(first.rank) + run.rank};
+    if (exists) job.places[i] = wanted ? place : Place{NONE, NONE};
   }
 }
 
 KERNEL make_cells(FRAME) {
-  for (int i : each_thread(job.cloud.count)) {
-    if (job.places[i].rank != 0) continue;
-    Slot& slot = job.slots[job.places[i].cell];
-    const int id = slot.owner = atomicAdd(&counters.cells, 1);
-    Cell cell = {};
-    cell.key = key_of(job, read_point(job.cloud, i));
-    cell.count = slot.count;
-    cell.start = atomicAdd(&counters.points, slot.count);
-    cell.box = empty_box();
-    cell.first_point = i;
-    cell.first_tile = cell.cluster = NONE;
-    job.cells[id] = cell;
-    job.parents[id] = id;
+  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+    const bool founds = i < job.cloud.count && job.places[i].rank == 0;
+    const int count = founds ? job.slots[job.places[i].cell].count : 0;
+    const int id = allocate(counters.cells, founds), start = allocate(counters.points, count);
+    if (!founds) continue;
+    job.slots[job.places[i].cell].owner = job.parents[id] = id;
+    job.cells[id] = {key_of(job, read_point(job.cloud, i)), id, empty_box(), start, count, 0, i, NONE, 0, NONE};
   }
 }
 
 KERNEL fill_cells(FRAME) {
-  for (int i : each_thread(job.cloud.count)) {
-    Place& place = job.places[i];
+  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+    const Place place = i < job.cloud.count ? job.places[i] : Place{NONE, NONE};
+    const float3 p = place.cell == NONE ? float3{} : read_point(job.cloud, i);
+    const Run run(place.cell);
+    const Box box = union_of(run, box_of(p.x, p.y, p.z));
     if (place.cell == NONE) continue;
-    place.cell = job.slots[place.cell].owner;
-    Cell& cell = job.cells[place.cell];
-    const float3 p = read_point(job.cloud, i);
+    Cell& cell = job.cells[job.places[i].cell = job.slots[place.cell].owner];
     job.points[cell.start + place.rank] = make_float4(p.x, p.y, p.z, 0);
-    grow(cell.box, box_of(p.x, p.y, p.z));
-    atomicMin(&cell.first_point, i);
+    if (!run.leads) continue;
+    grow(cell.box, box);
+    if (i < cell.first_point) atomicMin(&cell.first_point, i);
   }
 }

@@ -28,13 +28,13 @@ struct Key {
 
 struct Cell {
   Key key;
+  int root;  // as of the last step that flattened the forest
+  Box box;
   int start;  // of its points in Job::points
   int count;
-  Box box;
-  int first_point;  // the lowest index; in a root, that of the whole component
-  u64 undecided;    // a bit for each neighbour that link_cells gave up on
-  int first_tile;   // NONE unless it is crowded
-  int root;
+  u64 undecided;       // a bit for each neighbour that link_cells gave up on
+  int first_point;     // the lowest index; in a root, that of the whole component
+  int first_tile;      // NONE unless it is crowded
   int component_size;  // in a root
   int cluster;         // in a root; NONE if its size is outside the limits
 };
@@ -95,18 +95,20 @@ DEVICE Box box_of(float x, float y, float z) {
   return {{ordered(x), ordered(y), ordered(z)}, {ordered(x), ordered(y), ordered(z)}};
 }
 
-DEVICE Box warp_union(Box box) {
+DEVICE Box union_of(const Run& run, Box box) {
   for (int axis = 0; axis < 3; ++axis) {
-    box.low[axis] = warp_min(box.low[axis]);
-    box.high[axis] = warp_max(box.high[axis]);
+    box.low[axis] = run.least(box.low[axis]);
+    box.high[axis] = run.greatest(box.high[axis]);
   }
   return box;
 }
 
+// Looking first spares most atomics, which would queue up on a large cluster's box.
 DEVICE void grow(Box& shared, const Box& by) {
+  const Box seen = shared;
   for (int axis = 0; axis < 3; ++axis) {
-    atomicMin(&shared.low[axis], by.low[axis]);
-    atomicMax(&shared.high[axis], by.high[axis]);
+    if (by.low[axis] < seen.low[axis]) atomicMin(&shared.low[axis], by.low[axis]);
+    if (by.high[axis] > seen.high[axis]) atomicMax(&shared.high[axis], by.high[axis]);
   }
 }
 

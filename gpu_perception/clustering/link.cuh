@@ -1,8 +1,8 @@
 // Step 2: join each pair of neighbouring cells that has one close pair of points.
 #include "clustering/grid.cuh"
 
-// Half of the 5×5×5 neighbourhood, so that each pair of cells is met once. The 13 touching cells come
-// first: they make most of the links, and the other 49 are then mostly found to be joined already.
+// Half of the 5×5×5 neighbourhood, so that each pair of cells is met once. The nearest come first and get
+// a pass of their own: they make most of the links, and the others are then mostly found joined already.
 __constant__ signed char NEIGHBOURS[62][3] = {
     { 0, 0, 1}, { 0, 1, 0}, { 1, 0, 0}, { 0, 1,-1}, { 0, 1, 1}, { 1,-1, 0}, { 1, 0,-1},
     { 1, 0, 1}, { 1, 1, 0}, { 1,-1,-1}, { 1,-1, 1}, { 1, 1,-1}, { 1, 1, 1},
@@ -15,8 +15,9 @@ __constant__ signed char NEIGHBOURS[62][3] = {
     { 2, 1, 2}, { 2, 2,-1}, { 2, 2, 1}, { 2,-2,-2}, { 2,-2, 2}, { 2, 2,-2}, { 2, 2, 2},
 };
 
-// A thread that has made this many comparisons leaves the pair of cells to crowded.cuh.
-constexpr int PATIENCE = 512;
+// A thread that has waited for memory this often leaves the pair of cells to crowded.cuh.
+constexpr int PATIENCE = 48;
+constexpr int AT_ONCE = 4;  // points that are fetched in one wait
 
 DEVICE int find_neighbour(const Job& job, const Key& key, int neighbour) {
   const signed char* step = NEIGHBOURS[neighbour];
@@ -73,8 +74,10 @@ DEVICE Verdict search_for_close_pair(const Job& job, const Cell& a, const Cell& 
     if (--patience < 0) return UNDECIDED;
     const float4 p = of_a[i];
     if (!may_be_close(job, box_of(p.x, p.y, p.z), box_b)) continue;
-    for (int j = 0; j < count_b; ++j) {
-      if (are_close(job, p, of_b[j])) return CLOSE;
+    for (int j = 0; j < count_b; j += AT_ONCE) {
+      bool close = false;
+      for (int k = 0; k < AT_ONCE; ++k) close |= are_close(job, p, of_b[min(j + k, count_b - 1)]);
+      if (close) return CLOSE;
       if (--patience < 0) return UNDECIDED;
     }
   }
@@ -90,14 +93,19 @@ KERNEL link_cells(FRAME, int first_neighbour, int end_neighbour) {
   for (int pair : each_thread(cells * (end_neighbour - first_neighbour))) {
     const int a = pair % cells, neighbour = first_neighbour + pair / cells;
     const int b = find_neighbour(job, job.cells[a].key, neighbour);
-    if (b == NONE || !may_be_close(job, job.cells[a].box, job.cells[b].box) || joined(job, a, b)) continue;
+    if (b == NONE || job.cells[a].root == job.cells[b].root) continue;
+    if (!may_be_close(job, job.cells[a].box, job.cells[b].box)) continue;
 
     const Verdict verdict = search_for_close_pair(job, job.cells[a], job.cells[b]);
-    if (verdict == CLOSE) join(job, a, b);
+    if (verdict == CLOSE) join(job, job.cells[a].root, job.cells[b].root);
     if (verdict == UNDECIDED) {
       atomicOr(&job.cells[a].undecided, u64(1) << neighbour);
       mark_crowded(job, counters, a);
       mark_crowded(job, counters, b);
     }
   }
+}
+
+KERNEL flatten(FRAME) {
+  for (int id : each_thread(counters.cells)) job.cells[id].root = find_root(job.parents, id);
 }

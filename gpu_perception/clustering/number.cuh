@@ -2,11 +2,15 @@
 #include "clustering/link.cuh"
 
 KERNEL sum_components(FRAME) {
-  for (int id : each_thread(counters.cells)) {
-    Cell& cell = job.cells[id];
-    cell.root = find_root(job.parents, id);
-    atomicAdd(&job.cells[cell.root].component_size, cell.count);
-    if (cell.root != id) atomicMin(&job.cells[cell.root].first_point, cell.first_point);
+  const int cells = counters.cells;
+  for (int id : each_thread_in_whole_warps(cells)) {
+    const int root = id < cells ? job.cells[id].root = find_root(job.parents, id) : NONE;
+    const Run run(root);
+    const int size = run.sum(id < cells ? job.cells[id].count : 0);
+    const int first_point = run.least(id < cells ? job.cells[id].first_point : 0);
+    if (root == NONE || !run.leads) continue;
+    atomicAdd(&job.cells[root].component_size, size);
+    if (first_point < job.cells[root].first_point) atomicMin(&job.cells[root].first_point, first_point);
   }
 }
 

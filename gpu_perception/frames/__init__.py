@@ -1,6 +1,7 @@
 """Clouds and images as they arrive: bytes plus their layout, on the host or on the device."""
 
-from .cloud import Cloud, Column, Field, as_cloud
+from .cloud import Cloud, Column, as_cloud
+from .fields import Field
 from .image import Image, as_image
 
 __all__ = ["Cloud", "Column", "Field", "Image", "as_cloud", "as_image"]

@@ -1,47 +1,16 @@
 """A point cloud in the layout that its driver chose."""
 
-import copy
+import functools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ..errors import FrameError
-from ..gpu.arrays import Array, HostArray, as_array, as_bytes, library, on_device, to_device, to_host
+from ..gpu.arrays import Array, HostArray, as_array, as_bytes, on_device, to_device, to_host
+from .fields import CODES, DTYPES, XYZ, Field, point_layout
 
 MAX_POINTS = 2**24
-INTENSITY_NAMES = ("intensity", "i", "intensities", "reflectivity", "reflectance", "remission", "signal")
-
-DTYPES: dict[int, np.dtype[Any]] = {
-    code: np.dtype(name)
-    for code, name in enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), start=1)
-}
-"""By the datatype codes of sensor_msgs/PointField."""
-
-_CODES = {dtype: code for code, dtype in DTYPES.items()}
-
-
-class Field(NamedTuple):
-    """As sensor_msgs/PointField; `length` is its `count`."""
-
-    name: str
-    offset: int
-    datatype: int = 7
-    length: int = 1
-
-    @classmethod
-    def of(cls, name: str, offset: int, dtype: DTypeLike) -> "Field":
-        return cls(name, offset, _CODES[np.dtype(dtype).newbyteorder("=")])
-
-    @property
-    def end(self) -> int:
-        """The offset behind the field. An unknown datatype counts as a byte."""
-        size = DTYPES[self.datatype].itemsize if self.datatype in DTYPES else 1
-        return self.offset + size * max(self.length, 1)
-
-
-XYZ = (Field("x", 0), Field("y", 4), Field("z", 8))
 
 
 class Column(NamedTuple):
@@ -61,7 +30,7 @@ class Column(NamedTuple):
         """The items of a one-dimensional array."""
         values = _with_readable_type(values)
         step = values.itemsize
-        return cls(as_bytes(values), 0, _CODES[values.dtype], len(values), 1, step, values.nbytes, False)
+        return cls(as_bytes(values), 0, CODES[values.dtype], len(values), 1, step, values.nbytes, False)
 
     def to_device(self) -> "Column":
         return self._replace(data=to_device(self.data))
@@ -99,13 +68,14 @@ class Cloud:
         row_step: int | None = None,
         big_endian: bool = False,
     ) -> None:
-        self.fields = tuple(Field(*field) for field in fields)
-        self.width, self.height, self.point_step = int(width), int(height), int(point_step)
+        self._layout = point_layout(tuple(fields), int(point_step))
+        self.width, self.height = int(width), int(height)
         self.big_endian = bool(big_endian)
         if min(self.width, self.height) < 0 or self.width * self.height > MAX_POINTS:
             raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {width} × {height}")
-        if not len(self) and not self._is_readable():
-            self.fields, self.point_step = XYZ, 12
+        if not len(self) and not self._layout.is_sound():
+            self._layout = point_layout(XYZ, 12)
+        self.fields, self.point_step = self._layout.fields, self._layout.step
         # Drivers of unorganised clouds often leave row_step unset, and one row does not need it.
         tight = row_step is None or self.height <= 1 or not len(self)
         self.row_step = self.width * self.point_step if tight else int(row_step or 0)
@@ -124,8 +94,7 @@ class Cloud:
         if len(points) > MAX_POINTS:
             raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {len(points):,}")
         points = _with_readable_type(points)
-        names = ("x", "y", "z", "intensity")[: points.shape[1]]
-        fields = [Field(name, i * points.itemsize, _CODES[points.dtype]) for i, name in enumerate(names)]
+        fields = _matrix_fields(points.dtype, points.shape[1])
         data, step = _rows(points)
         return cls(data, fields, len(points), 1, step)
 
@@ -135,7 +104,7 @@ class Cloud:
             raise FrameError(f"points with named fields must have one or two axes, not {records.ndim}")
         records = records.astype(records.dtype.newbyteorder("="), copy=False)
         members = (records.dtype.fields or {}).items()
-        fields = [Field.of(name, at[1], at[0]) for name, at in members if at[0] in _CODES]
+        fields = [Field.of(name, at[1], at[0]) for name, at in members if at[0] in CODES]
         height, width = records.shape if records.ndim == 2 else (1, len(records))
         return cls(records, fields, width, height, records.itemsize)
 
@@ -149,19 +118,18 @@ class Cloud:
     @property
     def point_size(self) -> int:
         """The bytes of a point, less the padding behind its last field."""
-        return min(max(field.end for field in self.fields), self.point_step)
+        return self._layout.size
 
     @property
     def intensity_name(self) -> str | None:
         """The field that holds intensity, going by the names that drivers use."""
-        names = {field.name.lower(): field.name for field in self.fields}
-        return next((names[name] for name in INTENSITY_NAMES if name in names), None)
+        return self._layout.intensity_name
 
     def has(self, name: str) -> bool:
-        return any(field.name == name for field in self.fields)
+        return name in self._layout.names
 
     def column(self, name: str) -> Column:
-        field = self._field(name)
+        field = self._layout.field(name)
         layout = (self.width, self.height, self.point_step, self.row_step, self.big_endian)
         return Column(self.data, field.offset, field.datatype, *layout)
 
@@ -177,36 +145,12 @@ class Cloud:
     def _with_data(self, data: Array) -> "Cloud":
         if data is self.data:
             return self
-        moved = copy.copy(self)
-        moved.data = data
+        moved = object.__new__(Cloud)  # copy.copy takes as long as a kernel
+        vars(moved).update(vars(self), data=data)
         return moved
 
-    def _field(self, name: str) -> Field:
-        matches = [field for field in self.fields if field.name == name]
-        if len(matches) != 1:
-            names = [field.name for field in self.fields]
-            raise FrameError(f"the cloud needs exactly one field {name!r}; its fields are {names}")
-        field = matches[0]
-        if field.datatype not in DTYPES:
-            raise FrameError(f"field {name!r} has the unknown datatype {field.datatype}")
-        if field.offset < 0 or field.end > self.point_step:
-            raise FrameError(
-                f"field {name!r} (offset {field.offset}, count {field.length}) "
-                f"does not fit in point_step {self.point_step}"
-            )
-        return field
-
-    def _is_readable(self) -> bool:
-        try:
-            return self.point_step < 2**16 and all(self._field(field.name) for field in self.fields + XYZ)
-        except FrameError:
-            return False
-
     def _used_bytes(self, data: Array) -> Array:
-        for axis in "xyz":
-            self._field(axis)
-        if self.point_step >= 2**16:
-            raise FrameError(f"point_step must be below {2**16}, not {self.point_step}")
+        self._layout.check_coordinates()
         if self.row_step < self.width * self.point_step:
             raise FrameError(
                 f"row_step {self.row_step} is less than width {self.width} × point_step {self.point_step}"
@@ -218,7 +162,7 @@ class Cloud:
                 f"the cloud's data has {data.size} bytes, but {self.width} × {self.height} points with "
                 f"point_step {self.point_step} and row_step {self.row_step} need {needed}"
             )
-        return data[:needed]
+        return data[:needed] if data.size > needed else data
 
 
 def as_cloud(points: Any) -> Cloud:
@@ -236,11 +180,17 @@ def squared_length(xyz: HostArray) -> HostArray:
         return (xyz[0] * xyz[0] + xyz[1] * xyz[1]) + xyz[2] * xyz[2]
 
 
+@functools.cache
+def _matrix_fields(dtype: np.dtype[Any], columns: int) -> tuple[Field, ...]:
+    names = ("x", "y", "z", "intensity")[:columns]
+    return tuple(Field.of(name, i * dtype.itemsize, dtype) for i, name in enumerate(names))
+
+
 def _with_readable_type(values: Array) -> Array:
-    if values.dtype in _CODES:
+    if values.dtype in CODES:
         return values
     native = values.dtype.newbyteorder("=")
-    return values.astype(native if native in _CODES else np.float32)
+    return values.astype(native if native in CODES else np.float32)
 
 
 def _rows(points: Array) -> tuple[Array, int]:
@@ -254,4 +204,4 @@ def _rows(points: Array) -> tuple[Array, int]:
     ):
         span = (len(points) - 1) * step + size
         return np.lib.stride_tricks.as_strided(points[0].view(np.uint8), (span,), (1,)), step
-    return library(points).ascontiguousarray(points), size
+    return points, size

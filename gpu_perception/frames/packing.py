@@ -8,7 +8,8 @@ import numpy as np
 
 from ..gpu.arrays import Array, HostArray, address, empty, library, to_device
 from ..gpu.source import structs
-from .cloud import Cloud, Column, Field
+from .cloud import Cloud, Column
+from .fields import Field
 from .views import column_view
 
 if TYPE_CHECKING:

@@ -1,40 +1,37 @@
 """Describes frames that are on the device to the kernels, as the structs of cloud.cuh and image.cuh."""
 
-from collections.abc import Sequence
+import functools
 from typing import Any
 
 from ..gpu.arrays import address
 from ..gpu.source import structs
-from .cloud import DTYPES, Cloud, Column
+from .cloud import Cloud, Column
+from .fields import DTYPES
 from .image import Image
 
 _STRUCTS = structs("frames/cloud.cuh") | structs("frames/image.cuh")
 
 
 def column_view(column: Column | None) -> Any:
-    if column is None:
-        return _STRUCTS["Column"]()
-    start = address(column.data) + column.offset
-    row_padding = column.row_step - column.width * column.point_step
-    misaligned = (start | column.point_step) % DTYPES[column.datatype].itemsize
-    return _STRUCTS["Column"](
-        data=start,
-        row_padding=row_padding,
-        width=column.width,
-        point_step=column.point_step,
-        datatype=column.datatype,
-        big_endian=column.big_endian,
-        plain=not (misaligned or row_padding or column.big_endian),
-    )
+    return _column_view(column, address(column.data)) if column else _STRUCTS["Column"]()
 
 
 def cloud_view(cloud: Cloud, min_range: float) -> Any:
-    x, y, z = (column_view(cloud.column(axis)) for axis in "xyz")
-    return _STRUCTS["Cloud"](x=x, y=y, z=z, count=len(cloud), min_range=min_range)
+    data = address(cloud.data)
+    x, y, z = [_column_view(cloud.column(axis), data) for axis in "xyz"]
+    return _STRUCTS["Cloud"](x, y, z, len(cloud), min_range)
 
 
-def label_set(labels: Sequence[int]) -> Any:
-    return _STRUCTS["LabelSet"](count=len(labels), labels=tuple(labels))
+def _column_view(column: Column, data: int) -> Any:
+    _, offset, datatype, width, _, point_step, row_step, big_endian = column
+    start, row_padding = data + offset, row_step - width * point_step
+    plain = not ((start | point_step) % DTYPES[datatype].itemsize or row_padding or big_endian)
+    return _STRUCTS["Column"](start, row_padding, width, point_step, datatype, big_endian, plain)
+
+
+@functools.lru_cache(maxsize=16)
+def label_set(labels: tuple[int, ...]) -> Any:
+    return _STRUCTS["LabelSet"](count=len(labels), labels=labels)
 
 
 def image_view(image: Image) -> Any:

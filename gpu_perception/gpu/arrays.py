@@ -39,7 +39,11 @@ def as_bytes(data: Any) -> Array:
     if isinstance(data, bytes | bytearray):
         return np.frombuffer(data, np.uint8)
     array = as_array(data, "data")
-    return library(array).ascontiguousarray(array).reshape(-1).view(np.uint8)
+    if not array.flags.c_contiguous:
+        array = library(array).ascontiguousarray(array)
+    if array.ndim == 1 and array.dtype == np.uint8:
+        return array
+    return library(array).ndarray((array.nbytes,), np.uint8, array.data if on_device(array) else array)
 
 
 def on_device(array: Array) -> bool:

@@ -69,6 +69,58 @@ DEVICE T warp_max(T value) {
   return warp_reduce(value, [](T a, T b) { return b > a ? b : a; });
 }
 
+// The stretch of neighbouring lanes that this one shares a key with. Consecutive lidar points mostly share a
+// cell and a cluster, so a run is summed up by shuffles and only its first lane does the atomics.
+class Run {
+ public:
+  template <class... Keys>
+  DEVICE explicit Run(Keys... keys) {
+    leads = ((keys != __shfl_up_sync(WHOLE_WARP, keys, 1)) | ... | (lane() == 0));
+    const u32 leaders = __ballot_sync(WHOLE_WARP, leads), later = leaders >> lane() >> 1;
+    rank = __clz(leaders << (WARP - 1 - lane()));
+    length = later ? __ffs(later) : WARP - lane();
+  }
+
+  bool leads;
+  int rank;    // within the run
+  int length;  // from this lane to the run's end
+
+  // The result is whole in the leading lane.
+  template <class T, class Combine>
+  DEVICE T reduce(T value, Combine combine) const {
+    for (int distance = 1; distance < WARP; distance *= 2) {
+      const T other = __shfl_down_sync(WHOLE_WARP, value, distance);
+      if (distance < length) value = combine(value, other);
+    }
+    return value;
+  }
+  template <class T>
+  DEVICE T sum(T value) const {
+    return reduce(value, [](T a, T b) { return a + b; });
+  }
+  DEVICE int least(int value) const {
+    return reduce(value, [](int a, int b) { return min(a, b); });
+  }
+  DEVICE int greatest(int value) const {
+    return reduce(value, [](int a, int b) { return max(a, b); });
+  }
+  template <class T>
+  DEVICE T from_leader(T value) const {
+    return __shfl_sync(WHOLE_WARP, value, lane() - rank);
+  }
+};
+
+// Takes `count` items from a counter for each thread, with one atomic for the warp. Returns the first item.
+DEVICE int allocate(int& counter, int count) {
+  int through = count;
+  for (int distance = 1; distance < WARP; distance *= 2) {
+    const int before = __shfl_up_sync(WHOLE_WARP, through, distance);
+    if (lane() >= distance) through += before;
+  }
+  const int start = lane() == WARP - 1 && through ? atomicAdd(&counter, through) : 0;
+  return __shfl_sync(WHOLE_WARP, start, WARP - 1) + through - count;
+}
+
 // The largest value of the block, in every thread.
 template <class T>
 DEVICE T block_max(T value) {

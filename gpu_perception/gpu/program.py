@@ -71,6 +71,7 @@ class Program:
         self._module = Module(name, **defines)
         self._steps = steps
         self._scratch: dict[str, Array] = {}
+        self._capacities: dict[str, int] = {}
 
         structs = source.structs(name)
         self._job_size = _whole_words(structs["Job"])
@@ -87,15 +88,11 @@ class Program:
     def reserve(self, **counts: int) -> None:
         """Point each named member of the job at scratch memory for at least that many items."""
         for member, count in counts.items():
-            size = count * self.job.item_sizes[member]
-            if member not in self._scratch or self._scratch[member].size < size:
-                # The margin spares a reallocation for each slightly longer scan.
-                self._scratch[member] = cupy.empty((size + size // 4 + 256) & ~255, np.uint8)
+            if count > self._capacities.get(member, -1):
+                capacity = count + count // 4 + 1  # spares a reallocation for each slightly longer scan
+                self._scratch[member] = cupy.empty(capacity * self.job.item_sizes[member], np.uint8)
+                self._capacities[member] = capacity
                 setattr(self.job, member, address(self._scratch[member]))
-
-    def scratch(self, member: str) -> Array:
-        """The bytes behind a reserved member. They are valid until the next frame."""
-        return self._scratch[member]
 
     def output(self, member: str, shape: tuple[int, ...], dtype: Any, device: bool) -> Array:
         """Point a member at a new array, the caller's to keep. Kernels write to the host directly."""

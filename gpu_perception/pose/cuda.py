@@ -7,6 +7,7 @@ from ..frames.views import image_view
 from ..gpu.arrays import address, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.source import structs
+from ..gpu.table import Table
 from ..inference import DeviceNetwork
 from .layout import Layout
 from .letterbox import PADDING, Letterbox
@@ -33,6 +34,12 @@ class CudaPose:
             ],
         )
         self._layout, job = layout, program.job
+        self._results = Table(  # as in select_poses
+            boxes=(np.float32, 4),
+            scores=(np.float32,),
+            classes=(np.int32,),
+            keypoints=(np.float32, layout.keypoints, 3),
+        )
         job.input, job.padding = address(network.input), PADDING
         job.input_height, job.input_width = network.input_shape[2:]
         for name in _SHARED_WITH_LAYOUT:
@@ -55,20 +62,10 @@ class CudaPose:
             settings.iou,
             settings.max_detections,
         )
-        k = self._layout.keypoints
         most = min(settings.max_detections, self._layout.rows)
-        results = program.output("results", (most * (6 + 3 * k),), np.float32, image.on_device)
+        results = program.output("results", (most, self._results.row_size), np.uint8, image.on_device)
         program.run()
-
-        m = program.counters.detections
-        results = results[: m * (6 + 3 * k)].copy()
-        poses = Poses(
-            boxes=results[: 4 * m].reshape(m, 4),
-            scores=results[4 * m : 5 * m],
-            classes=results[5 * m : 6 * m].view(np.int32),
-            keypoints=results[6 * m :].reshape(m, k, 3),
-        )
-        return poses, program.counters.not_finite
+        return Poses(**self._results.read(results, program.counters.detections)), program.counters.not_finite
 
     def _bind_heads(self, network: DeviceNetwork) -> None:
         layout, head_struct = self._layout, structs(_SOURCE)["Head"]

@@ -30,7 +30,8 @@ def settings_of(node, tmp_path, content, **arguments):
         CLEAN.replace("euclidean_clusterer", "lidar_pipeline"),
         "robot: {euclidean_clusterer: {ros__parameters: {tolerance: 1, skip_ground: off}}}",
         CLEAN
-        + "/**: {ros__parameters: {tolerance: 2}}\n" + "/other/euclidean_clusterer: {ros__parameters: {tolerance: 3}}",
+        + "/**: {ros__parameters: {tolerance: 2}}\n"
+        + "/other/euclidean_clusterer: {ros__parameters: {tolerance: 3}}",
     ],
 )
 @pytest.mark.parametrize("node", ["euclidean_clusterer", "lidar_pipeline"])

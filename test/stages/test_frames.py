@@ -4,8 +4,8 @@ import pytest
 from support import data, models, sensors
 
 from gpu_perception import Cloud, EuclideanClusterer, Field, FrameError, Image, LidarSegmenter, SobelFilter
-from gpu_perception.frames.cloud import DTYPES, XYZ
 from gpu_perception.frames.compressed import decompress
+from gpu_perception.frames.fields import DTYPES, XYZ
 
 
 @pytest.fixture(scope="module")

@@ -86,7 +86,9 @@ def test_raw_heads(network_device, tmp_path, caplog, anchors, size):
     model = models.constant_model(tmp_path / "model.onnx", *heads, size=(64, 128))
     poses = PoseDetector(model, anchors=anchors, device=network_device)(noise(64, 128, 3))
     half = np.array([size[0], size[1] / 4]) / 2
-    np.testing.assert_allclose(poses.boxes, [[*np.subtract((64, 32), half), *np.add((64, 32), half)]], atol=1e-4)
+    np.testing.assert_allclose(
+        poses.boxes, [[*np.subtract((64, 32), half), *np.add((64, 32), half)]], atol=1e-4
+    )
     np.testing.assert_allclose(poses.keypoints, [[[72, 16, 0.9]] * 5], atol=1e-4)
     assert poses.scores == pytest.approx([0.5])
     assert ("stock anchors" in caplog.text) == (not anchors)

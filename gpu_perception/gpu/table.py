@@ -1,0 +1,38 @@
+"""Several result arrays in one allocation."""
+
+import math
+from typing import Any
+
+import cupy
+import numpy as np
+
+from .arrays import Array, on_device
+
+
+class Table:
+    """Columns that lie one behind the other, each given as (dtype, *the shape of one row).
+
+    A kernel can fill such a table though only the device knows the number of rows.
+    """
+
+    def __init__(self, **columns: tuple[Any, ...]) -> None:
+        self._columns = []
+        self.row_size = 0
+        for name, (dtype, *shape) in columns.items():
+            self._columns.append((name, np.dtype(dtype), shape, self.row_size))
+            self.row_size += np.dtype(dtype).itemsize * math.prod(shape)
+
+    def read(self, block: Array, rows: int) -> dict[str, Array]:
+        """The columns of a block of bytes that was allocated for at least `rows`."""
+        if on_device(block):  # CuPy's slices and reshapes would take longer than most kernels
+            start = block.data
+            return {
+                name: cupy.ndarray((rows, *shape), dtype, start + rows * offset)
+                for name, dtype, shape, offset in self._columns
+            }
+        if rows < len(block):
+            block = block[:rows].copy()  # gives the pinned memory back
+        return {
+            name: np.ndarray((rows, *shape), dtype, block, rows * offset)
+            for name, dtype, shape, offset in self._columns
+        }
