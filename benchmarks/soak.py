@@ -137,7 +137,8 @@ def time_shapes(device, _count):
             clusters = len(cluster(points))
             elapsed = 1000 * (time.perf_counter() - start)
             print(
-                f"{name:<26}{len(points):>11,} points {clusters:>11,} clusters {elapsed:9.1f} ms {memory / MB:7.0f} MB"
+                f"{name:<26}{len(points):>11,} points {clusters:>11,} clusters",
+                f"{elapsed:9.1f} ms {memory / MB:7.0f} MB",
             )
 
 

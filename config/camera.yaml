@@ -20,6 +20,10 @@ pose_detector:
     layout: auto
     num_classes: 0
     num_keypoints: 0
+    track: false
+    coast_time: 1.5
+    max_tracks: 1000
+    depth_tolerance: 0.015
     # anchors: [4, 5, 6, 8, 10, 12, 15, 19, 23, 30, 39, 52, 72, 97, 123, 164, 209, 297]
     # input_size: [640, 640]
 

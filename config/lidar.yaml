@@ -5,6 +5,8 @@
     device: auto
     min_range: 0.1
     ground_labels: [40, 44, 48, 49, 60, 72]
+    target_frame: ""
+    tf_timeout: 0.1
     autostart: true
     reliability: auto
     queue_size: 1
@@ -32,6 +34,17 @@ euclidean_clusterer:
     min_points: 10
     max_points: 0
     skip_ground: true
+    split_by_label: false
+    use_height: true
+    max_range: 0.0
+    # Unless they are set, these crop nothing:
+    # min_height: -1.5
+    # max_height: 2.5
+    # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
+    track: false
+    tracking_frame: ""
+    coast_time: 1.5
+    max_tracks: 1000
     max_markers: 500
     # The launch files set this to the segmenter's model:
     # label_model: ""

@@ -4,8 +4,9 @@ from .clustering import Clusters, EuclideanClusterer
 from .errors import DeviceError, FrameError, ModelError, PerceptionError, SettingError
 from .filters import BrightnessFilter, SobelFilter
 from .frames import Cloud, Field, Image
-from .pose import PoseDetector, Poses
+from .pose import PoseDetector, Poses, lift_keypoints
 from .segmentation import LidarSegmenter, Segmentation
+from .tracking import ObjectTracker, PoseTracker, Tracks
 
 __all__ = [
     "BrightnessFilter",
@@ -18,10 +19,14 @@ __all__ = [
     "Image",
     "LidarSegmenter",
     "ModelError",
+    "ObjectTracker",
     "PerceptionError",
     "PoseDetector",
+    "PoseTracker",
     "Poses",
     "Segmentation",
     "SettingError",
     "SobelFilter",
+    "Tracks",
+    "lift_keypoints",
 ]

@@ -36,20 +36,46 @@ class LidarSettings(StageSettings):
             raise SettingError(f"ground_labels holds at most 64 labels, not {len(self.ground_labels)}")
 
 
+C = TypeVar("C", bound=Settings)
 S = TypeVar("S", bound=StageSettings)
 
 
-class Stage(Generic[S]):
-    """A callable step of perception. Its arguments are the fields of `settings_type`."""
+class Configurable(Generic[C]):
+    """Its arguments are the fields of `settings_type`."""
 
-    settings_type: type[S]
+    settings_type: type[C]
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         self._check_names(settings)
-        self.settings: S = self.settings_type(*args, **settings)
-        self._device = self._choose_device()
+        self.settings: C = self.settings_type(*args, **settings)
         self.warnings: dict[str, str] = {}
-        """What is wrong with the set-up or the latest frame without stopping the stage, by topic."""
+        """What is wrong with the set-up or the latest frame without stopping the work, by topic."""
+
+    def update(self, **changes: Any) -> None:
+        """Change live settings from the next frame on. If one is refused, none changes."""
+        self.settings = self.settings_with(**changes)
+
+    def settings_with(self, **changes: Any) -> C:
+        """The settings that `update` would leave."""
+        self._check_names(changes)
+        changed = dataclasses.replace(self.settings, **changes)
+        for name, declaration in declared(self.settings_type).items():
+            if not declaration.live and getattr(changed, name) != getattr(self.settings, name):
+                raise SettingError(f"{name} cannot change once the stage is set up")
+        return changed
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in declared(self.settings_type):
+                raise SettingError(unknown_name(name, declared(self.settings_type)))
+
+
+class Stage(Configurable[S]):
+    """A callable step of perception that runs on either device."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self._device = self._choose_device()
         if self._device.degraded:
             self.warnings["device"] = self._device.reason
         self._said: set[str] = set()
@@ -61,29 +87,11 @@ class Stage(Generic[S]):
         """Either "cuda" or "cpu"."""
         return self._device.kind
 
-    def update(self, **changes: Any) -> None:
-        """Change live settings from the next frame on. If one is refused, none changes."""
-        self.settings = self.settings_with(**changes)
-
-    def settings_with(self, **changes: Any) -> S:
-        """The settings that `update` would leave."""
-        self._check_names(changes)
-        changed = dataclasses.replace(self.settings, **changes)
-        for name, declaration in declared(self.settings_type).items():
-            if not declaration.live and getattr(changed, name) != getattr(self.settings, name):
-                raise SettingError(f"{name} cannot change once the stage is set up")
-        return changed
-
     def _set_up(self) -> None:
         raise NotImplementedError
 
     def _choose_device(self) -> Device:
         return choose_device(self.settings.device)
-
-    def _check_names(self, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in declared(self.settings_type):
-                raise SettingError(unknown_name(name, declared(self.settings_type)))
 
     def _check_place(self, on_device: bool) -> None:
         if on_device and self.device == "cpu":

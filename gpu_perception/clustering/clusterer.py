@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import FrameError
-from ..frames import Cloud, Column, as_cloud
+from ..frames import Cloud, Column, as_cloud, as_transform
 from ..gpu.arrays import as_array, on_device
 from ..stage import Stage
 from .cpu import CpuClusterer
@@ -21,13 +21,16 @@ class EuclideanClusterer(Stage[ClusterSettings]):
 
         self._backend = CudaClusterer() if self.device == "cuda" else CpuClusterer()
 
-    def __call__(self, points: Any, labels: Any = None) -> Clusters:
-        """Cluster a `Cloud` or an (n, 3) or (n, 4) array. `labels` default to the cloud's `label` field."""
+    def __call__(self, points: Any, labels: Any = None, transform: Any = None) -> Clusters:
+        """Cluster a `Cloud` or an (n, 3) or (n, 4) array. `labels` default to the cloud's `label` field.
+
+        `transform`, 4 × 4, leads to a frame whose z is up. Crops, centroids and boxes are in that frame.
+        """
         cloud = as_cloud(points)
         self._check_place(cloud.on_device)
         column = self._label_column(cloud, labels)
         with self._lock:
-            return self._backend.cluster(cloud, column, self.settings)
+            return self._backend.cluster(cloud, column, as_transform(transform), self.settings)
 
     def _label_column(self, cloud: Cloud, labels: Any) -> Column | None:
         if labels is None:

@@ -4,3 +4,4 @@
 #include "clustering/crowded.cuh"
 #include "clustering/number.cuh"
 #include "clustering/describe.cuh"
+#include "clustering/boxes.cuh"

@@ -19,11 +19,16 @@ _CROWDED = 2**15  # a pair of cells with more pairs of points is searched by hal
 _BATCH = 2**21  # pairs of points that are compared at once
 
 
-def connected_points(xyz: HostArray, tolerance: float, cells_per_metre: float) -> HostArray:
-    """The component of each point of a finite (3, n) array, numbered from 0 in no particular order."""
+def connected_points(
+    xyz: HostArray, groups: HostArray | None, tolerance: float, cells_per_metre: float
+) -> HostArray:
+    """The component of each point of a finite (3, n) array, numbered from 0 in no particular order.
+
+    With `groups`, only points of the same group are joined.
+    """
     if not xyz.shape[1]:
         return np.empty(0, np.int32)
-    cells = _Cells(xyz, cells_per_metre)
+    cells = _Cells(xyz, groups, cells_per_metre)
     limit = np.float32(tolerance) ** 2
     component = np.arange(len(cells.sizes), dtype=np.int32)
     for a, b in cells.neighbours():
@@ -43,8 +48,10 @@ def connected_points(xyz: HostArray, tolerance: float, cells_per_metre: float) -
 class _Cells:
     """The occupied cells, in the order of their keys, with the points grouped by cell."""
 
-    def __init__(self, xyz: HostArray, cells_per_metre: float) -> None:
+    def __init__(self, xyz: HostArray, groups: HostArray | None, cells_per_metre: float) -> None:
         x, y, z = (_close_gaps(_cell_indices(axis, cells_per_metre)) for axis in xyz)
+        if groups is not None:  # each gets a stretch of x of its own
+            x = _close_gaps(groups.astype(np.int64) * (x.max() + 3) + x)
         # A column is numbered first and then the cell within it: x, y and z together could overflow.
         self._y_span, self._z_span = y.max() + 3, z.max() + 3
         self._columns, column = np.unique(x * self._y_span + y, return_inverse=True)

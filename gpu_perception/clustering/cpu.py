@@ -2,39 +2,58 @@
 
 import numpy as np
 
-from ..frames import Cloud, Column
+from ..frames import Cloud, Column, Transform
 from ..frames.cloud import valid_points
 from ..gpu.arrays import HostArray
+from .boxes import centroids_and_boxes
 from .components import connected_points
 from .types import Clusters, ClusterSettings
 
 
 class CpuClusterer:
-    def cluster(self, cloud: Cloud, label_column: Column | None, settings: ClusterSettings) -> Clusters:
+    def cluster(
+        self,
+        cloud: Cloud,
+        label_column: Column | None,
+        transform: Transform | None,
+        settings: ClusterSettings,
+    ) -> Clusters:
         xyz = cloud.xyz()
+        level, shift = (transform.rotate(xyz), transform.translation) if transform else (xyz, np.zeros(3))
         labels = label_column.labels() if label_column else np.zeros(len(cloud), np.uint32)
-        wanted = valid_points(xyz, settings.min_range)
+        wanted = valid_points(xyz, settings.min_range) & _within_crop(level, shift, settings)
         if label_column and settings.skip_ground:
             wanted &= ~np.isin(labels, settings.ground_labels)
 
+        measured = (
+            xyz[:, wanted]
+            if settings.use_height
+            else level[:, wanted] * np.array([[1], [1], [0]], np.float32)
+        )
+        groups = labels[wanted] if settings.split_by_label else None
+        components = connected_points(measured, groups, settings.tolerance, settings.cells_per_metre)
         cluster_of = np.full(len(cloud), -1, np.int32)
-        components = connected_points(xyz[:, wanted], settings.tolerance, settings.cells_per_metre)
         cluster_of[wanted], sizes, oversized = _number(components, *settings.size_limits)
 
         members = np.flatnonzero(cluster_of >= 0)
         members = members[np.argsort(cluster_of[members], kind="stable")]
-        grouped, starts = xyz[:, members], np.cumsum(sizes) - sizes
-        centroids = np.add.reduceat(grouped, starts, axis=1, dtype=np.float64) / sizes
+        centroids, boxes = centroids_and_boxes(level[:, members], members, sizes, shift)
         classes, votes = _commonest(cluster_of[members], labels[members])
-        return Clusters(
-            labels=cluster_of,
-            sizes=sizes,
-            centroids=centroids.T.astype(np.float32, order="C"),
-            boxes=_boxes(grouped, starts),
-            classes=classes,
-            scores=votes.astype(np.float32) / sizes.astype(np.float32),
-            oversized=oversized,
-        )
+        scores = votes.astype(np.float32) / sizes.astype(np.float32)
+        return Clusters(cluster_of, sizes, centroids, boxes, classes, scores, oversized)
+
+
+def _within_crop(level: HostArray, shift: HostArray, settings: ClusterSettings) -> HostArray:
+    with np.errstate(over="ignore", invalid="ignore"):
+        x, y, z = moved = level + shift.astype(np.float32)[:, None]
+        low, high = np.array(settings.heights, np.float32)
+        within = np.isfinite(moved).all(axis=0) & (z >= low) & (z <= high)
+        if settings.max_range:
+            within &= x * x + y * y <= np.float32(settings.max_range) ** 2
+    if settings.ego_box:
+        low, high = np.array(settings.ego_box, np.float32).reshape(2, 3, 1)
+        within &= ~((moved >= low) & (moved <= high)).all(axis=0)
+    return within
 
 
 def _number(components: HostArray, smallest: int, largest: int) -> tuple[HostArray, HostArray, int]:
@@ -53,8 +72,3 @@ def _commonest(clusters: HostArray, labels: HostArray) -> tuple[HostArray, HostA
     order = np.lexsort((-votes, pairs >> 32))
     best = order[np.unique(pairs[order] >> 32, return_index=True)[1]]
     return pairs[best].astype(np.uint32), votes[best]
-
-
-def _boxes(grouped: HostArray, starts: HostArray) -> HostArray:
-    low, high = np.minimum.reduceat(grouped, starts, axis=1), np.maximum.reduceat(grouped, starts, axis=1)
-    return np.column_stack([*(low + (high - low) / 2), *(high - low), np.zeros(len(starts), np.float32)])

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ..frames import Cloud, Column
+from ..frames import Cloud, Column, Transform
 from ..frames.views import cloud_view, column_view, label_set
+from ..gpu.arrays import address, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.table import Table
+from .boxes import CONSTANTS, DIRECTIONS
 from .types import Clusters, ClusterSettings
 
 _FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
@@ -35,26 +37,33 @@ _STEPS = (
     *(Kernel("merge_runs", (number,)) for number in range(_MERGE_PASSES)),
     Kernel("number_clusters"),
     Kernel("label_points"),
+    Kernel("fit_yaws"),
+    Kernel("measure_clusters"),
     Kernel("write_table"),
 )
 
 
 class CudaClusterer:
     def __init__(self) -> None:
-        self._program = Program("clustering/clustering.cu", _STEPS)
+        self._program = Program("clustering/clustering.cu", _STEPS, **CONSTANTS)
+        self._directions = to_device(DIRECTIONS)
+        self._program.job.directions = address(self._directions)
+        self._settings: ClusterSettings | None = None
 
-    def cluster(self, cloud: Cloud, labels: Column | None, settings: ClusterSettings) -> Clusters:
+    def cluster(
+        self, cloud: Cloud, labels: Column | None, transform: Transform | None, settings: ClusterSettings
+    ) -> Clusters:
         program, job, count = self._program, self._program.job, len(cloud)
         resident = cloud.to_device()
         if labels:
             labels = labels._replace(data=resident.data) if labels.data is cloud.data else labels.to_device()
 
-        job.cloud = cloud_view(resident, settings.min_range)
+        job.cloud = cloud_view(resident, settings.min_range, transform)
+        job.shift = tuple(transform.translation.tolist()) if transform else (0, 0, 0)
         job.labels = column_view(labels)
         job.skipped = label_set(settings.ground_labels if labels and settings.skip_ground else ())
-        job.tolerance = settings.tolerance
-        job.cells_per_metre = settings.cells_per_metre
-        job.min_points, job.max_points = settings.size_limits
+        if settings is not self._settings:
+            self._apply(settings)
         job.slot_count = 1 << (2 * count).bit_length()
         most_clusters = count // job.min_points
         self._reserve(count, most_clusters)
@@ -63,6 +72,13 @@ class CudaClusterer:
         program.run()
         columns = _TABLE.read(table, program.counters.clusters)
         return Clusters(labels=cluster_of, oversized=program.counters.oversized, **columns)
+
+    def _apply(self, settings: ClusterSettings) -> None:
+        self._settings, job = settings, self._program.job
+        job.tolerance, job.cells_per_metre = settings.tolerance, settings.cells_per_metre
+        job.min_points, job.max_points = settings.size_limits
+        job.split_by_label, job.use_height = settings.split_by_label, settings.use_height
+        job.crop = (settings.max_range, settings.heights, bool(settings.ego_box), settings.ego_box)
 
     def _reserve(self, count: int, most_clusters: int) -> None:
         self._program.reserve(

@@ -12,14 +12,37 @@ DEVICE int cell_index(float value, double cells_per_metre) {
   return value > 0 ? 2 * FAR + beyond : -2 * FAR - beyond;
 }
 
-DEVICE Key key_of(const Job& job, float3 p) {
-  const double scale = job.cells_per_metre;
-  return {cell_index(p.x, scale), cell_index(p.y, scale), cell_index(p.z, scale)};
+DEVICE bool within_crop(const Job& job, float3 level) {
+  const Crop& crop = job.crop;
+  const float x = level.x + float(job.shift[0]), y = level.y + float(job.shift[1]), z = level.z + float(job.shift[2]);
+  const float* ego = crop.ego_box;
+  if (crop.has_ego_box && x >= ego[0] && y >= ego[1] && z >= ego[2] && x <= ego[3] && y <= ego[4] && z <= ego[5])
+    return false;
+  if (crop.max_range && x * x + y * y > crop.max_range * crop.max_range) return false;
+  return is_finite({x, y, z}) && z >= crop.heights[0] && z <= crop.heights[1];
 }
 
-DEVICE bool operator==(const Key& a, const Key& b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+// Where distances are measured. In three dimensions that is the sensor's frame, which keeps them exact.
+DEVICE float3 measured(const Job& job, float3 p) {
+  if (job.use_height) return p;
+  p = rotate(job.cloud, p);
+  return make_float3(p.x, p.y, 0);
+}
 
-DEVICE u32 hash_of(const Key& key) { return scramble(scramble(scramble(key.x) + key.y) + key.z); }
+DEVICE Key key_of(const Job& job, int point) {
+  const float3 p = measured(job, read_point(job.cloud, point));
+  const double scale = job.cells_per_metre;
+  const u32 group = job.split_by_label ? read_label(job.labels, point) : 0;
+  return {cell_index(p.x, scale), cell_index(p.y, scale), cell_index(p.z, scale), group};
+}
+
+DEVICE bool operator==(const Key& a, const Key& b) {
+  return (a.x == b.x) & (a.y == b.y) & (a.z == b.z) & (a.group == b.group);
+}
+
+DEVICE u32 hash_of(const Key& key) {
+  return scramble(scramble(scramble(scramble(key.group) + key.x) + key.y) + key.z);
+}
 
 DEVICE int find_cell(const Job& job, const Key& key) {
   for (u32 hash = hash_of(key);; ++hash) {
@@ -34,13 +57,14 @@ KERNEL hash_points(FRAME) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const bool exists = i < job.cloud.count;
     const float3 p = exists ? read_point(job.cloud, i) : float3{};
-    const bool wanted = exists && is_valid(job.cloud, p) && !contains(job.skipped, read_label(job.labels, i));
-    const Key key = wanted ? key_of(job, p) : Key{};
-    const Run run(int(wanted), key.x, key.y, key.z);
+    const bool wanted = exists && is_valid(job.cloud, p) && within_crop(job, rotate(job.cloud, p)) &&
+                        !contains(job.skipped, read_label(job.labels, i));
+    const Key key = wanted ? key_of(job, i) : Key{};
+    const Run run(int(wanted), key.x, key.y, key.z, key.group);
 
     Place first = {NONE, NONE};
     if (wanted && run.leads) {
-      const auto same_cell = [&](int other) { return key_of(job, read_point(job.cloud, other)) == key; };
+      const auto same_cell = [&](int other) { return key_of(job, other) == key; };
       first.cell = claim_slot(job, hash_of(key), i, same_cell);
       first.rank = atomicAdd(&job.slots[first.cell].count, run.length);
     }
@@ -56,14 +80,14 @@ KERNEL make_cells(FRAME) {
     const int id = allocate(counters.cells, founds), start = allocate(counters.points, count);
     if (!founds) continue;
     job.slots[job.places[i].cell].owner = job.parents[id] = id;
-    job.cells[id] = {key_of(job, read_point(job.cloud, i)), id, empty_box(), start, count, 0, i, NONE, 0, NONE};
+    job.cells[id] = {key_of(job, i), empty_box(), id, start, count, i, 0, NONE, 0, NONE};
   }
 }
 
 KERNEL fill_cells(FRAME) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const Place place = i < job.cloud.count ? job.places[i] : Place{NONE, NONE};
-    const float3 p = place.cell == NONE ? float3{} : read_point(job.cloud, i);
+    const float3 p = place.cell == NONE ? float3{} : measured(job, read_point(job.cloud, i));
     const Run run(place.cell);
     const Box box = union_of(run, box_of(p.x, p.y, p.z));
     if (place.cell == NONE) continue;

@@ -17,23 +17,24 @@ struct Slot {
 
 struct Place {
   int cell;  // NONE if the point takes no part; until fill_cells, the cell's slot
-  int rank;  // among the cell's points
+  int rank;  // among the cell's points; from label_points on, the cluster
 };
 
 struct Key {
   int x;
   int y;
   int z;
+  u32 group;  // the label, if labels are kept apart
 };
 
 struct Cell {
   Key key;
-  int root;  // as of the last step that flattened the forest
   Box box;
+  int root;   // as of the last step that flattened the forest
   int start;  // of its points in Job::points
   int count;
-  u64 undecided;       // a bit for each neighbour that link_cells gave up on
   int first_point;     // the lowest index; in a root, that of the whole component
+  u64 undecided;       // a bit for each neighbour that link_cells gave up on
   int first_tile;      // NONE unless it is crowded
   int component_size;  // in a root
   int cluster;         // in a root; NONE if its size is outside the limits
@@ -48,20 +49,36 @@ struct Tile {
 struct Cluster {
   double sum[3];
   u64 vote;  // the best pack_key(votes, ~label)
-  Box box;
+  Box box;   // along its own axes
+  float3 origin;  // its first point; sum and box are relative to it
   int size;
+  int first_sample;  // in Job::spare_points
+  int samples;
+  int angle;
+};
+
+struct Crop {
+  float max_range;  // 0: none
+  float heights[2];
+  bool has_ego_box;
+  float ego_box[6];
 };
 
 struct Job {
   Cloud cloud;
   Column labels;
   LabelSet skipped;
+  double shift[3];  // the translation that follows the cloud's rotation
+  Crop crop;
+  bool split_by_label;
+  bool use_height;
   double cells_per_metre;
   float tolerance;
   int min_points;
   int max_points;
   int slot_count;  // a power of two, over twice the points
 
+  const float* directions;  // cosine and sine of each angle
   Slot* slots;
   Place* places;
   Cell* cells;
@@ -84,6 +101,7 @@ struct Counters {
   int tiles;
   int clusters;
   int oversized;
+  int samples;
 };
 
 DEVICE Box empty_box() {

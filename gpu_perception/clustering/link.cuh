@@ -21,7 +21,7 @@ constexpr int AT_ONCE = 4;  // points that are fetched in one wait
 
 DEVICE int find_neighbour(const Job& job, const Key& key, int neighbour) {
   const signed char* step = NEIGHBOURS[neighbour];
-  return find_cell(job, {key.x + step[0], key.y + step[1], key.z + step[2]});
+  return find_cell(job, {key.x + step[0], key.y + step[1], key.z + step[2], key.group});
 }
 
 // With path halving. Racing writes are harmless: each replaces a parent by one of its ancestors.

@@ -58,6 +58,8 @@ KERNEL number_clusters(FRAME) {
     const int first_point = key_minor(keys_after(job, count, passes)[id]);
     Cell& root = job.cells[job.cells[job.places[first_point].cell].root];
     root.cluster = id;
-    job.clusters[id] = {{}, 0, empty_box(), root.component_size};
+    const float3 origin = rotate(job.cloud, read_point(job.cloud, first_point));
+    const int first_sample = atomicAdd(&counters.samples, min(root.component_size, 2 * SAMPLES));
+    job.clusters[id] = {{}, 0, empty_box(), origin, root.component_size, first_sample, 0, 0};
   }
 }

@@ -1,10 +1,10 @@
 """What goes into clustering and what comes out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import SettingError
-from ..gpu.arrays import Array
+from ..gpu.arrays import Array, all_to_host
 from ..settings import setting
 from ..stage import LidarSettings
 
@@ -22,11 +22,41 @@ class ClusterSettings(LidarSettings):
         0, "Larger clusters are dropped and counted; 0: no limit.", between=(0, 2**31 - 1), live=True
     )
     skip_ground: bool = setting(True, "Leave out the points whose label is in ground_labels.", live=True)
+    split_by_label: bool = setting(False, "Join only points that have the same label.", live=True)
+    use_height: bool = setting(True, "If false, distances are measured in the x-y plane.", live=True)
+    max_range: float = setting(
+        0.0,
+        "Leave out points further than this, in metres, from the z axis; 0: no limit.",
+        between=(0, 1e6),
+        live=True,
+    )
+    min_height: float | None = setting(
+        None, "Leave out points whose z is below this.", between=(-1e6, 1e6), live=True
+    )
+    max_height: float | None = setting(
+        None, "Leave out points whose z is above this.", between=(-1e6, 1e6), live=True
+    )
+    ego_box: tuple[float, ...] = setting(
+        (),
+        "Leave out the robot itself: min x, y, z, then max x, y, z; empty: none.",
+        between=(-1e6, 1e6),
+        live=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if 0 < self.max_points < self.min_points:
             raise SettingError(f"max_points ({self.max_points}) is below min_points ({self.min_points})")
+        if self.heights[0] > self.heights[1]:
+            raise SettingError(f"max_height ({self.max_height}) is below min_height ({self.min_height})")
+        box = self.ego_box
+        if box and not (len(box) == 6 and all(box[axis] < box[axis + 3] for axis in range(3))):
+            raise SettingError(f"ego_box must be min x, y, z and then a greater max x, y, z, not {list(box)}")
+
+    @property
+    def heights(self) -> tuple[float, float]:
+        low, high = self.min_height, self.max_height
+        return -math.inf if low is None else low, math.inf if high is None else high
 
     @property
     def cells_per_metre(self) -> float:
@@ -49,7 +79,7 @@ class Clusters:
     centroids: Array
     """float32 (m, 3)."""
     boxes: Array
-    """float32 (m, 7): centre x, y, z, length, width, height, yaw."""
+    """float32 (m, 7): centre x, y, z, length, width, height, yaw. Length ≥ width; −π/2 ≤ yaw < π/2."""
     classes: Array
     """uint32 (m,): the commonest input label, ties by the lowest; 0 without labels."""
     scores: Array
@@ -59,3 +89,9 @@ class Clusters:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    def described_on_host(self) -> "Clusters":
+        """With every array on the host but `labels`, which is the only large one."""
+        names = "sizes", "centroids", "boxes", "classes", "scores"
+        arrays: list[Array] = all_to_host([getattr(self, name) for name in names])
+        return replace(self, **dict(zip(names, arrays, strict=True)))

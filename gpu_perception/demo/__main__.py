@@ -39,7 +39,7 @@ def main() -> int:
     with Observer() as observer, tempfile.TemporaryDirectory() as scratch:
         parameters = Path(scratch) / "parameters.yaml"
         parameters.write_text(f"player: {{ros__parameters: {{rate: {options.rate}}}}}")
-        succeeded = _launch(arguments | {"params_file": str(parameters)})
+        succeeded = _launch(arguments | {"params_file": str(parameters), "track": "true"})
     if not succeeded:
         print("The demo stopped early; the lines above say why.", file=sys.stderr)
         return 1
@@ -59,6 +59,10 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--lidar-model", help="a RangeNet++ model folder; default: find the ground by geometry"
     )
+    parser.add_argument("--depth", help="the bag's topic of registered depth images")
+    parser.add_argument("--camera-info", help="the bag's CameraInfo topic")
+    parser.add_argument("--target-frame", help="a frame of the bag with z up, if the lidar is tilted")
+    parser.add_argument("--tracking-frame", help="a fixed frame of the bag, for velocities over ground")
     parser.add_argument("--device", choices=("auto", "cuda", "cpu"))
     parser.add_argument("--precision", choices=("fp16", "fp32"))
     parser.add_argument(

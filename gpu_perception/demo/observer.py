@@ -16,6 +16,8 @@ _TOPICS = {
     "lidar/points": PointCloud2,
     "lidar/detections": Detection3DArray,
     "lidar/markers": MarkerArray,
+    "lidar/tracks": PointCloud2,
+    "pose_detector/markers": MarkerArray,
     "lidar/range_image": Image,
     "pose_detector/detections": Detection2DArray,
     "pose_detector/image": Image,

@@ -11,6 +11,7 @@ from sensor_msgs_py.point_cloud2 import read_points
 from ..gpu.arrays import HostArray
 from ..stage import LidarSettings
 from .observer import Observer
+from .skeleton_view import draw_skeletons
 from .top_view import draw_top_view
 
 _IMAGES = {
@@ -24,16 +25,19 @@ def report(observer: Observer, folder: Path) -> bool:
     """Returns whether any node gave a result."""
     pictures = {name: _pixels(image) for topic, name in _IMAGES.items() if (image := observer.latest(topic))}
     found = {}
-    cloud, objects = observer.latest("lidar/points"), observer.latest("lidar/detections")
-    if cloud and objects:
+    cloud, objects, tracks = (observer.latest(f"lidar/{name}") for name in ("points", "detections", "tracks"))
+    if cloud and objects and tracks:
         points = read_points(cloud).ravel()
-        pictures["lidar.png"] = draw_top_view(points, objects.detections)
+        pictures["lidar.png"] = draw_top_view(points, objects.detections, read_points(tracks))
         ground = np.isin(points["label"], LidarSettings().ground_labels).sum()
         found["lidar_segmenter"] = f"{ground:,} of {len(points):,} points are ground"
         found["euclidean_clusterer"] = _count(objects)
         found["lidar_pipeline"] = "; ".join(found.values())
     if people := observer.latest("pose_detector/detections"):
         found["pose_detector"] = _count(people)
+    skeletons = observer.latest("pose_detector/markers")
+    if bones := [marker for marker in skeletons.markers if marker.ns == "bones"] if skeletons else []:
+        pictures["skeletons.png"] = draw_skeletons(bones)
     if (edges := pictures.get("edges.png")) is not None:
         found["sobel_filter"] = (
             f"{(edges > 64).mean():.0%} of {edges.shape[1]} × {edges.shape[0]} pixels are edges"

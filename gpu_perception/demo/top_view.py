@@ -12,7 +12,7 @@ _WIDTH, _HEIGHT = 1400, 800
 _WHITE = (230, 230, 230)
 
 
-def draw_top_view(points: HostArray, detections: list[Any]) -> HostArray:
+def draw_top_view(points: HostArray, detections: list[Any], tracks: HostArray) -> HostArray:
     """x points right and y up. `points` has the fields of lidar/points."""
     points = points[np.isfinite(points["x"]) & np.isfinite(points["y"]) & np.isfinite(points["z"])]
     reach = np.percentile(np.hypot(points["x"], points["y"]), 97) if len(points) else 1
@@ -33,6 +33,11 @@ def draw_top_view(points: HostArray, detections: list[Any]) -> HostArray:
         for down, right in np.ndindex(dot, dot):
             picture[rows[seen] + down, columns[seen] + right] = colours
 
+    for track in tracks[np.hypot(tracks["vx"], tracks["vy"]) > 0.5]:  # an arrow is one second long
+        ends = to_pixels(
+            track["x"] + np.array([0, track["vx"]]), track["y"] + np.array([0, track["vy"]])
+        ).tolist()
+        cv2.arrowedLine(picture, *ends, (0, 220, 255), 2, cv2.LINE_AA)
     for detection in detections:
         centre, size, turn = (
             detection.bbox.center.position,
@@ -43,7 +48,8 @@ def draw_top_view(points: HostArray, detections: list[Any]) -> HostArray:
         corners = to_pixels(*cv2.boxPoints(((centre.x, centre.y), (size.x, size.y), yaw)).T)
         cv2.polylines(picture, [corners], True, _WHITE, 1, cv2.LINE_AA)
         name = detection.results[0].hypothesis.class_id
-        if caption := f"{name if name != 'object' else ''} {detection.id}".strip():
+        object_sized = 0.3 < size.x < 12 and size.z < 4  # walls and their shreds go without
+        if object_sized and (caption := f"{name if name != 'object' else ''} {detection.id}".strip()):
             origin = (corners.min(axis=0) - (0, 4)).tolist()
             cv2.putText(picture, caption, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.4, _WHITE, 1, cv2.LINE_AA)
     return picture

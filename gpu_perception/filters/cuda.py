@@ -5,7 +5,7 @@ import numpy as np
 
 from ..frames import Image
 from ..frames.views import image_view
-from ..gpu.arrays import Array, HostArray, to_device, to_host
+from ..gpu.arrays import Array, HostArray, empty, to_device, to_host
 from ..gpu.program import Module
 
 _TILE_WIDTH, _TILE_HEIGHT = 128, 16  # as in sobel.cu
@@ -16,11 +16,13 @@ class CudaSobel:
         self._module = Module("filters/sobel.cu")
 
     def edges(self, image: Image, l2: bool, threshold: int) -> Array:
-        edges = cupy.empty((image.height, image.width), np.uint8)
+        edges = empty((image.height, image.width), np.uint8, device=True)
         return self._run("sobel_edges", image, edges, l2, threshold)
 
     def gradients(self, image: Image) -> Array:
-        return self._run("sobel_gradients", image, cupy.empty((2, image.height, image.width), np.int16))
+        return self._run(
+            "sobel_gradients", image, empty((2, image.height, image.width), np.int16, device=True)
+        )
 
     def _run(self, kernel: str, image: Image, result: Array, *args: int) -> Array:
         resident = image.to_device()
@@ -38,7 +40,7 @@ class CudaBrightness:
         if table is not self._table:
             self._resident_table, self._table = to_device(table), table
         resident = image.to_device()
-        result = cupy.empty((image.rows, image.width, image.format.channels), table.dtype)
+        result = empty((image.rows, image.width, image.format.channels), table.dtype, device=True)
         kept = -1 if kept_channel is None else kept_channel
         kernel = f"look_up_{8 * table.itemsize}"
         self._module.launch(kernel, image_view(resident), image.rows, self._resident_table, kept, result)

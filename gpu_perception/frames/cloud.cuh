@@ -21,6 +21,8 @@ struct Cloud {
   Column z;
   int count;
   float min_range;
+  bool tilted;
+  float rotation[9];  // if it is tilted: to a frame whose z is up, row by row
 };
 
 struct LabelSet {
@@ -81,11 +83,18 @@ DEVICE float3 read_point(const Cloud& cloud, int point) {
   return make_float3(read_float(cloud.x, point), read_float(cloud.y, point), read_float(cloud.z, point));
 }
 
+DEVICE float3 rotate(const Cloud& cloud, float3 p) {
+  if (!cloud.tilted) return p;
+  const auto row = [&](const float* r) { return (r[0] * p.x + r[1] * p.y) + r[2] * p.z; };
+  return make_float3(row(cloud.rotation), row(cloud.rotation + 3), row(cloud.rotation + 6));
+}
+
+DEVICE bool is_finite(float3 p) { return isfinite(p.x) && isfinite(p.y) && isfinite(p.z); }
+
 DEVICE float squared_length(float x, float y, float z) { return (x * x + y * y) + z * z; }
 
 DEVICE bool is_valid(const Cloud& cloud, float3 p) {
-  return isfinite(p.x) && isfinite(p.y) && isfinite(p.z) &&
-         squared_length(p.x, p.y, p.z) >= cloud.min_range * cloud.min_range;
+  return is_finite(p) && squared_length(p.x, p.y, p.z) >= cloud.min_range * cloud.min_range;
 }
 
 DEVICE bool contains(const LabelSet& set, u32 label) {

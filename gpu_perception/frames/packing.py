@@ -60,6 +60,17 @@ def select_points(cloud: Cloud, wanted: Array, labels: Array) -> Cloud:
     return Cloud(table, fields, len(chosen), 1, label_offset + 4, big_endian=cloud.big_endian)
 
 
+def prepare_packing() -> None:
+    """Compile and load the GPU's side of all this now, which takes longer than several frames."""
+    cloud, labels = (
+        Cloud.from_array(np.ones((2, 3), np.float32)).to_device(),
+        to_device(np.ones(2, np.uint32)),
+    )
+    wanted = to_device(np.ones(2, bool))
+    select_points(cloud, wanted & ~wanted, labels)
+    select_points(cloud, wanted, labels)
+
+
 def _pack_on_host(columns: list[Column | None], count: int, key: int, palette: HostArray) -> HostArray:
     table = np.zeros((count, len(columns) + 1), np.uint32)
     for i, column in enumerate(columns):

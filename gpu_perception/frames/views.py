@@ -8,6 +8,7 @@ from ..gpu.source import structs
 from .cloud import Cloud, Column
 from .fields import DTYPES
 from .image import Image
+from .transform import Transform
 
 _STRUCTS = structs("frames/cloud.cuh") | structs("frames/image.cuh")
 
@@ -16,10 +17,11 @@ def column_view(column: Column | None) -> Any:
     return _column_view(column, address(column.data)) if column else _STRUCTS["Column"]()
 
 
-def cloud_view(cloud: Cloud, min_range: float) -> Any:
+def cloud_view(cloud: Cloud, min_range: float, transform: Transform | None = None) -> Any:
     data = address(cloud.data)
     x, y, z = [_column_view(cloud.column(axis), data) for axis in "xyz"]
-    return _STRUCTS["Cloud"](x, y, z, len(cloud), min_range)
+    tilt = (True, tuple(transform.rotation.ravel().tolist())) if transform else ()
+    return _STRUCTS["Cloud"](x, y, z, len(cloud), min_range, *tilt)
 
 
 def _column_view(column: Column, data: int) -> Any:

@@ -67,10 +67,10 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, device: bool) -> Array:
     """A new array that kernels can write: device memory, or else pinned host memory."""
     import cupy
 
-    if device:
-        return cupy.empty(shape, dtype)
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    return np.ndarray(shape, dtype, cupy.cuda.alloc_pinned_memory(max(size, 1)))
+    size = max(math.prod(shape) * np.dtype(dtype).itemsize, 1)
+    if device:  # in powers of two, or the pool would keep growing as sizes vary
+        return cupy.ndarray(shape, dtype, cupy.cuda.alloc(1 << (size - 1).bit_length()))
+    return np.ndarray(shape, dtype, cupy.cuda.alloc_pinned_memory(size))
 
 
 def to_device(array: Array) -> Array:
@@ -80,21 +80,27 @@ def to_device(array: Array) -> Array:
     import cupy
 
     array = np.ascontiguousarray(array)
-    copy = cupy.empty(array.shape, array.dtype)
+    copy = empty(array.shape, array.dtype, device=True)
     _queue_copy(copy, array, cupy.cuda.runtime.memcpyHostToDevice)
     return copy
 
 
 def to_host(array: Array) -> HostArray:
     """`array` on the host, after all work queued on the current stream."""
-    if not on_device(array):
-        return array
+    return all_to_host([array])[0] if on_device(array) else array
+
+
+def all_to_host(arrays: list[Array]) -> list[HostArray]:
+    """As `to_host`, with one wait for all. The arrays are all in one place."""
+    if not on_device(arrays[0]):
+        return arrays
     import cupy
 
-    copy = empty(array.shape, array.dtype, device=False)
-    _queue_copy(copy, cupy.ascontiguousarray(array), cupy.cuda.runtime.memcpyDeviceToHost)
+    copies = [empty(array.shape, array.dtype, device=False) for array in arrays]
+    for copy, array in zip(copies, arrays, strict=True):
+        _queue_copy(copy, cupy.ascontiguousarray(array), cupy.cuda.runtime.memcpyDeviceToHost)
     cupy.cuda.get_current_stream().synchronize()
-    return copy
+    return copies
 
 
 def _queue_copy(target: Array, source: Array, direction: int) -> None:

@@ -39,10 +39,13 @@ class Body:
         if self.label != CAR:
             return [self]
         length, width, height = self.size
-        chassis = replace(self, size=(length, width, 0.45 * height), lift=self.lift + 0.17 * height)
+        # A chassis, and a cabin that narrows in steps as a windscreen does: shares of length, bottom and top.
+        tiers = [(1, 0.17, 0.58), (0.84, 0.58, 0.72), (0.68, 0.72, 0.86), (0.52, 0.86, 1)]
         return [
-            chassis,
-            replace(self, size=(0.55 * length, 0.9 * width, 0.38 * height), lift=self.lift + 0.62 * height),
+            replace(
+                self, size=(share * length, width, (top - bottom) * height), lift=self.lift + bottom * height
+            )
+            for share, bottom, top in tiers
         ]
 
 
@@ -57,7 +60,7 @@ def person(x: float, y: float, yaw: float = 0, speed: float = 0, lift: float = 0
 STREET = (
     car(-14, -2.8, speed=6),
     car(26, 2.8, math.pi, speed=8),
-    *(car(x, y, yaw) for x, y, yaw in [(8, -5.8, 0.04), (15, -5.9, -0.03), (-9, 5.6, 0.5), (-15, 5.6, 0.5)]),
+    *(car(x, y, yaw) for x, y, yaw in [(8, -5.8, 0.04), (15, -5.9, -0.03), (-9, 6, 0.25), (-15, 6, 0.25)]),
     person(3, 8.5, speed=1.3),
     person(12, 9.6, math.pi, speed=1.1),
     person(-4, -8.6, math.pi, speed=1.4),

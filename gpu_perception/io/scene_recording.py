@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..frames import Cloud, Image
 from ..log import logger
 from ..wire import Header
-from ..wire.sensor import encode_cloud, encode_image
+from ..wire.sensor import encode_camera_info, encode_cloud, encode_image
 from .recording import CLOUD, IMAGE, START, Message
 from .scene import cast
 
 _FRAMES = 30
+_CAMERA = np.array([[500, 0, 255.5], [0, 500, 255.5], [0, 0, 1]])
 
 
 class SceneRecording:
@@ -22,7 +25,10 @@ class SceneRecording:
             logger.warning("the scene has no photo without scikit-image")
         else:
             self._photo = Image.from_array(astronaut(), "rgb8")
-            self.topics["image"] = IMAGE
+            # The photo hangs as a poster, 2 m away and turned aside, which gives it a depth image.
+            millimetres = 2000 / (1 - 0.5 * (np.arange(512) - _CAMERA[0, 2]) / _CAMERA[0, 0])
+            self._depth = Image.from_array(np.tile(millimetres.astype(np.uint16), (512, 1)), "16UC1")
+            self.topics |= {"image": IMAGE, "depth": IMAGE, "camera_info": "sensor_msgs/msg/CameraInfo"}
 
     def __iter__(self) -> Iterator[Message]:
         for number in range(_FRAMES):
@@ -30,4 +36,7 @@ class SceneRecording:
             cloud = Cloud.from_array(cast(number / self._fps).points)
             yield Message("points", time, encode_cloud(Header.at(time, "lidar"), cloud, dense=True))
             if "image" in self.topics:
-                yield Message("image", time, encode_image(Header.at(time, "camera"), self._photo))
+                header = Header.at(time, "camera")
+                yield Message("camera_info", time, encode_camera_info(header, 512, 512, _CAMERA))
+                yield Message("depth", time, encode_image(header, self._depth))
+                yield Message("image", time, encode_image(header, self._photo))

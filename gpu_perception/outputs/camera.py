@@ -1,57 +1,116 @@
 """The topics of the pose node."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from ..frames import Cloud, Image
 from ..frames.colour import to_bgr
 from ..gpu.arrays import HostArray
-from ..labels import PALETTE
 from ..pose import PoseDetector, Poses
+from ..pose.depth import VISIBLE
 from ..pose.skeletons import bones
+from ..tracking import Tracks
 from ..wire import Header
+from ..wire.markers import LINE_LIST, SPHERE_LIST, Markers, encode_markers
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.vision import encode_detections_2d
 from . import Outputs
+from .identity import colours_of, id_texts
 
 _KEYPOINT = np.dtype([*((name, np.float32) for name in ("u", "v", "score", "x", "y", "z")), ("id", np.int32)])
-_VISIBLE = 0.5  # the keypoint score from which a joint is drawn
+_BONE_WIDTH, _JOINT_SIZE = 0.02, 0.05  # metres
 
 
-def pose_outputs(header: Header, image: Image, detector: PoseDetector, poses: Poses) -> Outputs:
-    names = [detector.class_name(number) for number in poses.classes.tolist()]
+@dataclass
+class PoseOutputs:
+    header: Header
+    image: Image
+    detector: PoseDetector
+    poses: Poses
+    tracks: Tracks | None
+    joints: HostArray | None = None
+    """In metres, once there is depth."""
 
-    def detections() -> bytes:
-        return encode_detections_2d(header, poses.boxes, names, poses.scores, [""] * len(poses))
+    def outputs(self) -> Outputs:
+        return {
+            "detections": self._detections,
+            "keypoints": self._keypoints,
+            "markers": self._markers,
+            "image": self._image,
+        }
 
-    def keypoints() -> bytes:
-        table = np.empty(poses.keypoints.shape[:2], _KEYPOINT)
-        table["u"], table["v"], table["score"] = np.moveaxis(poses.keypoints, 2, 0)
-        table["x"] = table["y"] = table["z"] = np.nan
-        table["id"] = -1
-        return encode_cloud(header, Cloud.from_array(table))
+    def _detections(self) -> bytes:
+        poses = self.poses
+        return encode_detections_2d(
+            self.header, poses.boxes, self._names(), poses.scores, id_texts(len(poses), self.tracks)
+        )
 
-    def annotated() -> bytes:
-        picture = to_bgr(image)
-        draw_poses(picture, poses, names, bones(detector.keypoint_names))
-        return encode_image(header, Image.from_array(picture))
+    def _keypoints(self) -> bytes:
+        table = np.empty(self.poses.keypoints.shape[:2], _KEYPOINT)
+        table["u"], table["v"], table["score"] = np.moveaxis(self.poses.keypoints, 2, 0)
+        table["x"], table["y"], table["z"] = (
+            [np.nan] * 3 if self.joints is None else np.moveaxis(self.joints, 2, 0)
+        )
+        table["id"] = self.tracks.ids[:, None] if self.tracks else -1
+        return encode_cloud(self.header, Cloud.from_array(table))
 
-    return {"detections": detections, "keypoints": keypoints, "image": annotated}
+    def _markers(self) -> bytes:
+        if self.joints is None:
+            return encode_markers(self.header, [])
+        shown = (self.poses.keypoints[..., 2] > VISIBLE) & np.isfinite(self.joints).all(axis=2)
+        ends = np.array(bones(self.detector.keypoint_names), int).reshape(-1, 2)
+        people = list(zip(self.joints, shown, strict=True))
+        lines = [joints[ends[seen[ends].all(axis=1)].ravel()] for joints, seen in people]
+        dots = [joints[seen] for joints, seen in people]
+        groups = [
+            self._lists("bones", LINE_LIST, _BONE_WIDTH, lines),
+            self._lists("joints", SPHERE_LIST, _JOINT_SIZE, dots),
+        ]
+        return encode_markers(self.header, groups)
+
+    def _lists(self, namespace: str, kind: int, size: float, points: list[HostArray]) -> Markers:
+        drawn = np.flatnonzero([len(own) for own in points])  # RViz objects to an empty list
+        scale = (size, 0, 0) if kind == LINE_LIST else (size, size, size)
+        shapes, colours = (
+            np.tile([0, 0, 0, 0, 0, 0, 1, *scale], (len(drawn), 1)),
+            colours_of(len(points), self.tracks),
+        )
+        return Markers(namespace, kind, drawn, shapes, colours[drawn], points=[points[i] for i in drawn])
+
+    def _image(self) -> bytes:
+        picture, count = to_bgr(self.image), len(self.poses)
+        labels = zip(self._names(), id_texts(count, self.tracks), self.poses.scores, strict=True)
+        captions = [
+            f"{name}{' #' * bool(identity)}{identity} {score:.2f}" for name, identity, score in labels
+        ]
+        draw_poses(
+            picture, self.poses, captions, colours_of(count, self.tracks), bones(self.detector.keypoint_names)
+        )
+        return encode_image(self.header, Image.from_array(picture))
+
+    def _names(self) -> list[str]:
+        return [self.detector.class_name(number) for number in self.poses.classes.tolist()]
 
 
-def draw_poses(picture: HostArray, poses: Poses, names: list[str], skeleton: list[tuple[int, int]]) -> None:
+def draw_poses(
+    picture: HostArray, poses: Poses, captions: list[str], colours: HostArray, skeleton: list[tuple[int, int]]
+) -> None:
     pen = max(round(sum(picture.shape[:2]) / 700), 1)
     for i in reversed(range(len(poses))):  # the best on top
-        colour = tuple(int(PALETTE[i % len(PALETTE)]).to_bytes(3, "little"))
+        colour = tuple(int(colours[i]).to_bytes(3, "little"))
         left, top, right, bottom = poses.boxes[i].round().astype(int).tolist()
         cv2.rectangle(picture, (left, top), (right, bottom), colour, pen)
-        caption, origin = f"{names[i]} {poses.scores[i]:.2f}", (left + pen, max(top - 3 * pen, 12 * pen))
-        cv2.putText(picture, caption, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.4 * pen, colour, pen, cv2.LINE_AA)
+        origin = left + pen, max(top - 3 * pen, 12 * pen)
+        cv2.putText(
+            picture, captions[i], origin, cv2.FONT_HERSHEY_SIMPLEX, 0.4 * pen, colour, pen, cv2.LINE_AA
+        )
 
         joints = {
             k: (round(x), round(y))
             for k, (x, y, score) in enumerate(poses.keypoints[i].tolist())
-            if score > _VISIBLE
+            if score > VISIBLE
         }
         for a, b in skeleton:
             if a in joints and b in joints:

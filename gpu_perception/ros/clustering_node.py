@@ -7,20 +7,21 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from ..clustering import EuclideanClusterer
-from ..frames import Cloud
-from ..gpu.arrays import Array
+from ..frames import Transform
 from ..labels import LabelTable
 from ..outputs import Outputs
-from ..outputs.lidar import ClusterOutputs
-from ..wire import Header
-from .inputs import POINTS, Input
-from .node import PerceptionNode
-from .settings import MarkerSettings
+from ..outputs.objects import ObjectOutputs, Scan
+from ..settings import Settings
+from ..tracking import ObjectTracker
+from .lidar_node import LidarNode
+from .settings import FrameSettings, MarkerSettings, ObjectTrackSwitch
 
 
-class ClusteringNode(PerceptionNode):
+class ClusteringNode(LidarNode):
+    SETTINGS: ClassVar[tuple[type[Settings], ...]] = (FrameSettings, ObjectTrackSwitch, MarkerSettings)
     # The smallest first, so that a planner does not wait for RViz's cloud.
     OUTPUTS: ClassVar[dict[str, type]] = {
+        "tracks": PointCloud2,
         "detections": Detection3DArray,
         "markers": MarkerArray,
         "points": PointCloud2,
@@ -29,16 +30,25 @@ class ClusteringNode(PerceptionNode):
     label_table: LabelTable
 
     def set_up(self) -> None:
+        super().set_up()
         self._oversized = self.details["oversized_clusters"] = 0
+        if self.always_runs() and self.parameters.get(ObjectTrackSwitch).tracking_frame:
+            self.transforms.listen()
 
-    def input(self) -> Input:
-        return POINTS
+    def always_runs(self) -> bool:
+        return self.parameters.get(ObjectTrackSwitch).track
 
-    def cluster(self, header: Header, cloud: Cloud, intensity: str | None, labels: Array | None) -> Outputs:
-        clusters = self.stage(EuclideanClusterer)(cloud, labels)
+    def cluster(self, scan: Scan, to_target: Transform | None) -> Outputs:
+        clusters = self.stage(EuclideanClusterer)(scan.cloud, scan.labels, to_target)
         self._oversized += clusters.oversized
         self.details["oversized_clusters"] = self._oversized
+
+        frames, tracks = self.parameters.get(FrameSettings), None
+        header = scan.header._replace(frame_id=frames.target_frame.encode() or scan.header.frame_id)
+        described = clusters.described_on_host()
+        if self.always_runs():
+            fixed = self.parameters.get(ObjectTrackSwitch).tracking_frame
+            to_fixed = self.transforms.look_up(fixed, header, frames.tf_timeout)
+            tracks = self.stage(ObjectTracker)(described, header.seconds, to_fixed)
         max_markers = self.parameters.get(MarkerSettings).max_markers
-        return ClusterOutputs(
-            header, cloud, intensity, labels, clusters, self.label_table, max_markers
-        ).outputs()
+        return ObjectOutputs(scan, header, described, tracks, self.label_table, max_markers).outputs()

@@ -6,16 +6,18 @@ from ..frames import Cloud
 from ..inference import find_model
 from ..labels import SEMANTIC_KITTI, LabelTable
 from ..outputs import Outputs
+from ..outputs.objects import Scan
+from ..tracking import ObjectTracker
 from ..wire import Header
 from ..yaml_file import read_mapping
 from .clustering_node import ClusteringNode
-from .settings import MarkerSettings, NamingSettings
+from .settings import NamingSettings
 
 
 class EuclideanClustererNode(ClusteringNode):
     NAME = "euclidean_clusterer"
-    STAGES = (EuclideanClusterer,)
-    SETTINGS = (MarkerSettings, NamingSettings)
+    STAGES = (EuclideanClusterer, ObjectTracker)
+    SETTINGS = (*ClusteringNode.SETTINGS, NamingSettings)
 
     def set_up(self) -> None:
         super().set_up()
@@ -25,7 +27,7 @@ class EuclideanClustererNode(ClusteringNode):
             self.label_table = LabelTable.from_config(read_mapping(path, ModelError), path)
 
     def process(self, header: Header, cloud: Cloud) -> Outputs:
-        return self.cluster(header, self.resident(cloud), cloud.intensity_name, labels=None)
+        return self.cluster(Scan(header, self.resident(cloud), cloud.intensity_name), self.to_target(header))
 
 
 main = EuclideanClustererNode.main

@@ -1,5 +1,6 @@
 """Keeps a node's statistics, and turns them into a diagnostic status."""
 
+import logging
 import re
 import time
 from collections import deque
@@ -45,14 +46,14 @@ class Health:
         self._processed += 1
         self._latencies.append(self.silence)
 
-    def refused(self, why: str) -> None:
+    def refused(self, why: str, level: int = logging.ERROR) -> None:
         self._refused += 1
         self._refusal, self._refused_at = why, time.monotonic()
         self._logged = {cause: at for cause, at in self._logged.items() if self._refused_at - at < _THROTTLE}
         cause = re.sub(r"\b\d+\b", "", why)
         if cause not in self._logged and len(self._logged) < _CAUSES:
             self._logged[cause] = self._refused_at
-            logger.error("frame refused: %s", why)
+            logger.log(level, "frame refused: %s", why)
 
     def status(self, name: str, problems: list[str], details: dict[str, object]) -> DiagnosticStatus:
         if time.monotonic() - self._refused_at < _THROTTLE:

@@ -14,6 +14,7 @@ from ..frames.image import UnknownEncodingError, check_size
 from ..wire import Header
 from ..wire.cdr import Reader
 from ..wire.sensor import decode_cloud, decode_compressed_image, decode_image
+from .polling import deliver_waiting
 from .settings import NodeSettings
 
 try:
@@ -57,10 +58,21 @@ class Subscription:
     """Reliable, so that large frames are not lost, unless a publisher is not and would go unheard."""
 
     def __init__(
-        self, node: Node, source: Input, settings: NodeSettings, callback: Callable[[bytes], None]
+        self,
+        node: Node,
+        topic: str,
+        message_type: type,
+        settings: NodeSettings,
+        callback: Callable[[bytes], None],
     ) -> None:
-        self._node, self._source, self._settings, self._callback = node, source, settings, callback
-        self.topic = node.resolve_topic_name(source.topic)
+        self._node, self._name, self._type, self._settings, self._callback = (
+            node,
+            topic,
+            message_type,
+            settings,
+            callback,
+        )
+        self.topic = node.resolve_topic_name(topic)
         self.reliability = "best_effort" if settings.reliability == "best_effort" else "reliable"
         self._subscribe()
         self.follow_publishers()
@@ -79,7 +91,7 @@ class Subscription:
 
     def explain_silence(self) -> str:
         """Why nothing may be arriving."""
-        expected = f"sensor_msgs/msg/{self._source.message_type.__name__}"
+        expected = f"sensor_msgs/msg/{self._type.__name__}"
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         if not publishers:
             return "it has no publisher"
@@ -92,6 +104,9 @@ class Subscription:
             return "its publisher is best effort; set reliability to auto"
         return "its publisher is silent"
 
+    def deliver_waiting(self) -> None:
+        deliver_waiting(self._subscription)
+
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
@@ -102,8 +117,8 @@ class Subscription:
         # The callback replaces rclpy's warning, which would be untrue a moment later.
         events = SubscriptionEventCallbacks(incompatible_qos=lambda _: None)
         self._subscription = self._node.create_subscription(
-            self._source.message_type,
-            self._source.topic,
+            self._type,
+            self._name,
             self._callback,
             qos,
             event_callbacks=events,

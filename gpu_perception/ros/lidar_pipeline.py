@@ -1,6 +1,5 @@
 """The lidar_pipeline node: segmenter and clusterer in one process, the cloud staying on the GPU."""
 
-import functools
 from typing import ClassVar
 
 from sensor_msgs.msg import Image, PointCloud2
@@ -9,16 +8,16 @@ from ..clustering import EuclideanClusterer
 from ..frames import Cloud
 from ..outputs import Outputs
 from ..outputs.lidar import segmentation_outputs
+from ..outputs.objects import Scan
 from ..segmentation import LidarSegmenter
+from ..tracking import ObjectTracker
 from ..wire import Header
 from .clustering_node import ClusteringNode
-from .settings import MarkerSettings
 
 
 class LidarPipelineNode(ClusteringNode):
     NAME = "lidar_pipeline"
-    STAGES = (LidarSegmenter, EuclideanClusterer)
-    SETTINGS = (MarkerSettings,)
+    STAGES = (LidarSegmenter, EuclideanClusterer, ObjectTracker)
     OUTPUTS: ClassVar = ClusteringNode.OUTPUTS | {"obstacles": PointCloud2, "range_image": Image}
 
     def set_up(self) -> None:
@@ -27,14 +26,13 @@ class LidarPipelineNode(ClusteringNode):
 
     def process(self, header: Header, cloud: Cloud) -> Outputs:
         cloud, segmenter = self.resident(cloud), self.stage(LidarSegmenter)
-        segmentation = segmenter(cloud)
-        intensity = segmenter.settings.intensity_field or cloud.intensity_name
-        # Clustering waits until one of its own outputs is wanted.
-        clustered = functools.cache(lambda: self.cluster(header, cloud, intensity, segmentation.labels))
-        later = {
-            name: functools.partial(lambda name: clustered()[name](), name) for name in ClusteringNode.OUTPUTS
-        }
-        return segmentation_outputs(header, cloud, segmenter, segmentation) | later
+        to_target = self.to_target(header)
+        segmentation = segmenter(cloud, transform=to_target)
+        outputs = segmentation_outputs(header, cloud, segmenter, segmentation)
+        if self.always_runs() or any(map(self.is_wanted, ClusteringNode.OUTPUTS)):
+            intensity = segmenter.settings.intensity_field or cloud.intensity_name
+            return outputs | self.cluster(Scan(header, cloud, intensity, segmentation.labels), to_target)
+        return {name: make for name, make in outputs.items() if name != "points"}
 
 
 main = LidarPipelineNode.main

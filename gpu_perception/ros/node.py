@@ -1,5 +1,6 @@
 """The base of the perception nodes: a managed node with one input, some stages and lazy outputs."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
@@ -15,15 +16,16 @@ from ..gpu.device import context_is_poisoned
 from ..log import logger
 from ..outputs import Outputs
 from ..settings import Settings, declared
-from ..stage import Stage
+from ..stage import Configurable, Stage
 from ..wire import Header
 from . import process, signals
 from .health import Health
 from .inputs import Input, Subscription
 from .parameters import Parameters
 from .settings import NodeSettings
+from .transforms import MissingTransformError
 
-T = TypeVar("T", bound=Stage[Any])
+T = TypeVar("T", bound=Configurable[Any])
 
 _OVERRIDABLE = QoSOverridingOptions(
     (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
@@ -35,7 +37,7 @@ class PerceptionNode(LifecycleNode):
     """A subclass names its stages and outputs, and implements `input` and `process`."""
 
     NAME: ClassVar[str]
-    STAGES: ClassVar[tuple[type[Stage[Any]], ...]]
+    STAGES: ClassVar[tuple[type[Configurable[Any]], ...]]
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
     """Those that are neither the stages' nor `NodeSettings`."""
     OUTPUTS: ClassVar[dict[str, type]]
@@ -52,7 +54,7 @@ class PerceptionNode(LifecycleNode):
         super().__init__(self.NAME, **options)
         process.forward_logging(self.get_logger())
         self._stages: dict[type, Any] = {}
-        self._subscription: Subscription | None = None
+        self._inputs: list[Subscription] = []
         self._health, self._ticks, self._was_silent = Health(), 0, False
         self.details: dict[str, object] = {}
         """More for the diagnostics."""
@@ -89,6 +91,18 @@ class PerceptionNode(LifecycleNode):
     def set_up(self) -> None:
         """Called once the stages exist."""
 
+    def side_inputs(self) -> list[Subscription]:
+        """Subscribe to whatever else is read while the node is active."""
+        return []
+
+    def always_runs(self) -> bool:
+        """Whether frames are processed even when no output is wanted."""
+        return False
+
+    def problems(self) -> list[str]:
+        """More warnings for the diagnostics."""
+        return []
+
     def stage(self, kind: type[T]) -> T:
         return self._stages[kind]
 
@@ -99,31 +113,31 @@ class PerceptionNode(LifecycleNode):
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
         try:
             with signals.interruptible():
-                device: dict[str, str] = {}  # the first stage chooses for all
                 for kind in self.STAGES:
-                    self._stages[kind] = kind(**self.parameters.values(kind.settings_type) | device)
-                    device = {"device": self._stages[kind].device}
-                self.details |= device
+                    values = self.parameters.values(kind.settings_type)
+                    if "device" in values:  # the first stage chooses for all
+                        values["device"] = self.details.get("device", values["device"])
+                    stage = self._stages[kind] = kind(**values)
+                    if isinstance(stage, Stage):
+                        self.details["device"] = stage.device
                 self.set_up()
         except Exception as error:  # rclpy would swallow it
             logger.error(_describe(error))
-            self._stages = {}
+            self._stages, self.details = {}, {}
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
-        self._input = self.input()
-        self._subscription = Subscription(
-            self, self._input, self.parameters.get(NodeSettings), self._on_message
-        )
+        self._input, settings = self.input(), self.parameters.get(NodeSettings)
+        main = Subscription(self, self._input.topic, self._input.message_type, settings, self._on_message)
+        self._inputs = [main, *self.side_inputs()]
         self._health.start_listening()
-        logger.info("ready on %s, reading %s", self.details["device"], self._subscription.topic)
+        logger.info("ready on %s, reading %s", self.details["device"], main.topic)
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _state: Any) -> TransitionCallbackReturn:
-        if self._subscription:
-            self._subscription.close()
-        self._subscription = None
+        while self._inputs:
+            self._inputs.pop().close()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
@@ -132,22 +146,37 @@ class PerceptionNode(LifecycleNode):
 
     on_shutdown = on_error = on_cleanup
 
-    def _on_message(self, message: bytes) -> None:
-        self._health.received()
+    def is_wanted(self, output: str) -> bool:
+        return self._outputs[output].get_subscription_count() > 0
+
+    def publish(self, outputs: Outputs) -> None:
+        for name, publisher in self._outputs.items():
+            if name in outputs and self.is_wanted(name):
+                publisher.publish(outputs[name]())
+
+    def guarded(self, work: Callable[[], None]) -> None:
+        """Do some of a frame's work. Whatever goes wrong costs that frame only, unless CUDA is lost."""
         try:
-            header, frame = self._input.decode(message)
-            if wanted := [name for name, output in self._outputs.items() if output.get_subscription_count()]:
-                outputs = self.process(header, frame)
-                for name in wanted:
-                    self._outputs[name].publish(outputs[name]())
-                self._health.processed()
+            work()
         except FrameError as error:
-            self._health.refused(str(error))
-        except Exception as error:  # such as lack of memory; the next frame may be fine
+            self._health.refused(
+                str(error), logging.WARNING if isinstance(error, MissingTransformError) else logging.ERROR
+            )
+        except Exception as error:  # such as lack of memory
             if self.details["device"] == "cuda" and context_is_poisoned():
                 logger.error("CUDA cannot go on in this process: %s", error)
                 raise SystemExit(process.EXIT_CUDA_LOST) from None
             self._health.refused(_describe(error))
+
+    def _on_message(self, message: bytes) -> None:
+        def handle() -> None:
+            header, frame = self._input.decode(message)
+            if self.always_runs() or any(map(self.is_wanted, self._outputs)):
+                self.publish(self.process(header, frame))
+                self._health.processed()
+
+        self._health.received()
+        self.guarded(handle)
 
     def _change(self, changes: dict[str, Any]) -> None:
         fixed = [name for name in changes if not self.parameters.declared[name].live]
@@ -163,8 +192,8 @@ class PerceptionNode(LifecycleNode):
             stage.update(**its_changes)
 
     def _tick(self) -> None:
-        if self._subscription:
-            self._subscription.follow_publishers()
+        for subscription in self._inputs:
+            subscription.follow_publishers()
         self._ticks += 1
         if self._ticks % _TICKS_A_SECOND == 0:
             self._report()
@@ -172,7 +201,8 @@ class PerceptionNode(LifecycleNode):
     def _report(self) -> None:
         problems = [warning for stage in self._stages.values() for warning in stage.warnings.values()]
         details = {"state": self._state_machine.current_state[1]} | self.details
-        if subscription := self._subscription:
+        if self._inputs:
+            subscription, problems = self._inputs[0], problems + self.problems()
             details |= {"input": subscription.topic, "reliability": subscription.reliability}
             silent = self._health.silence > self.parameters.get(NodeSettings).input_timeout
             if silent:

@@ -29,6 +29,7 @@ class Parameters:
     ) -> None:
         self.declared, self._on_change = declarations(classes), on_change
         self._values = {name: declaration.default for name, declaration in self.declared.items()}
+        self._built: dict[type, Any] = {}
         for name, given in node._parameter_overrides.items():
             if name in self.declared:
                 # ROS reads [] as no value at all.
@@ -45,7 +46,9 @@ class Parameters:
         return {name: self._values[name] for name in declared(settings)}
 
     def get(self, settings: type[S]) -> S:
-        return settings(**self.values(settings))
+        if settings not in self._built:
+            self._built[settings] = settings(**self.values(settings))
+        return self._built[settings]
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
@@ -61,6 +64,7 @@ class Parameters:
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._values |= changes
+        self._built.clear()
         return SetParametersResult(successful=True)
 
 

@@ -1,26 +1,35 @@
 """The pose_detector node."""
 
+from collections import deque
 from typing import ClassVar
 
 from rcl_interfaces.msg import ParameterDescriptor
 from sensor_msgs import msg
 from vision_msgs.msg import Detection2DArray
+from visualization_msgs.msg import MarkerArray
 
 from ..frames import Image
 from ..outputs import Outputs
-from ..outputs.camera import pose_outputs
+from ..outputs.camera import PoseOutputs
 from ..pose import PoseDetector
+from ..tracking import PoseTracker
 from ..wire import Header
-from .inputs import Input, image_input
+from .depth import Depth
+from .inputs import Input, Subscription, image_input
 from .node import PerceptionNode
-from .settings import CameraSettings
+from .settings import CameraSettings, DepthSettings, NodeSettings, TrackSwitch
 
 
 class PoseDetectorNode(PerceptionNode):
     NAME = "pose_detector"
-    STAGES = (PoseDetector,)
-    SETTINGS = (CameraSettings,)
-    OUTPUTS: ClassVar = {"detections": Detection2DArray, "keypoints": msg.PointCloud2, "image": msg.Image}
+    STAGES = (PoseDetector, PoseTracker)
+    SETTINGS = (TrackSwitch, DepthSettings, CameraSettings)
+    OUTPUTS: ClassVar = {
+        "detections": Detection2DArray,
+        "keypoints": msg.PointCloud2,
+        "markers": MarkerArray,
+        "image": msg.Image,
+    }
 
     def set_up(self) -> None:
         if self.has_parameter("keypoint_names"):  # from an earlier model
@@ -35,9 +44,53 @@ class PoseDetectorNode(PerceptionNode):
     def input(self) -> Input:
         return image_input(self, self.parameters.get(CameraSettings).transport)
 
+    def side_inputs(self) -> list[Subscription]:
+        self._awaiting_depth: deque[PoseOutputs] = deque(maxlen=5)
+        self._depth = Depth(self, self.parameters.get(NodeSettings), self.guarded, self._on_depth)
+        return self._depth.subscriptions
+
+    def always_runs(self) -> bool:
+        return self.parameters.get(TrackSwitch).track
+
+    def problems(self) -> list[str]:
+        return [self._depth.problem] if self._depth.problem else []
+
     def process(self, header: Header, image: Image) -> Outputs:
         detector = self.stage(PoseDetector)
-        return pose_outputs(header, image, detector, detector(image))
+        poses = detector(image)
+        tracks = self.stage(PoseTracker)(poses, header.seconds) if self.always_runs() else None
+        result = PoseOutputs(header, image, detector, poses, tracks)
+        outputs = result.outputs()
+        if self.is_wanted("keypoints") or self.is_wanted("markers"):
+            for subscription in self._depth.subscriptions:
+                subscription.deliver_waiting()
+            self.guarded(lambda: self._lift(result))
+            if result.joints is None:
+                # Depth that is merely late would make the skeletons flicker if they were cleared now.
+                if self._depth.is_flowing and not self._awaiting_depth:
+                    del outputs["markers"]
+                self._awaiting_depth.append(result)
+            else:
+                self._awaiting_depth.clear()
+        return outputs
+
+    def _lift(self, result: PoseOutputs) -> None:
+        size, tolerance = (
+            (result.image.height, result.image.width),
+            self.parameters.get(DepthSettings).depth_tolerance,
+        )
+        result.joints = self._depth.lift(result.header, size, result.poses, tolerance)
+
+    def _on_depth(self) -> None:
+        """A picture whose depth comes late gets its keypoints a second time, now in 3D."""
+        for place, result in enumerate(self._awaiting_depth):
+            self._lift(result)
+            if result.joints is not None:
+                for _ in range(place + 1):
+                    self._awaiting_depth.popleft()
+                outputs = result.outputs()
+                self.publish({name: outputs[name] for name in ("keypoints", "markers")})
+                return
 
 
 main = PoseDetectorNode.main

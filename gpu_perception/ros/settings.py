@@ -36,3 +36,31 @@ class NamingSettings(Settings):
     label_model: str = setting(
         "", "The model folder whose data_cfg.yaml names the labels; empty: SemanticKITTI."
     )
+
+
+@dataclass(frozen=True)
+class FrameSettings(Settings):
+    target_frame: str = setting("", "A frame with z up, for ground, crops and boxes; empty: the cloud's own.")
+    tf_timeout: float = setting(
+        0.1, "Seconds that a cloud waits for its transforms.", between=(0, 10), live=True
+    )
+
+
+@dataclass(frozen=True)
+class TrackSwitch(Settings):
+    track: bool = setting(False, "Give detections ids that last from frame to frame.")
+
+
+@dataclass(frozen=True)
+class ObjectTrackSwitch(TrackSwitch):
+    tracking_frame: str = setting("", "A fixed frame, such as odom, for velocities over ground; empty: none.")
+
+
+@dataclass(frozen=True)
+class DepthSettings(Settings):
+    depth_tolerance: float = setting(
+        0.015,
+        "Seconds by which the stamps of a picture and its depth may differ.",
+        between=(0, 10),
+        live=True,
+    )

@@ -1,6 +1,5 @@
 """Paints a labelled scan as a range image."""
 
-import functools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,8 +16,10 @@ if TYPE_CHECKING:
 
 
 class RangeImagePainter:
-    def __init__(self, projection: Projection, palette: HostArray) -> None:
+    def __init__(self, projection: Projection, palette: HostArray, device: str) -> None:
         self._projection, self._palette = projection, palette
+        if device == "cuda":
+            self._program = self._make_program()
 
     def paint(self, cloud: Cloud, labels: Array, min_range: float) -> Array:
         """On whichever device the cloud is."""
@@ -43,8 +44,7 @@ class RangeImagePainter:
         program.run()
         return image
 
-    @functools.cached_property
-    def _program(self) -> "Program":
+    def _make_program(self) -> "Program":
         from ..gpu.program import Kernel, Program
 
         program = Program(

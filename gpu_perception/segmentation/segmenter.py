@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import SettingError
-from ..frames import as_cloud
+from ..frames import as_cloud, as_transform
 from ..gpu.arrays import Array
 from ..gpu.device import Device, choose_device
 from ..inference import missing_cuda_runtime
@@ -41,28 +41,34 @@ class LidarSegmenter(Stage[SegmenterSettings]):
                 from .ground.cuda import CudaGround
 
             self._ground = CudaGround() if self.device == "cuda" else CpuGround()
-        self._painter = RangeImagePainter(projection, self.label_table.palette)
+        self._painter = RangeImagePainter(projection, self.label_table.palette, self.device)
         self._check_ground_labels()
 
     def update(self, **changes: Any) -> None:
         super().update(**changes)
         self._check_ground_labels()
 
-    def __call__(self, points: Any, probabilities: bool = False) -> Segmentation:
-        """Label a `Cloud` or an (n, 3) or (n, 4) array."""
-        cloud = as_cloud(points)
+    def __call__(self, points: Any, probabilities: bool = False, transform: Any = None) -> Segmentation:
+        """Label a `Cloud` or an (n, 3) or (n, 4) array.
+
+        `transform`, 4 × 4, leads to a frame whose z is up. It levels the cloud for the geometric mode;
+        a network sees the scan as the sensor took it.
+        """
+        cloud, level = as_cloud(points), as_transform(transform)
         self._check_place(cloud.on_device)
         with self._lock:
             if self._network:
                 return self._network.segment(cloud, self.settings, probabilities)
             if probabilities:
                 raise SettingError("probabilities need a model")
-            return self._ground.segment(cloud, self.settings)
+            return self._ground.segment(cloud, level, self.settings)
 
     def range_image(self, points: Any, segmentation: Segmentation) -> Array:
         """The scan as the network sees it, coloured by label: a uint8 (h, w, 3) BGR array."""
+        cloud = as_cloud(points)
+        self._check_place(cloud.on_device)
         with self._lock:
-            return self._painter.paint(as_cloud(points), segmentation.labels, self.settings.min_range)
+            return self._painter.paint(cloud, segmentation.labels, self.settings.min_range)
 
     def _check_ground_labels(self) -> None:
         wanted = list(self.settings.ground_labels)

@@ -24,6 +24,10 @@ class Header(NamedTuple):
         return cls(*divmod(nanoseconds, 10**9), frame_id.encode())
 
     @property
+    def seconds(self) -> float:
+        return self.sec + self.nanosec / 1e9
+
+    @property
     def values(self) -> tuple[int, int, bytes]:
         """For the form HEADER."""
         return self.sec, self.nanosec, text(self.frame_id)
@@ -93,7 +97,7 @@ def text(value: str | bytes) -> bytes:
     return struct.pack("I", len(encoded) + 1) + encoded + b"\0"
 
 
-@functools.cache
+@functools.lru_cache(maxsize=256)
 def _text_places(form: str) -> list[int]:
     """Which of the values that `form` takes are strings."""
     codes = "".join(

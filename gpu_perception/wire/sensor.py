@@ -1,12 +1,16 @@
-"""sensor_msgs: PointCloud2, Image and CompressedImage."""
+"""sensor_msgs: PointCloud2, Image, CompressedImage and CameraInfo."""
+
+import numpy as np
 
 from ..errors import FrameError
 from ..frames import Cloud, Field, Image
 from ..frames.compressed import decompress
-from ..gpu.arrays import to_host
+from ..frames.image import check_size
+from ..gpu.arrays import HostArray, to_host
 from .cdr import Header, Reader, Writer, text
 
 _MAX_FIELDS = 1024
+_DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 
 
 def decode_cloud(message: bytes) -> tuple[Header, Cloud]:
@@ -55,3 +59,28 @@ def decode_compressed_image(message: bytes) -> tuple[Header, Image]:
     reader = Reader(message)
     header, described = reader.header(), reader.text()
     return header, decompress(bytes(reader.blob()), described)
+
+
+def decode_depth(message: bytes) -> tuple[Header, HostArray]:
+    """A view of the message: uint16 millimetres or float32 metres."""
+    reader = Reader(message)
+    header, height, width, encoding = reader.header(), reader.number("I"), reader.number("I"), reader.text()
+    order, step, data = ">" if reader.number("?") else "<", reader.number("I"), reader.blob()
+    if encoding not in _DEPTH_TYPES:
+        raise FrameError(f"depth must be 16UC1 or 32FC1, not {encoding!r}")
+    check_size(width, height)
+    dtype = np.dtype(order + _DEPTH_TYPES[encoding])
+    if step < width * dtype.itemsize or len(data) < (height - 1) * step + width * dtype.itemsize:
+        raise FrameError(
+            f"{len(data)} bytes with step {step} do not hold {width} × {height} {encoding} depths"
+        )
+    return header, np.ndarray((height, width), dtype, data, 0, (step, dtype.itemsize))
+
+
+def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> bytes:
+    """Of a camera without distortion."""
+    writer, projection = Writer(), np.column_stack([matrix, np.zeros(3)])
+    writer.header(header)
+    writer.put("II$I 5d", height, width, text("plumb_bob"), 5, *[0] * 5)
+    writer.put("30d 24x x", *matrix.ravel(), *np.eye(3).ravel(), *projection.ravel())  # no binning, no region
+    return writer.finish()

@@ -19,7 +19,8 @@ import signal, sys
 
 def write_out_of_bounds(*_):
     import cupy
-    cupy.RawKernel('extern "C" __global__ void bad(int* at) { *at = 1; }', "bad")((1,), (1,), (cupy.uint64(8),))
+    kernel = cupy.RawKernel('extern "C" __global__ void bad(int* at) { *at = 1; }', "bad")
+    kernel((1,), (1,), (cupy.uint64(8),))
 
 if sys.orig_argv[1].endswith("sobel_filter"):
     signal.signal(signal.SIGUSR1, write_out_of_bounds)

@@ -15,8 +15,14 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from gpu_perception import Image
 from gpu_perception.wire import Header
-from gpu_perception.wire.markers import CUBE, TEXT, Markers, encode_markers
-from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
+from gpu_perception.wire.markers import CUBE, LINE_LIST, TEXT, Markers, encode_markers
+from gpu_perception.wire.sensor import (
+    decode_cloud,
+    decode_image,
+    encode_camera_info,
+    encode_cloud,
+    encode_image,
+)
 from gpu_perception.wire.vision import encode_detections_2d, encode_detections_3d
 
 # Every length up to 8, since each shifts what follows; and text that looks like markup.
@@ -56,6 +62,23 @@ def test_images(headers):
     message = image_message(data.noise(3, 5, 3))
     message.header = headers[1]
     assert deserialize_message(encode_image(*decode_image(serialize_message(message))), msg.Image) == message
+
+
+def test_camera_info(headers):
+    matrix = np.array([[5.0, 0, 2], [0, 6, 3], [0, 0, 1]])
+    projection = [5.0, 0.0, 2.0, 0.0, 0.0, 6.0, 3.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+    assert deserialize_message(
+        encode_camera_info(headers[0], 4, 7, matrix), msg.CameraInfo
+    ) == msg.CameraInfo(
+        header=headers[1],
+        width=4,
+        height=7,
+        distortion_model="plumb_bob",
+        d=[0.0] * 5,
+        k=matrix.ravel(),
+        r=np.eye(3).ravel(),
+        p=projection,
+    )
 
 
 def test_2d_detections(headers):
@@ -118,6 +141,18 @@ def test_markers(headers):
             Marker(ns="labels", id=i, type=Marker.TEXT_VIEW_FACING, text=text, **common)
             for i, text in enumerate(TEXTS)
         ),
+    ]
+
+
+def test_markers_with_points(headers):
+    lists = [np.arange(6.0).reshape(2, 3), np.empty((0, 3)), np.ones((1, 3))]
+    group = Markers("a", LINE_LIST, np.arange(3), np.ones((3, 10)), np.zeros(3, np.uint32), points=lists)
+    markers = deserialize_message(encode_markers(headers[0], [group]), MarkerArray).markers[1:]
+    assert [[[p.x, p.y, p.z] for p in marker.points] for marker in markers] == [
+        points.tolist() for points in lists
+    ]
+    assert [(marker.id, marker.type, marker.text) for marker in markers] == [
+        (i, Marker.LINE_LIST, "") for i in range(3)
     ]
 
 

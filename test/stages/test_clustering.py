@@ -66,7 +66,7 @@ def test_random_clouds_anywhere_give_scipys_partition(cluster, seed, tolerance, 
 
 
 def test_points_exactly_the_tolerance_apart_are_not_joined(cluster):
-    points = [[1, 0, 0], [1.5, 0, 0], [np.nextafter(np.float32(2), 0), 0, 0]]
+    points = [[1, 0, 0], [1.5, 0, 0], [2 - 2**-23, 0, 0]]
     assert cluster(np.array(points, np.float32)).labels.tolist() == [1, 0, 0]
 
 

@@ -14,11 +14,13 @@ from gpu_perception import (
     FrameError,
     Image,
     LidarSegmenter,
+    ObjectTracker,
     PoseDetector,
     SobelFilter,
 )
 from gpu_perception.frames.encodings import ENCODINGS
-from gpu_perception.outputs.lidar import ClusterOutputs, segmentation_outputs
+from gpu_perception.outputs.lidar import segmentation_outputs
+from gpu_perception.outputs.objects import ObjectOutputs, Scan
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
 
@@ -61,6 +63,7 @@ def check_cloud(network_device, tmp_path_factory):
     folder = models.lidar_folder(tmp_path_factory.mktemp("lidar"))
     segmenters = [LidarSegmenter(model, device=network_device) for model in ("", folder)]
     clusterer = EuclideanClusterer(tolerance=2, min_points=1, skip_ground=False, device=network_device)
+    tracker = ObjectTracker()
 
     def check(cloud):
         xyz = cloud.xyz().T
@@ -70,15 +73,14 @@ def check_cloud(network_device, tmp_path_factory):
             outputs = segmentation_outputs(HEADER, resident, segmenter, segmenter(resident))
             points, obstacles = (decode_cloud(outputs[name]())[1] for name in ("points", "obstacles"))
             labels = points.column("label").labels()
-            np.testing.assert_array_equal(points.xyz().T, xyz)
+            np.testing.assert_allclose(points.xyz().T, xyz, 0, atol=2e-38)  # the GPU flushes denormals
             assert np.isfinite(points.column("score").floats()).all()
             kept = (references.cluster_ids(xyz, 2) >= 0) & ~np.isin(labels, data.GROUND)
             np.testing.assert_array_equal(obstacles.xyz().T, xyz[kept])
             np.testing.assert_array_equal(obstacles.column("label").labels(), labels[kept])
             assert decode_image(outputs["range_image"]())[1].encoding == "bgr8"
-        clustered = ClusterOutputs(
-            HEADER, resident, cloud.intensity_name, None, clusterer(resident), segmenter.label_table, 5
-        )
+        clusters, scan = clusterer(resident).described_on_host(), Scan(HEADER, resident, cloud.intensity_name)
+        clustered = ObjectOutputs(scan, HEADER, clusters, tracker(clusters, 0), segmenter.label_table, 5)
         assert all(make() for make in clustered.outputs().values())
 
     return check

@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gpu_perception.io import scene
 
@@ -54,3 +55,17 @@ def blobs(centres, size=12, spread=0.05, seed=0):
     centres = np.asarray(centres, float)
     offsets = np.random.default_rng(seed).uniform(-spread, spread, (len(centres), size, 3))
     return (centres[:, None] + offsets).reshape(-1, 3).astype(np.float32)
+
+
+def pose(x=0, y=0, z=0, roll=0, pitch=0, yaw=0):
+    """A 4 × 4 transform; angles in degrees."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = Rotation.from_euler("xyz", [roll, pitch, yaw], degrees=True).as_matrix()
+    matrix[:3, 3] = x, y, z
+    return matrix
+
+
+def moved(points, matrix):
+    result = np.array(points, np.float32)
+    result[:, :3] = points[:, :3] @ matrix[:3, :3].T + matrix[:3, 3]
+    return result

@@ -111,9 +111,13 @@ class Robot:
 
     def until(self, condition, patience=PATIENCE):
         """Spin until `condition` gives something true, and return that."""
-        end = time.monotonic() + patience
+        checked = time.monotonic()
+        end = checked + patience
         while not (result := condition()):
             assert time.monotonic() < end, "waited in vain"
+            if time.monotonic() > checked + 1:
+                checked = time.monotonic()
+                assert not any("Traceback" in process.output for process in self._processes)
             self._executor.spin_once(timeout_sec=0.02)
         return result
 

@@ -20,6 +20,7 @@ _RESTARTS = 3
 _COMMON = {
     "device": "auto, cuda or cpu.",
     "precision": "fp16 or fp32.",
+    "track": "true gives objects and people ids that last.",
     "autostart": "false leaves configuring and activating to a lifecycle manager.",
     "params_file": "A parameter file; see config/ for examples.",
     "namespace": "Of all nodes and their relative topics.",
@@ -30,12 +31,16 @@ _COMMON = {
 _LIDAR = {
     "points": "The PointCloud2 topic; by default points, or the bag's only one.",
     "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
+    "target_frame": "A frame with z up, for ground, crops and boxes.",
+    "tracking_frame": "A fixed frame, such as odom, for velocities over ground.",
     "fused": "true runs segmenter and clusterer in one process.",
 }
 _CAMERA = {
     "image": "The image topic; by default image, or the bag's only one.",
     "pose_model": "An ONNX file, an engine or hf://owner/repo/file; without one, no poses.",
     "transport": "raw or compressed.",
+    "depth": "The topic of depth images registered to the pictures; by default depth.",
+    "camera_info": "The pictures' CameraInfo topic; by default camera_info.",
 }
 
 
@@ -94,7 +99,7 @@ class _Launch:
     def _start_lidar(self) -> None:
         points = self._input("points", "PointCloud2")
         segmented = {f"~/{name}": f"lidar/{name}" for name in ("obstacles", "range_image")}
-        clustered = {f"~/{name}": f"lidar/{name}" for name in ("points", "detections", "markers")}
+        clustered = {f"~/{name}": f"lidar/{name}" for name in ("points", "detections", "markers", "tracks")}
         if self._flag("fused"):
             self._start(PIPELINE, points | segmented | clustered)
         else:
@@ -106,14 +111,16 @@ class _Launch:
         image = self._input("image", "CompressedImage" if compressed else "Image")
         self._start("sobel_filter", image)
         if self._settings.of("pose_detector").get("model"):
-            self._start("pose_detector", image)
+            for_depth = {name: self._given.get(name, name) for name in ("depth", "camera_info")}
+            self._inputs |= for_depth
+            self._start("pose_detector", image | for_depth)
         else:
             self._actions.append(
                 LogInfo(msg="pose_detector is not started, since it has no model; give pose_model:=FILE.onnx")
             )
 
     def _input(self, name: str, kind: str) -> dict[str, str]:
-        recorded = self._recorded_as(kind)
+        recorded = [topic for topic in self._recorded_as(kind) if topic != self._given.get("depth", "depth")]
         self._inputs[name] = self._given.get(name) or (recorded[0] if len(recorded) == 1 else name)
         if len(recorded) > 1 and name not in self._given:
             self._actions.append(

@@ -15,6 +15,7 @@ from ..lidar_segmenter import LidarSegmenterNode
 from ..parameters import OF_ROS, declarations
 from ..player import PlayerSettings
 from ..pose_detector import PoseDetectorNode
+from ..settings import FrameSettings
 from ..sobel_filter import SobelFilterNode
 from .parameter_file import Section, read_sections
 
@@ -37,8 +38,8 @@ _SECTIONS = {
     CLUSTERER: (PIPELINE, CLUSTERER),
     PIPELINE: (PIPELINE, CLUSTERER, SEGMENTER),
 }
-_SHARED_BY_LIDAR_NODES = set(declared(LidarSettings)) - {"device"}
-_ARGUMENTS = ("device", "precision", "autostart", "transport")
+_SHARED_BY_LIDAR_NODES = {*declared(LidarSettings), *declared(FrameSettings)} - {"device"}
+_ARGUMENTS = ("device", "precision", "autostart", "transport", "track", "target_frame", "tracking_frame")
 _MODEL_ARGUMENTS = {SEGMENTER: "lidar_model", PIPELINE: "lidar_model", "pose_detector": "pose_model"}
 
 

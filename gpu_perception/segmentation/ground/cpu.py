@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ...frames import Cloud
+from ...frames import Cloud, Transform
 from ...frames.cloud import valid_points
 from ...gpu.arrays import HostArray
 from ...labels import GROUND, NOT_GROUND
@@ -16,10 +16,11 @@ _LEFT, _RIGHT = np.roll(np.arange(SECTORS), 1), np.roll(np.arange(SECTORS), -1)
 
 
 class CpuGround:
-    def segment(self, cloud: Cloud, settings: SegmenterSettings) -> Segmentation:
+    def segment(self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings) -> Segmentation:
         xyz = cloud.xyz()
         valid = valid_points(xyz, settings.min_range)
-        cells, heights = _locate(*xyz[:, valid])
+        xyz = xyz[:, valid]
+        cells, heights = _locate(*(transform.rotate(xyz.clip(-1e30, 1e30)) if transform else xyz))
 
         lowest = np.full(RINGS * SECTORS, NO_POINT, np.int32)
         np.minimum.at(lowest, cells, heights)

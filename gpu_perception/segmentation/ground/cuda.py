@@ -1,6 +1,6 @@
 """Ground segmentation on the GPU."""
 
-from ...frames import Cloud
+from ...frames import Cloud, Transform
 from ...frames.views import cloud_view
 from ...gpu.program import Kernel, Program
 from ...labels import GROUND, NOT_GROUND
@@ -27,9 +27,9 @@ class CudaGround:
         self._program.job.ground_label, self._program.job.other_label = GROUND, NOT_GROUND
         self._max_slope: float | None = None
 
-    def segment(self, cloud: Cloud, settings: SegmenterSettings) -> Segmentation:
+    def segment(self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings) -> Segmentation:
         job, resident = self._program.job, cloud.to_device()
-        job.cloud = cloud_view(resident, settings.min_range)
+        job.cloud = cloud_view(resident, settings.min_range, transform)
         job.flat_thickness, job.upright_thickness = grid.thicknesses(settings.ground_thickness)
         if settings.max_slope != self._max_slope:
             job.outwards[:], job.sideways[:] = (rise.tolist() for rise in grid.rises(settings.max_slope))

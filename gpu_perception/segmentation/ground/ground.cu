@@ -59,7 +59,9 @@ KERNEL clear_cells(FRAME) {
 KERNEL find_lowest(FRAME) {
   for (int i : each_thread(job.cloud.count)) {
     const float3 p = read_point(job.cloud, i);
-    const Place place = job.places[i] = is_valid(job.cloud, p) ? place_of(p) : Place{INVALID, 0};
+    const auto tame = [](float value) { return clamp(value, -1e30f, 1e30f); };  // so rotating cannot overflow
+    const float3 level = job.cloud.tilted ? rotate(job.cloud, {tame(p.x), tame(p.y), tame(p.z)}) : p;
+    const Place place = job.places[i] = is_valid(job.cloud, p) ? place_of(level) : Place{INVALID, 0};
     if (place.cell != INVALID) atomicMin(&job.cells[place.cell].lowest, place.height);
   }
 }

@@ -1,0 +1,101 @@
+// Step 6: centroids and yaw-oriented boxes. boxes.py describes the method and defines the constants.
+#include "clustering/describe.cuh"
+
+DEVICE float2 turn(float x, float y, float cos, float sin) { return make_float2(x * cos + y * sin, y * cos - x * sin); }
+
+// How closely the samples hug the edges of their box at this angle.
+DEVICE int closeness(const Job& job, const float2* samples, int count, int angle) {
+  const float cos = job.directions[2 * angle], sin = job.directions[2 * angle + 1];
+  float2 low = {INF, INF}, high = {-INF, -INF};
+#pragma unroll 8
+  for (int i = 0; i < count; ++i) {
+    const float2 p = turn(samples[i].x, samples[i].y, cos, sin);
+    low = {fminf(low.x, p.x), fminf(low.y, p.y)};
+    high = {fmaxf(high.x, p.x), fmaxf(high.y, p.y)};
+  }
+  int sum = 0;
+#pragma unroll 8
+  for (int i = 0; i < count; ++i) {
+    const float2 p = turn(samples[i].x, samples[i].y, cos, sin);
+    const float to_edge = fminf(fminf(p.x - low.x, high.x - p.x), fminf(p.y - low.y, high.y - p.y));
+    sum += int(4096 / (to_edge * (1000.f / SOFTNESS_MM) + 1));
+  }
+  return sum;
+}
+
+// A warp for each cluster, and a lane for each angle.
+KERNEL fit_yaws(FRAME) {
+  __shared__ float2 of_warp[THREADS / WARP][2 * SAMPLES];
+  float2* samples = of_warp[threadIdx.x / WARP];
+  for (int id : each_warp(counters.clusters)) {
+    Cluster& cluster = job.clusters[id];
+    const int count = cluster.samples;
+    if (count < 2 || count > 2 * SAMPLES) continue;
+    for (int i : Range(lane(), count, WARP)) {
+      const float4 sample = job.spare_points[cluster.first_sample + i];
+      samples[i] = {sample.x, sample.y};
+    }
+    __syncwarp();
+    const auto best_of = [&](int angle) {
+      return ANGLES - 1 - warp_max(closeness(job, samples, count, angle) * ANGLES + (ANGLES - 1 - angle)) % ANGLES;
+    };
+    const int coarse = best_of(lane() * (ANGLES / WARP));
+    const int fine = best_of((coarse + lane() - WARP / 2 + ANGLES) % ANGLES);
+    if (lane() == 0) cluster.angle = fine;
+    __syncwarp();
+  }
+}
+
+KERNEL measure_clusters(FRAME) {
+  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+    const int id = i < job.cloud.count ? job.places[i].rank : NONE;
+    float3 p = {};
+    float2 turned = {};
+    if (id != NONE) {
+      const float* direction = job.directions + 2 * job.clusters[id].angle;
+      p = offset_in(job, job.clusters[id], i);
+      turned = turn(p.x, p.y, direction[0], direction[1]);
+    }
+    const Run run(id);
+    const Box box = union_of(run, box_of(turned.x, turned.y, p.z));
+    const double sum[] = {run.sum(double(p.x)), run.sum(double(p.y)), run.sum(double(p.z))};
+    if (id == NONE || !run.leads) continue;
+    grow(job.clusters[id].box, box);
+    for (int axis = 0; axis < 3; ++axis) atomicAdd(&job.clusters[id].sum[axis], sum[axis]);
+  }
+}
+
+// The columns lie one behind the other; see table.py.
+KERNEL write_table(FRAME) {
+  constexpr double QUARTER_TURN = 1.5707963267948966;
+  const int count = counters.clusters;
+  int* sizes = reinterpret_cast<int*>(job.table);
+  u32* classes = reinterpret_cast<u32*>(job.table + count);
+  float *scores = job.table + 2 * count, *centroids = job.table + 3 * count, *boxes = job.table + 6 * count;
+
+  for (int id : each_thread(count)) {
+    const Cluster cluster = job.clusters[id];
+    sizes[id] = cluster.size;
+    classes[id] = job.labels.data ? ~key_minor(cluster.vote) : 0;
+    scores[id] = job.labels.data ? float(key_major(cluster.vote)) / float(cluster.size) : 1;
+
+    float extent[3], middle[3];
+    for (int axis = 0; axis < 3; ++axis) {
+      const float low = from_ordered(cluster.box.low[axis]);
+      extent[axis] = from_ordered(cluster.box.high[axis]) - low;
+      middle[axis] = low + extent[axis] / 2;
+    }
+    const float* direction = job.directions + 2 * cluster.angle;
+    const float2 back = turn(middle[0], middle[1], direction[0], -direction[1]);
+    const float origin[] = {cluster.origin.x, cluster.origin.y, cluster.origin.z}, centre[] = {back.x, back.y, middle[2]};
+    float* box = boxes + 7 * id;
+    for (int axis = 0; axis < 3; ++axis) {
+      centroids[3 * id + axis] = origin[axis] + job.shift[axis] + cluster.sum[axis] / cluster.size;
+      box[axis] = origin[axis] + job.shift[axis] + centre[axis];
+    }
+    box[3] = fmaxf(extent[0], extent[1]);
+    box[4] = fminf(extent[0], extent[1]);
+    box[5] = extent[2];
+    box[6] = cluster.angle * (QUARTER_TURN / ANGLES) - QUARTER_TURN * (extent[1] > extent[0]);
+  }
+}

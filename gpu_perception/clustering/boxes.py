@@ -1,0 +1,85 @@
+"""Fits a yaw-oriented box to each cluster on the CPU: the counterpart of boxes.cuh.
+
+A lidar sees one or two sides of a car, so its points hug the edges of the true box, while the box of least
+area lies along the diagonal of that L. The yaw is the one at which a sample of the points lies closest to
+the edges (the closeness criterion of Zhang et al., 2017), found in a coarse search and then a fine one.
+"""
+
+import numpy as np
+
+from ..gpu.arrays import HostArray
+
+ANGLES = 512  # in a quarter turn
+TRIED = 32  # in each search
+SAMPLES = 64  # expected, of a larger cluster
+SOFTNESS_MM = 40  # a point this far from an edge scores half
+CONSTANTS = {"ANGLES": ANGLES, "SAMPLES": SAMPLES, "SOFTNESS_MM": SOFTNESS_MM}
+
+YAWS = np.arange(ANGLES) * (np.pi / 2 / ANGLES)
+DIRECTIONS = np.column_stack([np.cos(YAWS), np.sin(YAWS)]).astype(np.float32)
+
+_BATCH = 1024  # clusters that are searched at once
+
+
+def centroids_and_boxes(
+    xyz: HostArray, indices: HostArray, sizes: HostArray, shift: HostArray
+) -> tuple[HostArray, HostArray]:
+    """The points come grouped by cluster, with rising `indices` in each."""
+    starts, cluster_of = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
+    origins = xyz[:, starts].astype(np.float64) + shift[:, None]
+    x, y, z = offsets = xyz - xyz[:, starts][:, cluster_of]
+    centroids = origins + np.add.reduceat(offsets, starts, axis=1, dtype=np.float64) / sizes
+
+    sampled = _scramble(indices).astype(np.int64) * sizes[cluster_of] >> 32 < SAMPLES
+    counts = np.bincount(cluster_of[sampled], minlength=len(sizes))
+    usable = (counts > 1) & (counts <= 2 * SAMPLES)
+    sampled &= usable[cluster_of]
+    angles = np.zeros(len(sizes), int)
+    angles[usable] = _search(x[sampled], y[sampled], counts[usable])
+
+    cos, sin = DIRECTIONS[angles].T
+    turned = np.stack([*_turn(x, y, cos[cluster_of], sin[cluster_of]), z])
+    low, high = np.minimum.reduceat(turned, starts, axis=1), np.maximum.reduceat(turned, starts, axis=1)
+    (along, across, height), middle = high - low, low + (high - low) / 2
+    centres = origins + np.stack([*_turn(middle[0], middle[1], cos, -sin), middle[2]])
+    yaws = YAWS[angles] - np.pi / 2 * (across > along)
+    boxes = np.column_stack([*centres, np.maximum(along, across), np.minimum(along, across), height, yaws])
+    return centroids.T.astype(np.float32, order="C"), boxes.astype(np.float32)
+
+
+def _scramble(indices: HostArray) -> HostArray:
+    """As in job.cuh."""
+    mixed = indices.astype(np.uint32) * np.uint32(0x9E3779B1)
+    return mixed ^ mixed >> 15
+
+
+def _turn(x: HostArray, y: HostArray, cos: HostArray, sin: HostArray) -> tuple[HostArray, HostArray]:
+    return x * cos + y * sin, y * cos - x * sin
+
+
+def _search(x: HostArray, y: HostArray, counts: HostArray) -> HostArray:
+    best, bounds = np.zeros(len(counts), int), np.concatenate([[0], np.cumsum(counts)])
+    for first in range(0, len(counts), _BATCH):
+        batch = slice(first, min(first + _BATCH, len(counts)))
+        points = slice(bounds[batch.start], bounds[batch.stop])
+        for steps in np.arange(TRIED) * (ANGLES // TRIED), np.arange(TRIED) - TRIED // 2:
+            best[batch] = _best_of(
+                (best[batch] + steps[:, None]) % ANGLES, x[points], y[points], counts[batch]
+            )
+    return best
+
+
+def _best_of(angles: HostArray, x: HostArray, y: HostArray, counts: HostArray) -> HostArray:
+    """For each cluster, the best of its column of `angles`; the lowest wins a tie."""
+    starts, to_edge = np.cumsum(counts) - counts, np.float32(np.inf)
+    for side in _turn(x, y, *(part[angles].repeat(counts, axis=1) for part in DIRECTIONS.T)):
+        low, high = (
+            bound.reduceat(side, starts, axis=1).repeat(counts, axis=1) for bound in (np.minimum, np.maximum)
+        )
+        to_edge = np.minimum(to_edge, np.minimum(side - low, high - side))
+    # Whole numbers, so that the order of the sum does not matter.
+    closeness = (np.float32(4096) / (to_edge * np.float32(1000 / SOFTNESS_MM) + np.float32(1))).astype(
+        np.int32
+    )
+    ranks = np.add.reduceat(closeness, starts, axis=1, dtype=np.int64) * ANGLES + (ANGLES - 1 - angles)
+    return ANGLES - 1 - ranks.max(axis=0) % ANGLES

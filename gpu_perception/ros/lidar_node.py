@@ -1,0 +1,30 @@
+"""What the lidar nodes share."""
+
+from typing import Any
+
+from ..frames import Transform
+from ..frames.packing import prepare_packing
+from ..wire import Header
+from .inputs import POINTS, Input
+from .node import PerceptionNode
+from .settings import FrameSettings
+from .transforms import Transforms
+
+
+class LidarNode(PerceptionNode):
+    def __init__(self, **options: Any) -> None:
+        self.transforms = Transforms(self)
+        super().__init__(**options)
+
+    def set_up(self) -> None:
+        if self.parameters.get(FrameSettings).target_frame:
+            self.transforms.listen()
+        if self.details["device"] == "cuda":
+            prepare_packing()
+
+    def input(self) -> Input:
+        return POINTS
+
+    def to_target(self, header: Header) -> Transform | None:
+        settings = self.parameters.get(FrameSettings)
+        return self.transforms.look_up(settings.target_frame, header, settings.tf_timeout)

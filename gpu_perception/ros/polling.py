@@ -1,0 +1,13 @@
+"""Lets a callback see messages that the executor has not got to yet."""
+
+from rclpy.subscription import Subscription
+
+
+def deliver_waiting(subscription: Subscription) -> None:
+    """Call the subscription's callback for each message in its queue."""
+    while True:
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+        if taken is None:
+            return
+        subscription.callback(taken[0])

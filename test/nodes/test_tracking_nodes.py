@@ -1,0 +1,174 @@
+"""Tracks, tf and depth through the launch files."""
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import TransformStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.time import Time
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs_py.point_cloud2 import read_points
+from support import data, depth_scene, models
+from support.ros import cloud_message, image_message, stamp_of
+from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import Detection2DArray, Detection3DArray
+from visualization_msgs.msg import Marker, MarkerArray
+
+from gpu_perception.io import scene
+
+
+def tf_message(parent, child, matrix, stamp=None):
+    message = TransformStamped(child_frame_id=child)
+    message.header.frame_id, message.header.stamp = parent, stamp or message.header.stamp
+    shift, turn = message.transform.translation, message.transform.rotation
+    shift.x, shift.y, shift.z = matrix[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()
+    return TFMessage(transforms=[message])
+
+
+def answer(robot, inbox, stamp):
+    return robot.until(lambda: next((message for message in inbox if stamp_of(message) == stamp), None), 20)
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device, tmp_path, fused):
+    odom, base, lidar = (f"{robot.namespace[1:]}_{name}" for name in ("odom", "base", "lidar"))
+    (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {tf_timeout: 1}}")
+    arguments = {
+        "track": True,
+        "target_frame": base,
+        "tracking_frame": odom,
+        "params_file": tmp_path / "p.yaml",
+    }
+    launch = robot.launch("lidar", device=device, fused=fused, **arguments)
+    topics = {
+        "detections": Detection3DArray,
+        "tracks": PointCloud2,
+        "markers": MarkerArray,
+        "points": PointCloud2,
+    }
+    inboxes = [robot.listen(f"lidar/{name}", kind) for name, kind in topics.items()]
+    scans, moving = (
+        robot.publisher("points", PointCloud2),
+        robot.publisher("/tf", TFMessage, 100, readers=2 - fused),
+    )
+    robot.spin(1)
+    scans.publish(cloud_message(np.ones((1, 3)), lidar))
+    robot.until(lambda: "no transform from" in launch.output)
+    assert "[ERROR]" not in launch.output
+
+    tilt = data.pose(roll=20, pitch=40, yaw=70)
+    static = robot.publisher(
+        "/tf_static", TFMessage, QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    )
+    static.publish(tf_message(base, lidar, data.pose(z=1.73) @ tilt))
+
+    def drive(frame):
+        """The robot goes at 2 m/s, and faces odom's y axis."""
+        stamp, gone = Time(nanoseconds=10**11 + frame * 10**8).to_msg(), 0.2 * frame
+        bodies = scene.car(9 - gone, -4, 0.4), scene.car(6 - gone, 4, speed=3)
+        cloud = cloud_message(
+            data.moved(scene.cast(frame / 10, bodies, 32, 512).points, np.linalg.inv(tilt)), lidar
+        )
+        cloud.header.stamp = stamp
+        for inbox in inboxes:
+            inbox.clear()
+        scans.publish(cloud)
+        moving.publish(
+            tf_message(odom, base, data.pose(y=gone, yaw=90), stamp)
+        )  # after the scan that needs it
+        return [answer(robot, inbox, stamp) for inbox in inboxes]
+
+    def cars(detections):
+        large = [(i, d) for i, d in enumerate(detections.detections) if d.bbox.size.x > 3]
+        return sorted(large, key=lambda pair: pair[1].bbox.center.position.y)
+
+    def colours(markers):
+        return {marker.id: marker.color for marker in markers.markers if marker.ns == "boxes"}
+
+    first = drive(0)
+    for frame in range(1, 16):
+        detections, tracks, markers, points = drive(frame)
+    assert [stamped.header.frame_id for stamped in (detections, tracks, markers.markers[1], points)] == [
+        base
+    ] * 3 + [lidar]
+    (parked_row, parked), (driving_row, driving) = cars(detections)
+    assert [parked.id, driving.id] == [detection.id for _, detection in cars(first[0])]
+    centre, turn = parked.bbox.center.position, parked.bbox.center.orientation
+    assert [centre.x, centre.y, centre.z, 2 * np.arctan2(turn.z, turn.w)] == pytest.approx(
+        [6, -4, 0.9, 0.4], abs=0.15
+    )
+
+    table = read_points(tracks)[[parked_row, driving_row]]
+    assert table["id"].tolist() == [int(parked.id), int(driving.id)]
+    np.testing.assert_allclose(table[["vx", "vy", "vz"]].tolist(), [[0, 0, 0], [3, 0, 0]], atol=0.3)
+    own = {marker.ns: marker for marker in markers.markers[1:] if marker.id == int(driving.id)}
+    assert (own["labels"].text, own["velocities"].type) == (driving.id, Marker.ARROW)
+    assert own["velocities"].scale.x == pytest.approx(3, abs=0.3)
+    assert own["boxes"].color == colours(first[2])[int(driving.id)]
+
+    # The bag loops.
+    assert {d.id for d in drive(-200)[0].detections}.isdisjoint({parked.id, driving.id})
+
+
+def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(robot, network_device, tmp_path):
+    person = depth_scene.BODY + np.array([0, 0, 3])
+    joints = np.column_stack([(depth_scene.project(person) + np.array([0, 80])) / 10, np.full(17, 0.9)])
+    model = models.constant_model(
+        tmp_path / "m.onnx", np.outer([29, 33, 22, 34, 0.9, *joints.ravel()], np.arange(84) == 0)
+    )
+    launch = robot.launch(
+        "camera",
+        pose_model=model,
+        device=network_device,
+        track=True,
+        depth="cam/depth",
+        camera_info="cam/info",
+    )
+    topics = {"detections": Detection2DArray, "keypoints": PointCloud2, "markers": MarkerArray}
+    inboxes = _, keypoints, markers = [
+        robot.listen(f"pose_detector/{name}", kind) for name, kind in topics.items()
+    ]
+    pictures, picture = (
+        robot.publisher("image", Image, readers=2),
+        image_message(np.zeros((480, 640), np.uint8)),
+    )
+
+    def joints_of(cloud):
+        return np.array(read_points(cloud).ravel()[["x", "y", "z"]].tolist())
+
+    detections, flat, cleared = robot.exchange(pictures, picture, *inboxes)
+    assert (detections.detections[0].id, set(read_points(flat)["id"].ravel())) == ("0", {0})
+    assert np.isnan(joints_of(flat)).all()
+    assert len(cleared.markers) == 1
+
+    depths, infos = (
+        robot.publisher("cam/depth", Image),
+        robot.publisher("cam/info", CameraInfo, qos_profile_sensor_data),
+    )
+    for _ in range(5):
+        infos.publish(CameraInfo(width=640, height=480, k=depth_scene.CAMERA.ravel()))
+        robot.spin(0.1)
+    metres = depth_scene.render([person])
+    forms = {"32FC1": metres, "16UC1": np.round(1000 * metres).astype(np.uint16)}
+    for number, (encoding, late) in enumerate([("32FC1", False), ("16UC1", True)], start=1):
+        depth = Image(width=640, height=480, encoding=encoding, step=forms[encoding].strides[0])
+        depth.data.frombytes(forms[encoding].tobytes())
+        picture.header.stamp.nanosec = number * 10**8
+        stamp = depth.header.stamp = picture.header.stamp
+        for publisher, message in [(depths, depth), (pictures, picture)][:: -1 if late else 1]:
+            publisher.publish(message)
+            robot.spin(0.3)
+            if late:
+                assert np.isnan(joints_of(answer(robot, keypoints, stamp))).all()
+        bones, dots = answer(robot, markers, stamp).markers[1:]
+        robot.until(
+            lambda: np.isfinite(joints_of(keypoints[-1])).all() and keypoints[-1].header.stamp == stamp
+        )
+        np.testing.assert_allclose(joints_of(keypoints[-1]), person, atol=0.05)
+        assert (bones.type, len(bones.points), len(dots.points)) == (Marker.LINE_LIST, 32, 17)
+        assert dots.points[9].z == pytest.approx(2.65, abs=0.05)
+
+    depth.encoding = "rgb8"
+    depths.publish(depth)
+    robot.until(lambda: "depth must be 16UC1 or 32FC1" in launch.output)

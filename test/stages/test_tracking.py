@@ -1,0 +1,149 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from support import data
+
+from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker, Poses, PoseTracker
+from gpu_perception.io import scene
+
+# Two cars pass each other and a parked one, and two people cross each other's path.
+CROSSINGS = (
+    scene.car(-14, -4, speed=1.4),
+    scene.car(17, -7.5, np.pi, speed=1.6),
+    scene.car(6, -11.5, 0.3),
+    scene.person(-9, 4, 0.2, speed=0.9, lift=0),
+    scene.person(9, 5, np.pi - 0.2, speed=1.0, lift=0),
+)
+HIDDEN = range(60, 63)  # frames in which the first car and the first person are not seen
+
+
+def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
+    segment, cluster, track = (
+        LidarSegmenter(device=device),
+        EuclideanClusterer(device=device),
+        ObjectTracker(),
+    )
+    ids, errors = [set() for _ in CROSSINGS], []
+    last_seen, settled = [-99] * len(CROSSINGS), [0] * len(CROSSINGS)
+    for frame in range(200):
+        scan = scene.cast(frame / 10, CROSSINGS, beams=48, columns=768)
+        seen = ~np.isin(scan.instances, (0, 3) if frame in HIDDEN else ())
+        clusters = cluster(scan.points[seen], segment(scan.points[seen]).labels)
+        tracks = track(clusters, frame / 10)
+        for number, body in enumerate(CROSSINGS):
+            votes = np.bincount(clusters.labels[scan.instances[seen] == number] + 1, minlength=2)[1:]
+            best = votes.argmax()
+            if votes[best] >= 15 and votes[best] > 0.9 * clusters.sizes[best]:  # neither hidden nor merged
+                ids[number].add(tracks.ids[best])
+                # A velocity takes a second to settle: at first, and after the parked car was hidden for longer.
+                if frame - last_seen[number] > len(HIDDEN) + 1:
+                    settled[number] = frame + 10
+                last_seen[number] = frame
+                errors += [abs(np.hypot(*tracks.velocities[best, :2]) - body.speed)] * (
+                    frame >= settled[number]
+                )
+    print(
+        f"speed errors: median {np.median(errors):.3f}, p99 {np.percentile(errors, 99):.3f}, worst {max(errors):.3f}"
+    )
+    assert [len(own) for own in ids] == [1] * len(CROSSINGS)
+    assert len(errors) > 850
+    assert max(errors) <= 0.3
+
+
+def test_kittis_parked_cars_keep_their_ids_over_six_scans(device, assets):
+    segment, cluster, track = (
+        LidarSegmenter(device=device),
+        EuclideanClusterer(device=device),
+        ObjectTracker(),
+    )
+    classes, instances = data.read_labels(assets, "kitti/000000")
+    scans = [data.read_scan(assets, f"kitti/00000{frame}") for frame in range(6)]
+    cars = [
+        scans[0][(instances == i) & (classes == 10), :3]
+        for i in np.flatnonzero(np.bincount(instances[classes == 10]) >= 50)
+    ]
+    ids = [set() for _ in cars]
+    for frame, points in enumerate(scans):
+        clusters = cluster(points, segment(points).labels)
+        tracks = track(clusters, frame / 10)
+        for number, car in enumerate(cars):
+            # The later scans have no labels, so each car is followed by its points: the sensor drives at 7 m/s.
+            low, high = car.min(axis=0) - [0.8, 0.1, 0.1], car.max(axis=0) + np.array([-0.6, 0.1, 0.1])
+            within = ((points[:, :3] >= low) & (points[:, :3] <= high)).all(axis=1) & (clusters.labels >= 0)
+            if frame:
+                cars[number] = points[within, :3]
+            votes = np.bincount(
+                clusters.labels[within]
+                if frame
+                else clusters.labels[np.isin(points[:, 0], car[:, 0]) & (clusters.labels >= 0)]
+            )
+            ids[number].add(tracks.ids[votes.argmax()])
+    assert [len(own) for own in ids] == [1] * 10
+
+
+@pytest.fixture(scope="module")
+def blobs_at():
+    cluster = EuclideanClusterer(device="cpu")
+    return lambda *places: cluster(data.blobs(np.reshape(places, (-1, 3)), spread=0.15))
+
+
+def test_two_people_who_brush_past_each_other_keep_their_ids(blobs_at):
+    track, counts = ObjectTracker(), set()
+    for frame in range(60):
+        clusters = blobs_at([frame / 10 - 3, 5, 0], [3 - frame / 10, 5.3, 0])
+        tracks = track(clusters, frame / 10)
+        counts.add(len(clusters))
+    assert (counts, tracks.ids.tolist()) == ({1, 2}, [0, 1])
+    np.testing.assert_allclose(tracks.velocities, [[1, 0, 0], [-1, 0, 0]], atol=0.02)
+
+
+def test_tracks_coast_for_a_while_and_end_when_time_jumps_back(blobs_at):
+    track, there, gone = ObjectTracker(coast_time=0.5), blobs_at([5, 0, 0]), blobs_at()
+    frames = [
+        (there, 0),
+        (gone, 0.1),
+        (there, 0.4),
+        (gone, 0.5),
+        (there, 1),
+        (there, 1),
+        (there, 2),
+        (there, 0.2),
+    ]
+    assert [track(*frame).ids.tolist() for frame in frames] == [[0], [], [0], [], [1], [1], [1], [2]]
+
+
+def test_velocities_are_over_ground_along_the_robots_axes(blobs_at):
+    track = ObjectTracker()
+    for frame in range(30):
+        robot = data.pose(1000 + frame, 0, 0, yaw=3 * frame)
+        places = np.array([[1020, 8, 0], [1010 + 0.2 * frame, -6, 0]])
+        tracks = track(blobs_at(data.moved(places, np.linalg.inv(robot))), frame / 10, transform=robot)
+    assert tracks.ids.tolist() == [0, 1]
+    np.testing.assert_allclose(tracks.velocities, [[0, 0, 0], [2, 0, 0] @ robot[:3, :3]], atol=0.05)
+
+
+def test_only_the_largest_are_tracked(blobs_at):
+    assert ObjectTracker(max_tracks=2)(blobs_at([5, 0, 0], [9, 0, 0], [13, 0, 0]), 0).ids.tolist() == [
+        0,
+        1,
+        -1,
+    ]
+
+
+def test_people_keep_their_ids_as_they_cross_and_their_order_changes():
+    rng, track = np.random.default_rng(0), PoseTracker()
+    blank = Poses(None, np.ones(2, np.float32), np.zeros(2, np.int32), None)
+    for frame in range(200):
+        near, far = (
+            np.array([0, 100, 110, 400]) + np.array([3, 0, 3, 0]) * frame,
+            np.array([600, 130, 690, 380]) - np.array([2.5, 0, 2.5, 0]) * frame,
+        )
+        order = [0] if 108 <= frame < 111 else rng.permutation(2) if frame else [0, 1]
+        boxes = (np.array([near, far]) + rng.normal(0, 2, (2, 4)))[order]
+        poses = dataclasses.replace(
+            blank, boxes=boxes, scores=blank.scores[order], classes=blank.classes[order]
+        )
+        tracks = track(poses, frame / 30)
+        assert tracks.ids.tolist() == list(order)
+    np.testing.assert_allclose(tracks.velocities[np.argsort(order)], [[90, 0], [-75, 0]], atol=20)
