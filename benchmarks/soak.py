@@ -5,29 +5,22 @@ scripts/with-ros python benchmarks/soak.py [--device cpu] lidar|camera|nodes|sha
 
 import argparse
 import itertools
-import os
-import subprocess
-import sys
 import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import psutil
+from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, scans
+from topics import new_robot
 
 from gpu_perception import BrightnessFilter, EuclideanClusterer, LidarSegmenter, PoseDetector, SobelFilter
 
-sys.path.append(str(Path(__file__).parents[1] / "test"))
-from support.data import read_scan
-
-ASSETS = Path(os.environ.get("GPU_PERCEPTION_ASSETS", Path(__file__).parents[2] / "shared"))
-LIDAR_MODEL, POSE_MODEL = ASSETS / "models/mininet", ASSETS / "models/yolo11n-pose.onnx"
 MB = 2**20
 
 
 def frames():
     """Clouds of up to a whole scan, and pictures of up to 640 × 480."""
-    rng, scan = np.random.default_rng(0), read_scan(ASSETS, "kitti/000000")
+    rng, scan = np.random.default_rng(0), scans()[0]
     picture = rng.integers(0, 256, 480 * 640 * 3, np.uint8)
     while True:
         height, width = rng.integers(1, (481, 641))
@@ -39,11 +32,7 @@ def report(done, processes, device):
     host = sum(process.memory_info().rss for process in processes) / MB
     line = f"{done:>8,} frames: host {host:7.1f} MB"
     if device == "cuda":
-        query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
-        used = dict(
-            map(int, row.split(",")) for row in subprocess.check_output(query, text=True).splitlines()
-        )
-        line += f", device {sum(used[process.pid] for process in processes)} MB"
+        line += f", device {gpu_megabytes(processes)} MB"
     print(line, flush=True)
 
 
@@ -73,17 +62,15 @@ def soak_camera(device, count):
 
 def soak_nodes(device, count):
     """perception.launch.py gets `count` clouds and as many pictures, and every output has a subscriber."""
-    os.environ.update(ROS_DOMAIN_ID="69", ROS_LOCALHOST_ONLY="1", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
     from rosidl_runtime_py.utilities import get_message
     from sensor_msgs.msg import Image, PointCloud2
-    from support.ros import Robot
 
     from gpu_perception import Cloud
     from gpu_perception import Image as Frame
     from gpu_perception.wire import Header
     from gpu_perception.wire.sensor import encode_cloud, encode_image
 
-    with Robot() as robot:
+    with new_robot() as robot:
         launch = robot.launch("perception", device=device, lidar_model=LIDAR_MODEL, pose_model=POSE_MODEL)
         robot.until(lambda: launch.output.count("ready on") == 4)
         clouds, images = robot.publisher("points", PointCloud2), robot.publisher("image", Image, readers=2)
@@ -107,7 +94,7 @@ def soak_nodes(device, count):
 
 
 def hard_shapes(count):
-    rng, scan = np.random.default_rng(0), read_scan(ASSETS, "kitti/000000")[:, :3]
+    rng, scan = np.random.default_rng(0), scans()[0][:, :3]
     yield (
         "KITTI scans side by side",
         np.vstack([scan + np.array([0, 0, 50 * i]) for i in range(count // 100_000)]),

@@ -61,7 +61,8 @@ KERNEL measure_clusters(FRAME) {
     const double sum[] = {run.sum(double(p.x)), run.sum(double(p.y)), run.sum(double(p.z))};
     if (id == NONE || !run.leads) continue;
     grow(job.clusters[id].box, box);
-    for (int axis = 0; axis < 3; ++axis) atomicAdd(&job.clusters[id].sum[axis], sum[axis]);
+    double* total = id < LARGEST ? job.stripes[id * STRIPES + i / WARP % STRIPES].sum : job.clusters[id].sum;
+    for (int axis = 0; axis < 3; ++axis) atomicAdd(&total[axis], sum[axis]);
   }
 }
 
@@ -74,7 +75,11 @@ KERNEL write_table(FRAME) {
   float *scores = job.table + 2 * count, *centroids = job.table + 3 * count, *boxes = job.table + 6 * count;
 
   for (int id : each_thread(count)) {
-    const Cluster cluster = job.clusters[id];
+    Cluster cluster = job.clusters[id];
+    if (id < LARGEST)
+#pragma unroll
+      for (int stripe = 0; stripe < STRIPES; ++stripe)
+        for (int axis = 0; axis < 3; ++axis) cluster.sum[axis] += job.stripes[id * STRIPES + stripe].sum[axis];
     sizes[id] = cluster.size;
     classes[id] = job.labels.data ? ~key_minor(cluster.vote) : 0;
     scores[id] = job.labels.data ? float(key_major(cluster.vote)) / float(cluster.size) : 1;

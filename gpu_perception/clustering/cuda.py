@@ -11,6 +11,7 @@ from .boxes import CONSTANTS, DIRECTIONS
 from .types import Clusters, ClusterSettings
 
 _FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
+_STRIPES = 8 * 32  # as in job.cuh
 _MERGE_PASSES = 5  # each makes sorted runs 32 times longer, and 32⁵ exceeds MAX_POINTS
 _TABLE = Table(  # as in write_table
     sizes=(np.int32,),
@@ -48,6 +49,7 @@ class CudaClusterer:
         self._program = Program("clustering/clustering.cu", _STEPS, **CONSTANTS)
         self._directions = to_device(DIRECTIONS)
         self._program.job.directions = address(self._directions)
+        self._program.reserve(stripes=_STRIPES)
         self._settings: ClusterSettings | None = None
 
     def cluster(

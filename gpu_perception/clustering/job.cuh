@@ -57,6 +57,13 @@ struct Cluster {
   int angle;
 };
 
+// The largest clusters add to one of several partial sums, since atomics on one address queue up.
+constexpr int LARGEST = 8, STRIPES = 32;
+struct Stripe {
+  double sum[3];
+  double padding[13];  // to a cache line
+};
+
 struct Crop {
   float max_range;  // 0: none
   float heights[2];
@@ -89,6 +96,7 @@ struct Job {
   Tile* tiles;
   u64* keys;
   Cluster* clusters;
+  Stripe* stripes;
 
   int* cluster_of;
   float* table;

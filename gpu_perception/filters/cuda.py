@@ -1,14 +1,17 @@
 """The filters on the GPU. Each is a single kernel, so a graph would have no launches to save."""
 
+import math
+
 import cupy
 import numpy as np
 
 from ..frames import Image
+from ..frames.encodings import ENCODINGS
 from ..frames.views import image_view
-from ..gpu.arrays import Array, HostArray, empty, to_device, to_host
-from ..gpu.program import Module
+from ..gpu.arrays import Array, HostArray, address, empty, to_device, to_host
+from ..gpu.program import THREADS, Module
 
-_TILE_WIDTH, _TILE_HEIGHT = 128, 16  # as in sobel.cu
+_TILE_WIDTH, _TILE_HEIGHT, _STRIP = 128, 16, 4  # as in sobel.cu
 
 
 class CudaSobel:
@@ -16,19 +19,27 @@ class CudaSobel:
         self._module = Module("filters/sobel.cu")
 
     def edges(self, image: Image, l2: bool, threshold: int) -> Array:
-        edges = empty((image.height, image.width), np.uint8, device=True)
-        return self._run("sobel_edges", image, edges, l2, threshold)
-
-    def gradients(self, image: Image) -> Array:
-        return self._run(
-            "sobel_gradients", image, empty((2, image.height, image.width), np.int16, device=True)
+        resident, shape = image.to_device(), (image.height, image.width)
+        aligned = (address(resident.data) | resident.step | image.width) % 16 == 0
+        if image.format == ENCODINGS["mono8"] and aligned and not (l2 or threshold):
+            edges = empty(shape, np.uint8, image.on_device)  # its writes are wide enough to cross the bus
+            blocks = math.ceil(image.width // 16 * math.ceil(image.height / _STRIP) / THREADS)
+            self._module.run(
+                "sobel_edges_of_mono8", image_view(resident), np.uint64(address(edges)), blocks=blocks
+            )
+            return edges
+        return _deliver(
+            self._by_tiles("sobel_edges", resident, empty(shape, np.uint8, device=True), l2, threshold), image
         )
 
-    def _run(self, kernel: str, image: Image, result: Array, *args: int) -> Array:
-        resident = image.to_device()
-        tiles = -(-image.width // _TILE_WIDTH) * -(-image.height // _TILE_HEIGHT)
-        self._module.launch(kernel, image_view(resident), result, *args, blocks=tiles)
-        return _deliver(result, image)
+    def gradients(self, image: Image) -> Array:
+        resident, planes = image.to_device(), empty((2, image.height, image.width), np.int16, device=True)
+        return _deliver(self._by_tiles("sobel_gradients", resident, planes), image)
+
+    def _by_tiles(self, kernel: str, image: Image, result: Array, *args: int) -> Array:
+        tiles = math.ceil(image.width / _TILE_WIDTH) * math.ceil(image.height / _TILE_HEIGHT)
+        self._module.launch(kernel, image_view(image), result, *args, blocks=tiles)
+        return result
 
 
 class CudaBrightness:

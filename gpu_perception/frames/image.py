@@ -1,6 +1,5 @@
 """An image in the encoding that its camera chose."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -88,13 +87,14 @@ class Image:
 
     def to_device(self) -> "Image":
         """The same image on the GPU. Stages that are given it return CuPy arrays."""
-        moved = copy.copy(self)
-        moved.data = to_device(self.data)
-        return moved
+        return self._with_data(to_device(self.data))
 
     def to_host(self) -> "Image":
-        moved = copy.copy(self)
-        moved.data = to_host(self.data)
+        return self._with_data(to_host(self.data))
+
+    def _with_data(self, data: Array) -> "Image":
+        moved = object.__new__(Image)  # copy.copy takes as long as a kernel
+        vars(moved).update(vars(self), data=data)
         return moved
 
     def require_colour_or_grey(self) -> None:

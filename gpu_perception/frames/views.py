@@ -37,11 +37,5 @@ def label_set(labels: tuple[int, ...]) -> Any:
 
 
 def image_view(image: Image) -> Any:
-    return _STRUCTS["Image"](
-        data=address(image.data),
-        step=image.step,
-        width=image.width,
-        height=image.height,
-        big_endian=image.big_endian,
-        **image.format._asdict(),
-    )
+    layout = image.step, image.width, image.height, *image.format, image.big_endian
+    return _STRUCTS["Image"](address(image.data), *layout)

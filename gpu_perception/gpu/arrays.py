@@ -85,6 +85,18 @@ def to_device(array: Array) -> Array:
     return copy
 
 
+def stripes_to_device(data: HostArray, count: int, size: int, step: int, target_step: int) -> Array:
+    """Upload `count` stripes of `size` bytes that lie `step` apart, and put them `target_step` apart."""
+    import cupy
+
+    copy, runtime = empty((count * target_step,), np.uint8, device=True), cupy.cuda.runtime
+    stream = cupy.cuda.get_current_stream().ptr
+    runtime.memcpy2DAsync(
+        address(copy), target_step, address(data), step, size, count, runtime.memcpyHostToDevice, stream
+    )
+    return copy
+
+
 def to_host(array: Array) -> HostArray:
     """`array` on the host, after all work queued on the current stream."""
     return all_to_host([array])[0] if on_device(array) else array

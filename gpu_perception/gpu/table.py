@@ -3,10 +3,9 @@
 import math
 from typing import Any
 
-import cupy
 import numpy as np
 
-from .arrays import Array, on_device
+from .arrays import Array, address, on_device
 
 
 class Table:
@@ -22,9 +21,16 @@ class Table:
             self._columns.append((name, np.dtype(dtype), shape, self.row_size))
             self.row_size += np.dtype(dtype).itemsize * math.prod(shape)
 
+    def addresses(self, block: Array) -> list[int]:
+        """Of the columns, if all rows of the block are used."""
+        start, rows = address(block), len(block)
+        return [start + rows * offset for *_, offset in self._columns]
+
     def read(self, block: Array, rows: int) -> dict[str, Array]:
         """The columns of a block of bytes that was allocated for at least `rows`."""
         if on_device(block):  # CuPy's slices and reshapes would take longer than most kernels
+            import cupy
+
             start = block.data
             return {
                 name: cupy.ndarray((rows, *shape), dtype, start + rows * offset)

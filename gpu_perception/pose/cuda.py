@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..frames import Image
+from ..frames.encodings import Family
 from ..frames.views import image_view
-from ..gpu.arrays import address, to_device
+from ..gpu.arrays import address, stripes_to_device, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.source import structs
 from ..gpu.table import Table
@@ -55,8 +56,9 @@ class CudaPose:
 
     def detect(self, image: Image, letterbox: Letterbox, settings: PoseSettings) -> tuple[Poses, int]:
         """The poses, and how many rows were dropped for not being finite."""
-        program, job, resident = self._program, self._program.job, image.to_device()
+        program, job, resident = self._program, self._program.job, _sampled_rows(image, letterbox.height)
         job.image, job.letterbox = image_view(resident), letterbox
+        job.source_size = image.width, image.height
         job.confidence, job.iou, job.max_detections = (
             settings.confidence,
             settings.iou,
@@ -86,3 +88,17 @@ class CudaPose:
             first_row += rows
         self._heads = to_device(np.frombuffer(heads, np.uint8))
         self._program.job.heads = address(self._heads)
+
+
+def _sampled_rows(image: Image, height: int) -> Image:
+    """On the device, an image that gives the same letterbox of that height: of 1080p, a third of the rows.
+
+    Shrinking by a whole factor reads only the middle row of each group, or the middle two.
+    """
+    factor, rest = divmod(image.height, height)
+    if image.on_device or rest or factor < 3 or image.format.family in (Family.YUV420, Family.BAYER):
+        return image.to_device()
+    rows, step = 2 - factor % 2, image.step
+    first, size = image.data[(factor - 1) // 2 * step :], (rows - 1) * step + image.row_size
+    data = stripes_to_device(first, height, size, factor * step, rows * step)
+    return Image(data, image.width, rows * height, image.encoding, step, image.big_endian)

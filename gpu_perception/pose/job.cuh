@@ -44,7 +44,8 @@ struct Candidate {
 };
 
 struct Job {
-  Image image;
+  Image image;  // may lack the rows that the letterbox does not sample
+  int source_size[2];
   Letterbox letterbox;
   int padding;
   int input_width;

@@ -97,7 +97,7 @@ DEVICE int keep_the_best(const Job& job, int candidates) {
 
 DEVICE float to_source(const Job& job, float value, int axis) {
   const float moved = (value - (axis ? job.letterbox.top : job.letterbox.left)) / job.letterbox.ratio;
-  return clamp(moved, 0.f, float(axis ? job.image.height : job.image.width));
+  return clamp(moved, 0.f, float(job.source_size[axis]));
 }
 
 // x, y or score. A keypoint that is not finite reads as zeros.

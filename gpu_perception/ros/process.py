@@ -1,5 +1,7 @@
 """The life of a node's process: start-up errors, logging and exit codes."""
 
+import ctypes
+import gc
 import logging
 import os
 import sys
@@ -38,6 +40,7 @@ def run(name: str, create: Callable[[], Node], work: Callable[[Any, "Spinner"], 
         _initialise()
         node = create()
         spinner = Spinner(node)
+        _tune_memory()
         if work:
             work(node, spinner)
         else:
@@ -89,6 +92,14 @@ class _Forwarder(logging.Handler):
             self._target.warning(message)
         else:
             self._target.info(message)
+
+
+def _tune_memory() -> None:
+    # glibc would hand each frame's megabytes back to the kernel, and fault them in again for the next.
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+    for option, megabytes in (trim_threshold, 256), (top_pad, 16), (mmap_threshold, 32):
+        ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
+    gc.freeze()  # a full collection over all that start-up made would take many frames' time
 
 
 def _initialise() -> None:

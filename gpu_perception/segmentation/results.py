@@ -6,19 +6,19 @@ import numpy as np
 
 from ..frames import Cloud
 from ..frames.views import label_set
-from ..gpu.arrays import HostArray, address, empty
+from ..gpu.arrays import HostArray, empty
+from ..gpu.table import Table
 from .types import Segmentation, SegmenterSettings
 
-_OUTPUTS = {"labels": np.uint32, "scores": np.float32, "ground": np.bool_, "valid": np.bool_}
+_TABLE = Table(labels=(np.uint32,), scores=(np.float32,), ground=(np.bool_,), valid=(np.bool_,))
 
 
 def bind_results(results: Any, cloud: Cloud, settings: SegmenterSettings) -> Segmentation:
     """Point the `Results` of results.cuh at new arrays, which are where the cloud is."""
     results.ground_labels = label_set(settings.ground_labels)
-    arrays = {name: empty((len(cloud),), dtype, cloud.on_device) for name, dtype in _OUTPUTS.items()}
-    for name, array in arrays.items():
-        setattr(results, name, address(array))
-    return Segmentation(**arrays)
+    block = empty((len(cloud), _TABLE.row_size), np.uint8, cloud.on_device)
+    results.labels, results.scores, results.ground, results.valid = _TABLE.addresses(block)
+    return Segmentation(**_TABLE.read(block, len(cloud)))
 
 
 def spread_results(

@@ -2,7 +2,7 @@
 
 A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
 hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
-A broad side that faces the sensor is a real surface, though, and counts as it is if it is near the prediction.
+A broad side that faces the sensor is a real surface, though, and counts in full if it is near the prediction.
 """
 
 import numpy as np
@@ -137,7 +137,7 @@ class _Pairs:
 
 
 def _motion(tracks: HostArray, boxes: HostArray, viewpoint: HostArray | None) -> tuple[HostArray, ...]:
-    """The motion beyond the prediction, the sum of the changes of size, and the doubt that they cast on it."""
+    """The motion beyond the prediction, the summed changes of size, and the doubt that they cast."""
     axis, sizes = np.exp(1j * boxes[:, _YAW]), boxes[:, _SIZE]
     shift = _turned(boxes[:, _POSITION] - tracks[:, _POSITION], axis.conj())
     turn, before = tracks[:, _YAW] - boxes[:, _YAW], tracks[:, _SIZE].copy()

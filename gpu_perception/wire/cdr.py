@@ -1,13 +1,14 @@
 """CDR, the serialisation of ROS 2: numbers aligned to their size, strings and sequences behind a length."""
 
 import functools
-import re
 import struct
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..errors import FrameError
+import numpy as np
 
-HEADER = "iI$"
+from ..errors import FrameError
+from ..gpu.arrays import HostArray
 
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
@@ -26,11 +27,6 @@ class Header(NamedTuple):
     @property
     def seconds(self) -> float:
         return self.sec + self.nanosec / 1e9
-
-    @property
-    def values(self) -> tuple[int, int, bytes]:
-        """For the form HEADER."""
-        return self.sec, self.nanosec, text(self.frame_id)
 
 
 class Reader:
@@ -69,44 +65,90 @@ class Writer:
         self._size = 0
 
     def put(self, form: str, *values: Any) -> None:
-        """Append `values` by a `struct` format, in which $ stands for what `text` returned."""
+        """Append numbers by a `struct` format. Native alignment is CDR's on x86-64 and Arm64."""
         phase = self._size % 8
-        lengths = [len(values[place]) for place in _text_places(form)]
-        packed = _packer(form, phase, *lengths).pack(*values)[phase:]
-        self._parts.append(packed)
-        self._size += len(packed)
+        self._append(struct.pack(f"{phase}x{form}", *values)[phase:])
+
+    def text(self, value: str | bytes) -> None:
+        self._append(bytes(-self._size % 4) + _encode(value))
 
     def header(self, header: Header) -> None:
-        self.put(HEADER, *header.values)
+        self.put("iI", header.sec, header.nanosec)
+        self.text(header.frame_id)
+
+    def rows(self, count: int, *columns: bytes | Sequence[str] | HostArray) -> None:
+        """Append `count` structs at once. A column is one or more members of each struct:
+
+        bytes from `words`, the same in all; a list of strings; or an array with a row for each, of
+        4-byte or 8-byte numbers. The structs are laid out as a table of 4-byte words with room for the
+        longest string and for a pad before 8-byte numbers; then the words that are not needed drop out.
+        """
+        if not count:
+            return
+        self._append(bytes(-self._size % 4))
+        blocks = [_as_words(column, count) for column in columns]
+        wide = [isinstance(column, np.ndarray) and column.itemsize == 8 for column in columns]
+        width = sum(block.shape[1] for block in blocks) + sum(wide)
+        table, needed = np.zeros((count, width), np.uint32), np.ones((count, width), bool)
+        pads, at = [], 0
+        for column, block, is_wide in zip(columns, blocks, wide, strict=True):
+            pads += [at] * is_wide
+            span = slice(at + is_wide, at := at + is_wide + block.shape[1])
+            table[:, span] = block
+            if not isinstance(column, bytes | np.ndarray):
+                needed[:, span] = 4 * np.arange(block.shape[1]) < block[:, :1] + 4
+
+        # 8-byte numbers end aligned, so a pad is needed after an odd number of words since the last ones.
+        needed[:, pads] = False
+        places = (np.arange(count)[:, None] * width + pads).ravel().astype(np.intp)
+        odd = np.logical_xor.reduceat(needed.ravel(), np.concatenate([[0], places]))[:-1]
+        odd[:1] ^= self._size % 8 == 4
+        needed.ravel()[places] = odd
+        self._append(table[needed].view(np.uint8).data)
 
     def blob(self, *pieces: Any) -> None:
         """A uint8 sequence from flat byte buffers. They are copied once, by `finish`."""
-        size = sum(map(len, pieces))
-        self.put("I", size)
-        self._parts += pieces
-        self._size += size
+        self.put("I", sum(map(len, pieces)))
+        for piece in pieces:
+            self._append(piece)
 
     def finish(self) -> bytes:
         return b"".join([*self._parts, bytes(-self._size % 4)])
 
+    def _append(self, piece: Any) -> None:
+        self._parts.append(piece)
+        self._size += len(piece)
 
-@functools.lru_cache(maxsize=4096)
-def text(value: str | bytes) -> bytes:
-    """A string as it travels: its length, UTF-8, and a terminator."""
+
+def words(*members: int | str | bytes | Header) -> bytes:
+    """32-bit integers, strings and headers, for `Writer.rows`. With its padding, a bool is an integer."""
+    return b"".join(
+        words(*member)
+        if isinstance(member, Header)
+        else _padded(member)
+        if isinstance(member, str | bytes)
+        else struct.pack("I", member % 2**32)
+        for member in members
+    )
+
+
+def _encode(value: str | bytes) -> bytes:
     encoded = value.replace("\0", "").encode(errors="replace") if isinstance(value, str) else value
     return struct.pack("I", len(encoded) + 1) + encoded + b"\0"
 
 
-@functools.lru_cache(maxsize=256)
-def _text_places(form: str) -> list[int]:
-    """Which of the values that `form` takes are strings."""
-    codes = "".join(
-        code * int(count or 1) for count, code in re.findall(r"(\d*)([^\d\s])", form) if code != "x"
+@functools.lru_cache(maxsize=4096)
+def _padded(value: str | bytes) -> bytes:
+    encoded = _encode(value)
+    return encoded + bytes(-len(encoded) % 4)
+
+
+def _as_words(column: bytes | Sequence[str] | HostArray, count: int) -> HostArray:
+    if isinstance(column, bytes):
+        return np.frombuffer(column, np.uint32)[None]
+    array = (
+        np.ascontiguousarray(column)
+        if isinstance(column, np.ndarray)
+        else np.array(list(map(_padded, column)))
     )
-    return [place for place, code in enumerate(codes) if code == "$"]
-
-
-@functools.lru_cache(maxsize=1024)
-def _packer(form: str, phase: int, *lengths: int) -> struct.Struct:
-    # Native alignment is CDR's on x86-64 and Arm64, once `phase` pad bytes stand for what came before.
-    return struct.Struct(f"{phase}x" + form.replace("$", "0I{}s").format(*lengths))
+    return array.view(np.uint32).reshape(count, -1)

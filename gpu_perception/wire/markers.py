@@ -6,19 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from .cdr import HEADER, Header, Writer, text
+from .cdr import Header, Writer, words
 
 ARROW, CUBE, LINE_LIST, SPHERE_LIST, TEXT = 0, 1, 5, 7, 9
 _ADD, _DELETE_ALL = 0, 3
 
-# ns, id, type, action, pose and scale, color, lifetime, frame_locked, the count of points
-_FRONT = f"{HEADER} $iii 10d 4f 8x x I"
-# colors; texture_resource; texture (header, format, data); uv_coordinates; text; the mesh's members
-_BACK = f"I $ {HEADER}$I I $ $ $I x"
-_MARKER = f"{_FRONT} {_BACK}"
-_EMPTY = text("")
-_BEFORE_TEXT = (0, _EMPTY, 0, 0, _EMPTY, _EMPTY, 0, 0)
-_AFTER_TEXT = (_EMPTY, _EMPTY, 0)
+_FOREVER = words(0, 0, False)  # lifetime; frame_locked
+# colors; texture_resource; texture: header, format, data; uv_coordinates
+_BEFORE_TEXT = words(0, "", Header(0, 0, b""), "", 0, 0)
+# mesh_resource; mesh_file: filename, data; mesh_use_embedded_materials
+_AFTER_TEXT = words("", "", 0, False)
+_SHIFTS = np.array([16, 8, 0], np.uint32)
 
 
 class Markers(NamedTuple):
@@ -37,20 +35,25 @@ class Markers(NamedTuple):
     """For the list types, an (n, 3) array each."""
 
 
+_CLEAR = Markers("", 0, np.zeros(1), np.eye(1, 10, 6), np.zeros(1, np.uint32), alpha=0)
+
+
 def encode_markers(header: Header, groups: Sequence[Markers]) -> bytes:
     """The array starts by deleting what the last one showed."""
-    writer, stamp = Writer(), header.values
+    writer = Writer()
     writer.put("I", 1 + sum(len(group.ids) for group in groups))
-    nothing = (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-    writer.put(_MARKER, *stamp, _EMPTY, 0, 0, _DELETE_ALL, *nothing, *_BEFORE_TEXT, _EMPTY, *_AFTER_TEXT)
-    for group in groups:
-        count = len(group.ids)
-        rgb = (group.colours[:, None] >> np.array([16, 8, 0], np.uint32) & 255) / 255
-        rows = np.column_stack([group.shapes, rgb, np.full(count, group.alpha)]).tolist()
-        front, texts = (*stamp, text(group.namespace)), map(text, group.texts or [""] * count)
-        lists = [points.ravel().tolist() for points in group.points] or [[]] * count
-        for identity, numbers, words, points in zip(group.ids.tolist(), rows, texts, lists, strict=True):
-            form = f"{_FRONT} {len(points)}d {_BACK}" if points else _MARKER
-            back = (*points, *_BEFORE_TEXT, words, *_AFTER_TEXT)
-            writer.put(form, *front, identity, group.kind, _ADD, *numbers, len(points) // 3, *back)
+    for group in _CLEAR, *groups:
+        count, action = len(group.ids), _DELETE_ALL if group is _CLEAR else _ADD
+        rgba = np.full((count, 4), group.alpha, np.float32)
+        rgba[:, :3] = (group.colours[:, None] >> _SHIFTS & 255) / 255
+        name, kind = words(header, group.namespace), words(group.kind, action)
+        ids, shapes = group.ids.astype(np.int32), np.asarray(group.shapes, np.float64)
+        if group.points:  # lists of differing length, so one at a time
+            for i, points in enumerate(group.points):
+                listed = (points.astype(np.float64),) if len(points) else ()
+                front = name, ids[i : i + 1], kind, shapes[i], rgba[i], _FOREVER + words(len(points))
+                writer.rows(1, *front, *listed, _BEFORE_TEXT + words("") + _AFTER_TEXT)
+        else:
+            front = name, ids, kind, shapes, rgba, _FOREVER + words(0) + _BEFORE_TEXT
+            writer.rows(count, *front, group.texts or words(""), _AFTER_TEXT)
     return writer.finish()

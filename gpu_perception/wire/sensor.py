@@ -7,7 +7,7 @@ from ..frames import Cloud, Field, Image
 from ..frames.compressed import decompress
 from ..frames.image import check_size
 from ..gpu.arrays import HostArray, to_host
-from .cdr import Header, Reader, Writer, text
+from .cdr import Header, Reader, Writer
 
 _MAX_FIELDS = 1024
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
@@ -31,7 +31,8 @@ def encode_cloud(header: Header, cloud: Cloud, dense: bool = False) -> bytes:
     writer.header(header)
     writer.put("III", cloud.height, cloud.width, len(cloud.fields))
     for field in cloud.fields:
-        writer.put("$IBI", text(field.name), field.offset, field.datatype, field.length)
+        writer.text(field.name)
+        writer.put("IBI", field.offset, field.datatype, field.length)
     row_step = cloud.row_step if len(cloud) else 0
     writer.put("?II", cloud.big_endian, cloud.point_step, row_step)
     writer.blob(to_host(cloud.data).data, bytes(cloud.height * row_step - cloud.data.size))
@@ -50,7 +51,9 @@ def decode_image(message: bytes) -> tuple[Header, Image]:
 def encode_image(header: Header, image: Image) -> bytes:
     writer = Writer()
     writer.header(header)
-    writer.put("II$?I", image.height, image.width, text(image.encoding), image.big_endian, image.step)
+    writer.put("II", image.height, image.width)
+    writer.text(image.encoding)
+    writer.put("?I", image.big_endian, image.step)
     writer.blob(to_host(image.data).data, bytes(image.step - image.row_size))
     return writer.finish()
 
@@ -81,6 +84,8 @@ def encode_camera_info(header: Header, width: int, height: int, matrix: HostArra
     """Of a camera without distortion."""
     writer, projection = Writer(), np.column_stack([matrix, np.zeros(3)])
     writer.header(header)
-    writer.put("II$I 5d", height, width, text("plumb_bob"), 5, *[0] * 5)
+    writer.put("II", height, width)
+    writer.text("plumb_bob")
+    writer.put("I 5d", 5, *[0] * 5)
     writer.put("30d 24x x", *matrix.ravel(), *np.eye(3).ravel(), *projection.ravel())  # no binning, no region
     return writer.finish()

@@ -5,12 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from .cdr import HEADER, Header, Writer, text
-
-# results: their count, class_id, score, pose, and a covariance of 36 zeros
-_RESULTS = "I $d 7d 288x"
-_DETECTION_2D = f"{HEADER} {_RESULTS} 5d $"  # bbox: x, y, theta, size; id
-_DETECTION_3D = f"{HEADER} {_RESULTS} 10d $"  # bbox: pose, size; id
+from .cdr import Header, Writer, words
 
 
 def poses_and_sizes(boxes: HostArray) -> HostArray:
@@ -25,7 +20,7 @@ def encode_detections_2d(
     """`boxes` are x1, y1, x2, y2."""
     low, high = np.hsplit(boxes.astype(np.float64), 2)
     shapes = np.column_stack([(low + high) / 2, np.zeros(len(boxes)), high - low])
-    return _encode(_DETECTION_2D, header, names, scores, np.zeros((len(boxes), 3)), shapes, ids)
+    return _encode(header, names, scores, np.zeros((len(boxes), 3)), shapes, ids)
 
 
 def encode_detections_3d(
@@ -37,11 +32,10 @@ def encode_detections_3d(
     ids: Sequence[str],
 ) -> bytes:
     """The hypothesis's pose is the centroid."""
-    return _encode(_DETECTION_3D, header, names, scores, centroids, poses_and_sizes(boxes), ids)
+    return _encode(header, names, scores, centroids, poses_and_sizes(boxes), ids)
 
 
 def _encode(
-    form: str,
     header: Header,
     names: Sequence[str],
     scores: HostArray,
@@ -49,10 +43,11 @@ def _encode(
     shapes: HostArray,
     ids: Sequence[str],
 ) -> bytes:
-    writer, stamp = Writer(), header.values
-    writer.put(f"{HEADER} I", *stamp, len(names))
-    unrotated = np.broadcast_to([0, 0, 0, 1], (len(names), 4))
-    rows = np.column_stack([scores, positions, unrotated, shapes]).tolist()
-    for name, numbers, identity in zip(names, rows, ids, strict=True):
-        writer.put(form, *stamp, 1, text(name), *numbers, text(identity))
+    # score, position, orientation, a covariance of zeros, and the box
+    numbers = np.zeros((len(names), 44 + shapes.shape[1]))
+    numbers[:, 0], numbers[:, 1:4], numbers[:, 7], numbers[:, 44:] = scores, positions, 1, shapes
+    writer = Writer()
+    writer.header(header)
+    writer.put("I", len(names))
+    writer.rows(len(names), words(header, 1), names, numbers, ids)
     return writer.finish()

@@ -163,7 +163,9 @@ def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(rob
                 assert np.isnan(joints_of(answer(robot, keypoints, stamp))).all()
         bones, dots = answer(robot, markers, stamp).markers[1:]
         robot.until(
-            lambda: np.isfinite(joints_of(keypoints[-1])).all() and keypoints[-1].header.stamp == stamp
+            lambda stamp=stamp: (
+                np.isfinite(joints_of(keypoints[-1])).all() and keypoints[-1].header.stamp == stamp
+            )
         )
         np.testing.assert_allclose(joints_of(keypoints[-1]), person, atol=0.05)
         assert (bones.type, len(bones.points), len(dots.points)) == (Marker.LINE_LIST, 32, 17)

@@ -6,7 +6,19 @@ from support.data import noise
 
 from gpu_perception import BrightnessFilter, SobelFilter
 
-SIZES = [(1, 1), (1, 7), (7, 1), (2, 2), (3, 3), (17, 129), (33, 255), (40, 528), (427, 640)]
+SIZES = [
+    (1, 1),
+    (1, 7),
+    (7, 1),
+    (2, 2),
+    (3, 3),
+    (17, 129),
+    (33, 255),
+    (1, 16),
+    (3, 32),
+    (41, 528),
+    (427, 640),
+]
 
 
 @pytest.mark.parametrize("norm", ["l1", "l2"])

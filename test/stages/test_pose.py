@@ -57,7 +57,20 @@ def network_input(network_device, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "size", [(48, 64), (96, 128), (427, 640), (640, 427), (1080, 1920), (13, 20), (31, 64), (1, 1)]
+    "size",
+    [
+        (48, 64),
+        (96, 128),
+        (427, 640),
+        (640, 427),
+        (1080, 1920),
+        (144, 192),
+        (192, 100),
+        (240, 320),
+        (13, 20),
+        (31, 64),
+        (1, 1),
+    ],
 )
 def test_the_letterbox_is_ultralytics(network_input, size):
     bgr = noise(*size, 3)

@@ -36,16 +36,14 @@ def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
             best = votes.argmax()
             if votes[best] >= 15 and votes[best] > 0.9 * clusters.sizes[best]:  # neither hidden nor merged
                 ids[number].add(tracks.ids[best])
-                # A velocity takes a second to settle: at first, and after the parked car was hidden for longer.
+                # A velocity takes a second to settle: at first, and after a longer occlusion.
                 if frame - last_seen[number] > len(HIDDEN) + 1:
                     settled[number] = frame + 10
                 last_seen[number] = frame
                 errors += [abs(np.hypot(*tracks.velocities[best, :2]) - body.speed)] * (
                     frame >= settled[number]
                 )
-    print(
-        f"speed errors: median {np.median(errors):.3f}, p99 {np.percentile(errors, 99):.3f}, worst {max(errors):.3f}"
-    )
+    print(f"speed errors: median {np.median(errors):.3f}, worst {max(errors):.3f}")
     assert [len(own) for own in ids] == [1] * len(CROSSINGS)
     assert len(errors) > 850
     assert max(errors) <= 0.3
@@ -68,7 +66,7 @@ def test_kittis_parked_cars_keep_their_ids_over_six_scans(device, assets):
         clusters = cluster(points, segment(points).labels)
         tracks = track(clusters, frame / 10)
         for number, car in enumerate(cars):
-            # The later scans have no labels, so each car is followed by its points: the sensor drives at 7 m/s.
+            # The later scans have no labels, so each car is followed by its points, at 7 m/s.
             low, high = car.min(axis=0) - [0.8, 0.1, 0.1], car.max(axis=0) + np.array([-0.6, 0.1, 0.1])
             within = ((points[:, :3] >= low) & (points[:, :3] <= high)).all(axis=1) & (clusters.labels >= 0)
             if frame:

@@ -72,7 +72,8 @@ class Process:
 class Robot:
     """A namespace of its own, the processes in it, and a node that probes them."""
 
-    def __init__(self):
+    def __init__(self, echo_output=True):
+        self._echo_output = echo_output
         self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
         self._context = rclpy.Context()
         self._context.init(args=[])
@@ -85,10 +86,11 @@ class Robot:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, error, *_):
         for process in self._processes:
             process.stop()
-            print(process.output)
+            if self._echo_output or error:
+                print(process.output)
         self.node.destroy_node()
         self._context.try_shutdown()
 
@@ -118,8 +120,11 @@ class Robot:
             if time.monotonic() > checked + 1:
                 checked = time.monotonic()
                 assert not any("Traceback" in process.output for process in self._processes)
-            self._executor.spin_once(timeout_sec=0.02)
+            self.spin_once(0.02)
         return result
+
+    def spin_once(self, timeout):
+        self._executor.spin_once(timeout_sec=timeout)
 
     def spin(self, seconds):
         end = time.monotonic() + seconds

@@ -1,0 +1,83 @@
+"""The camera stages, their floors and their peers."""
+
+import cv2
+import numpy as np
+from lidar import bare_engine, time_stage, time_upload
+from measure import POSE_MODEL, device_time, photos, wall_time
+from peers import npp_sobel, ultralytics_model
+
+from gpu_perception import BrightnessFilter, PoseDetector, SobelFilter
+
+
+def pose(results):
+    detect = PoseDetector(POSE_MODEL, device="cuda")
+    time_upload(results, "1080p colour", photos())
+    time_stage(results, "pose", detect, photos())
+    engine = detect._backend._program._steps[1]
+    results["floor: the bare pose engine"] = wall_time(run_engine := bare_engine(engine), [0])
+
+    def timed(find_boxes):
+        theirs, ours = (
+            np.sort(boxes, axis=0) for boxes in (find_boxes(photos()[0]), detect(photos()[0]).boxes)
+        )
+        check = f"{len(theirs)} people; ours {len(ours)}"
+        if len(theirs) == len(ours):
+            check += f", within {np.abs(theirs - ours).max():.1f} px"
+        return wall_time(find_boxes, photos(), 60) | {"check": check}
+
+    def on_host(result):
+        result.keypoints.data.cpu()
+        return result.boxes.xyxy.cpu().numpy()
+
+    with results.unless_missing("Ultralytics on PyTorch") as record:
+        import torch
+
+        yolo, options = (
+            ultralytics_model(),
+            {"half": True, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False},
+        )
+        record(timed(lambda image: on_host(yolo.predict(image, **options)[0])))
+
+        tensor, output = torch.from_dlpack(engine.input), torch.from_dlpack(engine.outputs[0])
+
+        def around_our_engine(image):
+            tensor.copy_(yolo.predictor.preprocess([image]))
+            run_engine()
+            return on_host(yolo.predictor.postprocess(output, tensor, [image])[0])
+
+        results["Ultralytics around our engine"] = timed(around_our_engine)
+
+
+def filters(results):
+    import cupy
+    from cupyx import empty_pinned
+    from cupyx.scipy import ndimage
+
+    sobel, greys = SobelFilter(device="cuda"), [cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY) for photo in photos()]
+    time_stage(results, "Sobel 1080p", sobel, greys)
+    time_stage(results, "brightness 1080p", BrightnessFilter(device="cuda"), photos())
+    resident, pinned = cupy.asarray(greys[0]), empty_pinned(greys[0].shape, np.uint8)
+    results["floor: 1080p grey up and down"] = wall_time(
+        lambda grey: (resident.set(grey), resident.get(out=pinned)), greys
+    )
+
+    large = [cupy.asarray(cv2.resize(grey, (7680, 4320))) for grey in greys]
+    expected, copy = sobel(large[0]), cupy.empty_like(large[0])
+    module = sobel._backend._module
+    module.run = module.launch  # leaves out the wait, which device time must not include
+    results["Sobel 8K, device time"] = device_time(sobel, large)
+    results["floor: copy 8K, device time"] = device_time(
+        lambda grey: copy.data.copy_from_device_async(grey.data, grey.size), large
+    )
+
+    def timed(edges, to_ours=lambda result: result):
+        same = bool((to_ours(edges(large[0])) == expected)[1:-1, 1:-1].all())
+        return device_time(edges, large, 20) | {"check": "equal to ours" if same else "not equal to ours"}
+
+    def with_ndimage(grey):
+        gx, gy = (ndimage.sobel(grey, axis, output=np.int16) for axis in (1, 0))
+        return cupy.minimum((cupy.abs(gx) + cupy.abs(gy)) >> 1, 255).astype(np.uint8)
+
+    results["cupyx.scipy.ndimage 8K, device time"] = timed(with_ndimage)
+    with results.unless_missing("NPP 8K, device time") as record:
+        record(timed(npp_sobel(7680, 4320), lambda magnitude: cupy.minimum(magnitude >> 1, 255)))

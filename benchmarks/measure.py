@@ -1,0 +1,86 @@
+"""The data, the clocks, and the record of results."""
+
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+ROOT = Path(__file__).parents[1]
+ASSETS = Path(os.environ.get("GPU_PERCEPTION_ASSETS", ROOT.parent / "shared"))
+LIDAR_MODEL, POSE_MODEL = ASSETS / "models/mininet", ASSETS / "models/yolo11n-pose.onnx"
+SCAN_FILES = sorted((ASSETS / "data/kitti/velodyne").glob("*.bin"))
+
+sys.path.append(str(ROOT / "test"))  # for its harness and readers
+
+
+@functools.cache
+def scans():
+    return [np.fromfile(path, np.float32).reshape(-1, 4) for path in SCAN_FILES]
+
+
+@functools.cache
+def photos(width=1920, height=1080):
+    return [
+        cv2.resize(cv2.imread(str(path)), (width, height))
+        for path in sorted((ASSETS / "data/photos").iterdir())
+    ]
+
+
+def summary(milliseconds):
+    p50, p99 = np.percentile(milliseconds, [50, 99]).round(4).tolist()
+    return {"p50": p50, "p99": p99, "runs": len(milliseconds)}
+
+
+def wall_time(work, inputs, runs=300):
+    """`work` must wait for the GPU itself. The inputs rotate, and the first rounds only warm up."""
+    times, warm_up = [], max(runs // 10, 2)
+    for run in range(warm_up + runs):
+        start = time.perf_counter()
+        work(inputs[run % len(inputs)])
+        times.append(1000 * (time.perf_counter() - start))
+    return summary(times[warm_up:])
+
+
+def device_time(enqueue, inputs, runs=50):
+    """Between CUDA events, queued behind a busy GPU so that Python's time to launch is left out."""
+    import cupy
+
+    ballast, times = cupy.empty(2**30, np.uint8), []
+    for run in range(5 + runs):
+        for _ in range(4):
+            ballast.fill(run)  # also pushes the inputs out of the cache
+        start, end = cupy.cuda.Event(), cupy.cuda.Event()
+        start.record()
+        enqueue(inputs[run % len(inputs)])
+        end.record()
+        end.synchronize()
+        times.append(cupy.cuda.get_elapsed_time(start, end))
+    return summary(times[5:])
+
+
+def gpu_megabytes(processes):
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    used = dict(map(int, row.split(",")) for row in subprocess.check_output(query, text=True).splitlines())
+    return sum(used[process.pid] for process in processes)
+
+
+class Results(dict):
+    """By name: a summary or a count, perhaps with `check`, how it compares with our result; or `missing`."""
+
+    def __setitem__(self, name, result):
+        super().__setitem__(name, result)
+        print(f"{name}: {result}", flush=True)
+
+    @contextlib.contextmanager
+    def unless_missing(self, name):
+        """Yields the function that records `name`. A missing package or file is recorded instead."""
+        try:
+            yield functools.partial(self.__setitem__, name)
+        except (ImportError, OSError) as error:
+            self[name] = {"missing": str(error)}

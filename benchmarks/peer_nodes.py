@@ -1,0 +1,92 @@
+"""Nodes to compare ours with: python peer_nodes.py NAMESPACE usual | echo FILE"""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from measure import LIDAR_MODEL
+from sensor_msgs.msg import PointCloud2
+from sensor_msgs_py import point_cloud2
+from std_msgs.msg import ColorRGBA
+from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
+from visualization_msgs.msg import Marker, MarkerArray
+
+
+def echo(node, path):
+    """Answers each raw frame with the bytes that our node sent, and does nothing else."""
+    (topic, kind), answers = pickle.loads(Path(path).read_bytes())
+    outputs = [(node.create_publisher(its_kind, name, 5), message) for name, its_kind, message in answers]
+    node.create_subscription(
+        kind, topic, lambda _: [output.publish(message) for output, message in outputs], 1, raw=True
+    )
+
+
+def usual(node):
+    """Our GPU stages in the usual way: typed messages, sensor_msgs_py, and an object for each marker."""
+    from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
+
+    segment, cluster, track = (
+        LidarSegmenter(LIDAR_MODEL, device="cuda"),
+        EuclideanClusterer(device="cuda"),
+        ObjectTracker(),
+    )
+    outputs = [
+        node.create_publisher(*pair, 5)
+        for pair in ((Detection3DArray, "lidar_pipeline/detections"), (MarkerArray, "lidar_pipeline/markers"))
+    ]
+
+    def marker(header, namespace, identity, kind, box, size, yaw):
+        made = Marker(header=header, ns=namespace, id=identity, type=kind, color=ColorRGBA(r=1.0, a=0.5))
+        made.pose.position.x, made.pose.position.y, made.pose.position.z = box[:3]
+        made.pose.orientation.z, made.pose.orientation.w = float(np.sin(yaw / 2)), float(np.cos(yaw / 2))
+        made.scale.x, made.scale.y, made.scale.z = size
+        return made
+
+    def on_cloud(message):
+        header, points = message.header, point_cloud2.read_points_numpy(message, ["x", "y", "z", "intensity"])
+        clusters = cluster(points, segment(points).labels)
+        tracks = track(clusters, header.stamp.sec + header.stamp.nanosec / 1e9)
+        detections, markers = [], [Marker(header=header, action=Marker.DELETEALL)]
+        columns = clusters.boxes, clusters.classes, clusters.scores, tracks.ids, tracks.velocities
+        for box, label, score, identity, (vx, vy, _) in zip(
+            *(column.tolist() for column in columns), strict=True
+        ):
+            cube = marker(header, "boxes", identity, Marker.CUBE, box, box[3:6], box[6])
+            caption = marker(header, "labels", identity, Marker.TEXT_VIEW_FACING, box, (0.5, 0.5, 0.5), 0)
+            detection = Detection3D(
+                header=header, id=str(identity), results=[result := ObjectHypothesisWithPose()]
+            )
+            result.hypothesis.class_id, result.hypothesis.score = segment.label_table.name(label), score
+            detection.bbox.center, detection.bbox.size = cube.pose, cube.scale
+            caption.text = f"{result.hypothesis.class_id} {identity}"
+            detections.append(detection)
+            markers += [cube, caption]
+            if (speed := float(np.hypot(vx, vy))) >= 0.3:
+                markers.append(
+                    marker(
+                        header,
+                        "velocities",
+                        identity,
+                        Marker.ARROW,
+                        box,
+                        (speed, 0.15, 0.15),
+                        np.arctan2(vy, vx),
+                    )
+                )
+        outputs[0].publish(Detection3DArray(header=header, detections=detections))
+        outputs[1].publish(MarkerArray(markers=markers))
+
+    node.create_subscription(PointCloud2, "points", on_cloud, 1)
+
+
+if __name__ == "__main__":
+    namespace, which, *arguments = sys.argv[1:]
+    rclpy.init(args=[])
+    peer = rclpy.create_node(which, namespace=namespace)
+    {"echo": echo, "usual": usual}[which](peer, *arguments)
+    try:
+        rclpy.spin(peer)
+    except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
+        sys.exit(0)

@@ -1,0 +1,183 @@
+"""From publish to receipt over DDS. One process publishes and subscribes, with raw messages."""
+
+import ctypes
+import gc
+import itertools
+import os
+import pickle
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, photos, scans, summary
+
+from gpu_perception import Cloud, Image
+from gpu_perception.wire import Header
+from gpu_perception.wire.sensor import encode_cloud, encode_image
+
+_PEERS = Path(__file__).with_name("peer_nodes.py")
+# The allocator's thresholds, as our nodes set them: by mallopt's numbers, and by the environment's names.
+_MALLOC = {(-1, "TRIM_THRESHOLD"): 256 << 20, (-2, "TOP_PAD"): 16 << 20, (-3, "MMAP_THRESHOLD"): 32 << 20}
+
+
+def new_robot():
+    """On loopback, with the launch files' transport profile."""
+    os.environ.update(ROS_DOMAIN_ID="69", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    from support.ros import Robot
+
+    from gpu_perception.ros.launching.transport import transport_environment
+
+    os.environ.update(transport_environment())
+    for (option, name), size in _MALLOC.items():
+        ctypes.CDLL(None).mallopt(option, size)
+        os.environ[f"MALLOC_{name}_"] = str(size)
+    gc.freeze()
+    return Robot(echo_output=False)
+
+
+def clouds():
+    there_and_back = scans() + scans()[-2:0:-1]
+    for number, scan in enumerate(itertools.cycle(there_and_back), start=1):
+        yield encode_cloud(Header.at(number * 10**8, "lidar"), Cloud.from_array(scan))
+
+
+def pictures():
+    for number, photo in enumerate(itertools.cycle(photos()), start=1):
+        yield encode_image(Header.at(number * 10**8 // 3, "camera"), Image.from_array(photo))
+
+
+def connect(robot, source, outputs):
+    inboxes = [robot.listen(name, kind, raw=True) for name, kind in outputs.items()]
+    publisher = robot.publisher(*source)
+    robot.spin(0.7)
+    return publisher, inboxes
+
+
+def round_trips(robot, publisher, inboxes, frames, runs):
+    """One frame at a time, until the last output is in. The inboxes keep the last answers."""
+    times = []
+    for message in itertools.islice(frames, 15 + runs):
+        for inbox in inboxes:
+            inbox.clear()
+        time.sleep(0.003)
+        start = time.perf_counter()
+        publisher.publish(message)
+        robot.until(lambda: all(inboxes), patience=10)
+        times.append(1000 * (time.perf_counter() - start))
+    return summary(times[15:])
+
+
+def stream(robot, feeds, inboxes, seconds):
+    """`feeds` are (publisher, frames, Hz). Returns how many frames each inbox got."""
+    for inbox in inboxes:
+        inbox.clear()
+    due = sorted(
+        (number / rate, i) for i, (_, _, rate) in enumerate(feeds) for number in range(seconds * rate)
+    )
+    start = time.monotonic()
+    for when, i in due:
+        message = next(feeds[i][1])
+        while (wait := start + when - time.monotonic()) > 0:
+            robot.spin_once(wait)
+        feeds[i][0].publish(message)
+    late = time.monotonic() - start - seconds
+    robot.spin(0.5)
+    return [len(inbox) for inbox in inboxes], max(late, 0)
+
+
+def nodes(results):
+    from sensor_msgs.msg import Image as Picture
+    from sensor_msgs.msg import PointCloud2
+    from vision_msgs.msg import Detection2DArray, Detection3DArray
+    from visualization_msgs.msg import MarkerArray
+
+    lidar, camera = (("points", PointCloud2), clouds), (("image", Picture), pictures)
+    objects = {"detections": Detection3DArray, "markers": MarkerArray}
+    for name, (source, frames), outputs, parameters in [
+        ("lidar_pipeline", lidar, objects, {"model": LIDAR_MODEL, "track": True}),
+        ("lidar_segmenter", lidar, {"points": PointCloud2}, {"model": LIDAR_MODEL}),
+        ("euclidean_clusterer", lidar, objects, {}),
+        (
+            "pose_detector",
+            camera,
+            {"detections": Detection2DArray, "keypoints": PointCloud2},
+            {"model": POSE_MODEL},
+        ),
+        ("sobel_filter", camera, {"image": Picture}, {}),
+        ("brightness_filter", camera, {"image": Picture}, {}),
+    ]:
+        outputs = {f"{name}/{topic}": kind for topic, kind in outputs.items()}
+        with new_robot() as robot:
+            robot.run(name, device="cuda", **parameters)
+            publisher, inboxes = connect(robot, source, outputs)
+            timing = round_trips(
+                robot, publisher, inboxes, feed := frames(), 300 if name == "lidar_pipeline" else 100
+            )
+            results[f"{name} node"] = timing | {
+                "check": f"{robot.status(name)['latency_p50_ms']} ms within the node"
+            }
+            answers = [(*output, inbox[0]) for output, inbox in zip(outputs.items(), inboxes, strict=True)]
+            if name == "lidar_pipeline":
+                counts, late = stream(robot, [(publisher, feed, 200)], inboxes, 5)
+                results["lidar_pipeline at 200 Hz"] = {
+                    "lost": 1 - min(counts) / 1000,
+                    "check": f"sent in {5 + late:.2f} s",
+                }
+        with new_robot() as robot, tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(pickle.dumps((source, answers)))
+            robot.start([sys.executable, _PEERS, robot.namespace, "echo", file.name])
+            results[f"floor: echo for {name}"] = round_trips(
+                robot, *connect(robot, source, outputs), frames(), 100
+            )
+        if name == "lidar_pipeline":
+            with new_robot() as robot:
+                robot.start([sys.executable, _PEERS, robot.namespace, "usual"])
+                publisher, inboxes = connect(robot, source, outputs)
+                timing = round_trips(robot, publisher, inboxes, frames(), 30)  # ends on the same scan
+                theirs, ours = (_count(message) for message in (inboxes[0][0], answers[0][2]))
+                results["the usual rclpy way"] = timing | {
+                    "check": f"{theirs} detections in its last frame; ours {ours}"
+                }
+
+
+def all_at_once(results):
+    from sensor_msgs.msg import Image as Picture
+    from sensor_msgs.msg import PointCloud2
+    from vision_msgs.msg import Detection2DArray, Detection3DArray
+    from visualization_msgs.msg import MarkerArray
+
+    with new_robot() as robot:
+        launch = robot.launch(
+            "perception", device="cuda", track=True, lidar_model=LIDAR_MODEL, pose_model=POSE_MODEL
+        )
+        robot.until(lambda: launch.output.count("ready on") == 4)
+        lidar = connect(
+            robot,
+            ("points", PointCloud2),
+            {"lidar/detections": Detection3DArray, "lidar/markers": MarkerArray},
+        )
+        camera = connect(
+            robot,
+            ("image", Picture),
+            {"pose_detector/detections": Detection2DArray, "sobel_filter/image": Picture},
+        )
+        processes = psutil.Process(launch.popen.pid).children()
+        for process in processes:
+            process.cpu_percent()
+        counts, _ = stream(
+            robot, [(lidar[0], clouds(), 10), (camera[0], pictures(), 30)], lidar[1] + camera[1], 10
+        )
+        cores = sum(process.cpu_percent() for process in processes) / 100
+        check = f"{cores:.2f} cores, {gpu_megabytes(processes)} MB of GPU memory"
+        results["four nodes at 10 and 30 Hz"] = {"lost": 1 - sum(counts) / 800, "check": check}
+
+
+def _count(detections):
+    from rclpy.serialization import deserialize_message
+    from vision_msgs.msg import Detection3DArray
+
+    return len(deserialize_message(detections, Detection3DArray).detections)
