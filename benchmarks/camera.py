@@ -34,7 +34,7 @@ def pose(results):
 
         yolo, options = (
             ultralytics_model(),
-            {"half": True, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False},
+            {"quantize": 16, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False},
         )
         record(timed(lambda image: on_host(yolo.predict(image, **options)[0])))
 

@@ -35,8 +35,13 @@ class LabelTable:
     """0xRRGGBB."""
 
     def name(self, label: int) -> str:
-        name = self.names.get(label, "unlabeled")
-        return "object" if name in ("unlabeled", "other-object") else name
+        return self._known_names.get(label, "object")
+
+    @functools.cached_property
+    def _known_names(self) -> dict[int, str]:
+        return {
+            label: name for label, name in self.names.items() if name not in ("unlabeled", "other-object")
+        }
 
     @functools.cached_property
     def palette(self) -> HostArray:

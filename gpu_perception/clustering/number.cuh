@@ -52,7 +52,7 @@ KERNEL merge_runs(FRAME, int pass) {
 
 KERNEL number_clusters(FRAME) {
   const int count = counters.clusters;
-  for (int stripe : each_thread(LARGEST * STRIPES)) job.stripes[stripe] = {};
+  for (int i : each_thread(3 * LARGEST * STRIPES)) job.stripes[i / 3].sum[i % 3] = 0;
   int passes = 0;
   while (run_length_after(passes) < count) ++passes;
   for (int id : each_thread(count)) {

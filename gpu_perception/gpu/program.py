@@ -19,7 +19,6 @@ from . import source
 from .arrays import Array, address, empty
 
 THREADS = 256
-_BLOCKS_PER_MULTIPROCESSOR = 4
 
 
 class Module:
@@ -29,7 +28,8 @@ class Module:
         module = cupy.RawModule(code=source.full_text(name, defines), options=source.OPTIONS)
         module.compile()
         self._kernel = functools.cache(module.get_function)
-        self._full_grid = cupy.cuda.Device().attributes["MultiProcessorCount"] * _BLOCKS_PER_MULTIPROCESSOR
+        gpu = cupy.cuda.Device().attributes
+        self._full_grid = gpu["MultiProcessorCount"] * gpu["MaxThreadsPerMultiProcessor"] // THREADS
 
     def launch(self, kernel: str, *args: Any, blocks: int | None = None) -> None:
         """Queue a kernel on the current stream; by default with a grid that fills the GPU."""

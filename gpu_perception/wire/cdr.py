@@ -101,7 +101,7 @@ class Writer:
         # 8-byte numbers end aligned, so a pad is needed after an odd number of words since the last ones.
         needed[:, pads] = False
         places = (np.arange(count)[:, None] * width + pads).ravel().astype(np.intp)
-        odd = np.logical_xor.reduceat(needed.ravel(), np.concatenate([[0], places]))[:-1]
+        odd = np.bitwise_xor.reduceat(needed.view(np.uint8).ravel(), np.concatenate([[0], places]))[:-1]
         odd[:1] ^= self._size % 8 == 4
         needed.ravel()[places] = odd
         self._append(table[needed].view(np.uint8).data)
@@ -120,6 +120,7 @@ class Writer:
         self._size += len(piece)
 
 
+@functools.lru_cache(maxsize=64)
 def words(*members: int | str | bytes | Header) -> bytes:
     """32-bit integers, strings and headers, for `Writer.rows`. With its padding, a bool is an integer."""
     return b"".join(

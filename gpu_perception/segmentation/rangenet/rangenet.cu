@@ -164,12 +164,14 @@ DEVICE int vote(const Job& job, int pixel, float range) {
 }
 
 KERNEL label_points(FRAME) {
-  for (int i : each_thread(job.cloud.count)) {
-    const int pixel = job.pixel_of[i];
+  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+    const int pixel = i < job.cloud.count ? job.pixel_of[i] : INVALID;
     int best = pixel == INVALID ? NO_CLASS : job.pixels[pixel].best;
     if (best != NO_CLASS && job.weights)
       if (const int winner = vote(job, pixel, range_of(read_point(job.cloud, i)))) best = winner;
 
+    __syncwarp();  // lanes that write together cross the bus together
+    if (i >= job.cloud.count) continue;
     const bool known = best != NO_CLASS;
     write_result(job.results, i, pixel != INVALID, known ? job.class_labels[best] : 0, known ? score_at(job, pixel, best) : 0);
     if (job.probabilities)
