@@ -68,7 +68,7 @@ class Cloud:
         row_step: int | None = None,
         big_endian: bool = False,
     ) -> None:
-        self._layout = point_layout(tuple(fields), int(point_step))
+        self._layout = point_layout(tuple(map(tuple, fields)), int(point_step))
         self.width, self.height = int(width), int(height)
         self.big_endian = bool(big_endian)
         if min(self.width, self.height) < 0 or self.width * self.height > MAX_POINTS:

@@ -45,7 +45,7 @@ XYZ = (Field("x", 0), Field("y", 4), Field("z", 8))
 class PointLayout:
     """A field is checked when it is first used, so that a faulty one that nothing reads does no harm."""
 
-    def __init__(self, fields: Iterable[Field], step: int) -> None:
+    def __init__(self, fields: Iterable[tuple[Any, ...]], step: int) -> None:
         self.fields, self.step = tuple(Field(*field) for field in fields), step
         self.names = [field.name for field in self.fields]
         self.size = min(max((field.end for field in self.fields), default=0), step)

@@ -1,11 +1,13 @@
 """Finds a model on disk or on the Hugging Face hub."""
 
+import functools
 import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
 from ..errors import ModelError
+from .patience import wait_for
 
 _HUB = re.compile(r"hf://(?P<repo>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?(?:/(?P<path>.*))?")
 
@@ -34,6 +36,10 @@ def _download(model: str, member: str) -> Path:
     try:
         from huggingface_hub import hf_hub_download
 
-        return Path(hf_hub_download(parts["repo"], name, revision=unquote(parts["revision"] or "main")))
+        fetch = functools.partial(
+            hf_hub_download, parts["repo"], name, revision=unquote(parts["revision"] or "main")
+        )
+        # The hub draws its progress bar only on a terminal, which a launched node has not.
+        return Path(wait_for(fetch, f"downloading {model}"))
     except Exception as error:  # the hub's errors have no common base
         raise ModelError(f"cannot download {name} of {model}: {' '.join(str(error).split())}") from None

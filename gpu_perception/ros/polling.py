@@ -5,7 +5,7 @@ from rclpy.subscription import Subscription
 
 def deliver_waiting(subscription: Subscription) -> None:
     """Call the subscription's callback for each message in its queue."""
-    while True:
+    for _ in range(subscription.qos_profile.depth):  # a fast publisher must not keep us here
         with subscription.handle:
             taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
         if taken is None:

@@ -75,10 +75,8 @@ class PoseDetectorNode(PerceptionNode):
         return outputs
 
     def _lift(self, result: PoseOutputs) -> None:
-        size, tolerance = (
-            (result.image.height, result.image.width),
-            self.parameters.get(DepthSettings).depth_tolerance,
-        )
+        size = result.image.height, result.image.width
+        tolerance = self.parameters.get(DepthSettings).depth_tolerance
         result.joints = self._depth.lift(result.header, size, result.poses, tolerance)
 
     def _on_depth(self) -> None:
