@@ -124,7 +124,7 @@ def nodes(results):
             if name == "lidar_pipeline":
                 counts, late = stream(robot, [(publisher, feed, 200)], inboxes, 5)
                 results["lidar_pipeline at 200 Hz"] = {
-                    "lost": 1 - min(counts) / 1000,
+                    "lost": round(1 - min(counts) / 1000, 4),
                     "check": f"sent in {5 + late:.2f} s",
                 }
         with new_robot() as robot, tempfile.NamedTemporaryFile() as file:

@@ -1,6 +1,7 @@
 """What every stage shares: settings, a device, and warnings that are said once."""
 
 import dataclasses
+import importlib
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -106,3 +107,11 @@ class Stage(Configurable[S]):
         if topic not in self._said:
             self._said.add(topic)
             logger.warning(message)
+
+
+def backend(package: str | None, device: str, name: str) -> Any:
+    """The class `Cuda<name>` of the package's cuda.py, or `Cpu<name>` of its cpu.py.
+
+    Only that file is imported: CuPy may be missing, and SciPy would add a second to a start on the GPU.
+    """
+    return getattr(importlib.import_module(f".{device}", package), f"{device.title()}{name}")

@@ -5,8 +5,7 @@ from typing import Any
 from ..errors import FrameError
 from ..frames import Cloud, Column, as_cloud, as_transform
 from ..gpu.arrays import as_array, on_device
-from ..stage import Stage
-from .cpu import CpuClusterer
+from ..stage import Stage, backend
 from .types import Clusters, ClusterSettings
 
 
@@ -16,10 +15,7 @@ class EuclideanClusterer(Stage[ClusterSettings]):
     settings_type = ClusterSettings
 
     def _set_up(self) -> None:
-        if self.device == "cuda":
-            from .cuda import CudaClusterer
-
-        self._backend = CudaClusterer() if self.device == "cuda" else CpuClusterer()
+        self._backend = backend(__package__, self.device, "Clusterer")()
 
     def __call__(self, points: Any, labels: Any = None, transform: Any = None) -> Clusters:
         """Cluster a `Cloud` or an (n, 3) or (n, 4) array. `labels` default to the cloud's `label` field.

@@ -10,8 +10,7 @@ from ..frames import Image, as_image
 from ..frames.encodings import Family
 from ..gpu.arrays import HostArray, as_array
 from ..settings import setting
-from ..stage import Stage, StageSettings
-from .cpu import CpuBrightness
+from ..stage import Stage, StageSettings, backend
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,7 @@ class BrightnessFilter(Stage[BrightnessSettings]):
     settings_type = BrightnessSettings
 
     def _set_up(self) -> None:
-        if self.device == "cuda":
-            from .cuda import CudaBrightness
-
-        self._backend = CudaBrightness() if self.device == "cuda" else CpuBrightness()
+        self._backend = backend(__package__, self.device, "Brightness")()
 
     def __call__(self, image: Any, encoding: str | None = None) -> Any:
         """An array of the input's shape and type or, for an `Image`, an `Image` in its encoding."""

@@ -6,8 +6,7 @@ from typing import Any
 from ..frames import Image, as_image
 from ..gpu.arrays import Array
 from ..settings import setting
-from ..stage import Stage, StageSettings
-from .cpu import CpuSobel
+from ..stage import Stage, StageSettings, backend
 
 
 @dataclass(frozen=True)
@@ -29,10 +28,7 @@ class SobelFilter(Stage[SobelSettings]):
     settings_type = SobelSettings
 
     def _set_up(self) -> None:
-        if self.device == "cuda":
-            from .cuda import CudaSobel
-
-        self._backend = CudaSobel() if self.device == "cuda" else CpuSobel()
+        self._backend = backend(__package__, self.device, "Sobel")()
 
     def __call__(self, image: Any, encoding: str | None = None) -> Array:
         """The edge strength, saturating at 255, as a uint8 (h, w) array."""

@@ -7,8 +7,7 @@ from ..frames import as_image
 from ..gpu.device import Device, choose_device
 from ..inference import find_model, load_network, missing_cuda_runtime
 from ..inference.network import Shape
-from ..stage import Stage
-from .cpu import CpuPose
+from ..stage import Stage, backend
 from .layout import find_layout
 from .letterbox import Letterbox
 from .metadata import Metadata
@@ -37,10 +36,7 @@ class PoseDetector(Stage[PoseSettings]):
         self.keypoint_names = metadata.keypoint_names if named else keypoint_names(layout.keypoints)
         usual = {17: "person", 5: "face"}.get(layout.keypoints) if layout.classes <= 1 else None
         self._class_names = metadata.class_names or ({0: usual} if usual else {})
-        if self.device == "cuda":
-            from .cuda import CudaPose
-
-        self._backend = (CudaPose if self.device == "cuda" else CpuPose)(network, layout)
+        self._backend = backend(__package__, self.device, "Pose")(network, layout)
 
     def __call__(self, image: Any, encoding: str | None = None) -> Poses:
         """Detect in an `Image`, or in an array that is grey, BGR or BGRA unless `encoding` says otherwise."""

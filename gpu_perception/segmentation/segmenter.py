@@ -8,8 +8,8 @@ from ..gpu.arrays import Array
 from ..gpu.device import Device, choose_device
 from ..inference import missing_cuda_runtime
 from ..labels import GROUND, NOT_GROUND, SEMANTIC_KITTI
-from ..stage import Stage
-from .ground.cpu import CpuGround
+from ..stage import Stage, backend
+from . import ground
 from .range_image import RangeImagePainter
 from .rangenet.projection import Projection
 from .rangenet.rangenet import RangeNet
@@ -37,10 +37,7 @@ class LidarSegmenter(Stage[SegmenterSettings]):
             )
         else:
             self.label_table, self.class_labels, projection = SEMANTIC_KITTI, (GROUND, NOT_GROUND), _ANY_LIDAR
-            if self.device == "cuda":
-                from .ground.cuda import CudaGround
-
-            self._ground = CudaGround() if self.device == "cuda" else CpuGround()
+            self._ground = backend(ground.__name__, self.device, "Ground")()
         self._painter = RangeImagePainter(projection, self.label_table.palette, self.device)
         self._check_ground_labels()
 

@@ -6,7 +6,6 @@ A broad side that faces the sensor is a real surface, though, and counts in full
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ..gpu.arrays import HostArray
 from .table import CLASS, COS, HITS, MISSES, POSITION, PP, SIN, SIZE, VELOCITY
@@ -28,10 +27,10 @@ class Pairs:
         self, table: HostArray, seen: HostArray, scales: HostArray, viewpoint: HostArray | None
     ) -> None:
         gates = np.minimum(_GATE + 3 * np.sqrt(table[PP]), _WIDEST_GATE)
-        distances = cdist(table[:2].T, seen[:2].T, "sqeuclidean")
-        distances *= scales**-2
+        distances = _squared_distances(table[:2], seen[:2])
+        distances *= (scales**-2).astype(np.float32)
         self._counts = distances.shape
-        near = np.flatnonzero(distances < (gates[:, None] + _HALF_A_CAR) ** 2)
+        near = np.flatnonzero(distances < (gates[:, None].astype(np.float32) + _HALF_A_CAR) ** 2)
         self.old, self.new = np.divmod(near, max(len(scales), 1))
 
         self._tracks, self._boxes = table.take(self.old, axis=1), seen.take(self.new, axis=1)
@@ -73,6 +72,14 @@ class Pairs:
         )
         merged = (relative_speed > 0.7) & established[hosts] & (self._resized[hosts] > 0.05)
         return self.old[inside[merged]], hosts[merged]
+
+
+def _squared_distances(a: HostArray, b: HostArray) -> HostArray:
+    """Between all columns of two (2, n) arrays. In float32, so they are first brought near the origin."""
+    origin = b[:, :1] if b.size else 0
+    offsets = (a - origin).astype(np.float32)[:, :, None] - (b - origin).astype(np.float32)[:, None, :]
+    offsets *= offsets
+    return offsets[0] + offsets[1]
 
 
 def _motion(tracks: HostArray, boxes: HostArray, viewpoint: HostArray | None) -> tuple[HostArray, ...]:

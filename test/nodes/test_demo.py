@@ -13,7 +13,7 @@ def test_the_demo_finds_kittis_cars_and_the_people_with_both_real_networks(
     for number in range(6):
         (recording / f"image_2/{number}.jpg").symlink_to(assets / "data/photos/000000196141.jpg")
     models = ["--lidar-model", assets / "models/mininet", "--pose-model", assets / "models/yolo11n-pose.onnx"]
-    options = ["--folder", recording, "--device", network_device, "--rate", 0.3, "-o", tmp_path]
+    options = ["--folder", recording, "--device", network_device, "--rate", 0.12, "-o", tmp_path]
     demo = robot.start([sys.executable, "-m", "gpu_perception.demo", *models, *options])
     assert demo.wait() == 0
     assert re.search(rf"pose_detector +{network_device} .* 4 × person", demo.output)

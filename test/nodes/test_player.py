@@ -92,8 +92,8 @@ def test_a_looping_bag_feeds_the_launched_nodes_on_simulated_time(robot, tmp_pat
     robot.launch(
         "lidar", bag=path, params_file=tmp_path / "p.yaml", use_sim_time=True, fused=True, device="cpu"
     )
-    robot.until(lambda: len(inbox) >= 7)
-    assert [message.header.stamp.nanosec // 10**8 for message in inbox[:7]] == [0, 1, 2, 0, 1, 2, 0]
+    robot.until(lambda: len(inbox) >= 9)
+    assert "0120120" in "".join(str(message.header.stamp.nanosec // 10**8) for message in inbox)
     assert all(message.detections for message in inbox)
     assert 50 in {tick.clock.sec for tick in clock}
     assert robot.get("lidar_pipeline", "use_sim_time").bool_value

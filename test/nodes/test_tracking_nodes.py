@@ -52,8 +52,8 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
         robot.publisher("points", PointCloud2),
         robot.publisher("/tf", TFMessage, 100, readers=2 - fused),
     )
-    robot.spin(1)
-    scans.publish(cloud_message(np.ones((1, 3)), lidar))
+    # Frames are sent again until one comes through, since the nodes take a while to find each other.
+    resend = robot.node.create_timer(0.5, lambda: scans.publish(cloud_message(np.ones((1, 3)), lidar)))
     robot.until(lambda: "no transform from" in launch.output)
     assert "[ERROR]" not in launch.output
 
@@ -62,6 +62,13 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
         "/tf_static", TFMessage, QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     )
     static.publish(tf_message(base, lidar, data.pose(z=1.73) @ tilt))
+
+    resend.callback = lambda: (
+        moving.publish(tf_message(odom, base, np.eye(4), Time(seconds=1).to_msg())),
+        scans.publish(cloud_message(np.empty((0, 3)), lidar)),
+    )
+    robot.until(lambda: all(inboxes))
+    resend.cancel()
 
     def drive(frame):
         """The robot goes at 2 m/s, and faces odom's y axis."""
@@ -146,9 +153,9 @@ def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(rob
         robot.publisher("cam/depth", Image),
         robot.publisher("cam/info", CameraInfo, qos_profile_sensor_data),
     )
-    for _ in range(5):
-        infos.publish(CameraInfo(width=640, height=480, k=depth_scene.CAMERA.ravel()))
-        robot.spin(0.1)
+    info = CameraInfo(width=640, height=480, k=depth_scene.CAMERA.ravel())
+    robot.node.create_timer(0.05, lambda: infos.publish(info))
+    robot.spin(3)
     metres = depth_scene.render([person])
     forms = {"32FC1": metres, "16UC1": np.round(1000 * metres).astype(np.uint16)}
     for number, (encoding, late) in enumerate([("32FC1", False), ("16UC1", True)], start=1):

@@ -7,8 +7,8 @@ from ...errors import ModelError
 from ...frames import Cloud
 from ...inference import load_network
 from ...inference.network import Shape
+from ...stage import backend
 from ..types import Segmentation, SegmenterSettings
-from .cpu import CpuRangeNet
 from .folder import CHANNELS, ModelFolder
 from .intensity import IntensityChooser
 from .projection import Projection
@@ -28,12 +28,7 @@ class RangeNet:
                 f"learning_map_inv at each pixel, found {list(network.output_shapes[0])}"
             )
         self.projection = Projection(height, width, self.folder.up, self.folder.down)
-        if device == "cuda":
-            from .cuda import CudaRangeNet
-
-        self._backend = (CudaRangeNet if device == "cuda" else CpuRangeNet)(
-            network, self.folder, self.projection
-        )
+        self._backend = backend(__package__, device, "RangeNet")(network, self.folder, self.projection)
         self._intensity, self._warn = IntensityChooser(), warn
 
     def segment(self, cloud: Cloud, settings: SegmenterSettings, probabilities: bool) -> Segmentation:
