@@ -1,7 +1,10 @@
 # shellcheck shell=bash
 # The steps of with-ros. Each is skipped when its result is up to date. Messages go to standard error.
 
-home=${GPU_PERCEPTION_ENV:-$root/.env}
+home=$root/.env
+# colcon's scripts break in a path with a space.
+[[ $home != *" "* ]] || home=${XDG_CACHE_HOME:-$HOME/.cache}/gpu_perception-env-$(sha256sum <<<"$root" | cut -c1-8)
+home=${GPU_PERCEPTION_ENV:-$home}
 requirements=$root/scripts/requirements
 STAND_IN=isaacsim-ros2==6.2.0.0
 UV_VERSION=0.13.15
@@ -28,7 +31,7 @@ find_uv() {
   type -P uv >/dev/null && return
   say "installing uv into $home/uv"
   if python3 -m pip --version &>/dev/null; then
-    python3 -m pip install --quiet --target "$home/uv" "uv==$UV_VERSION" >&2
+    python3 -m pip install --quiet --no-warn-script-location --target "$home/uv" "uv==$UV_VERSION" >&2
   elif type -P curl >/dev/null; then
     curl -LsSf "https://astral.sh/uv/$UV_VERSION/install.sh" | UV_UNMANAGED_INSTALL=$home/uv/bin sh >&2
   else
