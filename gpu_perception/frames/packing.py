@@ -84,9 +84,9 @@ def _select_on_host(cloud: Cloud, chosen: HostArray, labels: HostArray, step: in
     table = np.zeros((len(chosen), step), np.uint8)
     if len(chosen):
         shape, strides = (cloud.height, cloud.width, cloud.point_size), (cloud.row_step, cloud.point_step, 1)
-        points = np.ndarray(shape, np.uint8, cloud.data, 0, strides)
+        points: HostArray = np.ndarray(shape, np.uint8, cloud.data, 0, strides)
         table[:, : cloud.point_size] = points[np.divmod(chosen, cloud.width)]
-        table[:, -4:].view(">u4" if cloud.big_endian else "<u4")[:, 0] = labels[chosen]
+        table.view(">u4" if cloud.big_endian else "<u4")[:, -1] = labels[chosen]
     return table
 
 

@@ -38,7 +38,10 @@ class CpuPose:
         return Poses(boxes, scores[rows], classes[rows], keypoints), int(broken.sum())
 
     def _input(self, image: Image, box: Letterbox) -> HostArray:
-        resized = cv2.resize(to_bgr(image), (box.width, box.height), interpolation=cv2.INTER_LINEAR)
+        bgr = to_bgr(image)
+        if bgr.size == 3:  # Humble's OpenCV 4.5 cannot resize a single pixel
+            bgr = bgr.repeat(2, axis=0).repeat(2, axis=1)
+        resized = cv2.resize(bgr, (box.width, box.height), interpolation=cv2.INTER_LINEAR)
         planes = np.full(self._network.input_shape, PADDING, np.uint8)
         planes[0, ::-1, box.top : box.top + box.height, box.left : box.left + box.width] = resized.transpose(
             2, 0, 1
@@ -91,7 +94,7 @@ def _suppress(boxes: HostArray, classes: HostArray, settings: PoseSettings) -> l
     kept: list[int] = []
     left = np.arange(len(boxes))
     while len(left) and len(kept) < settings.max_detections:
-        best, left = left[0], left[1:]
+        best, left = int(left[0]), left[1:]
         kept.append(best)
         sides = (
             np.minimum(boxes[left, 2:], boxes[best, 2:]) - np.maximum(boxes[left, :2], boxes[best, :2])
@@ -103,5 +106,5 @@ def _suppress(boxes: HostArray, classes: HostArray, settings: PoseSettings) -> l
 
 
 def _to_source(points: HostArray, box: Letterbox, image: Image) -> HostArray:
-    points = (points - np.array([box.left, box.top], np.float32)) / np.float32(box.ratio)
+    points = np.divide(points - np.array([box.left, box.top], np.float32), np.float32(box.ratio))
     return points.clip(0, np.array([image.width, image.height], np.float32))

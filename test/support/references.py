@@ -57,7 +57,8 @@ def brightness(pixels, gain):
 def letterbox(bgr, height, width):
     """RGB planes from 0 to 255."""
     ratio = min(height / bgr.shape[0], width / bgr.shape[1])
-    resized = cv2.resize(bgr, (round(bgr.shape[1] * ratio), round(bgr.shape[0] * ratio)))
+    source = bgr if bgr.size > 3 else np.tile(bgr, (2, 2, 1))  # OpenCV 4.5 fails on one pixel
+    resized = cv2.resize(source, (round(bgr.shape[1] * ratio), round(bgr.shape[0] * ratio)))
     dy, dx = (height - resized.shape[0]) / 2, (width - resized.shape[1]) / 2
     borders = round(dy - 0.1), round(dy + 0.1), round(dx - 0.1), round(dx + 0.1)
     return cv2.copyMakeBorder(resized, *borders, cv2.BORDER_CONSTANT, value=(114,) * 3)[..., ::-1].transpose(
