@@ -26,10 +26,6 @@ class Body:
     speed: float = 0
     lift: float = 0
 
-    @property
-    def velocity(self) -> tuple[float, float]:
-        return self.speed * math.cos(self.yaw), self.speed * math.sin(self.yaw)
-
     def at(self, time: float) -> "Body":
         along = self.x * math.cos(self.yaw) + self.y * math.sin(self.yaw)
         moved = (along + self.speed * time + _LAP / 2) % _LAP - _LAP / 2 - along if self.speed else 0

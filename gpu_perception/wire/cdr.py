@@ -123,14 +123,13 @@ class Writer:
 @functools.lru_cache(maxsize=64)
 def words(*members: int | str | bytes | Header) -> bytes:
     """32-bit integers, strings and headers, for `Writer.rows`. With its padding, a bool is an integer."""
-    return b"".join(
-        words(*member)
-        if isinstance(member, Header)
-        else _padded(member)
-        if isinstance(member, str | bytes)
-        else struct.pack("I", member % 2**32)
-        for member in members
-    )
+    return b"".join(map(_as_member, members))
+
+
+def _as_member(member: int | str | bytes | Header) -> bytes:
+    if isinstance(member, Header):
+        return words(*member)
+    return _padded(member) if isinstance(member, str | bytes) else struct.pack("I", member % 2**32)
 
 
 def _encode(value: str | bytes) -> bytes:

@@ -42,10 +42,15 @@ def encode_cloud(header: Header, cloud: Cloud, dense: bool = False) -> bytes:
 
 def decode_image(message: bytes) -> tuple[Header, Image]:
     """The image is a view of the message."""
+    header, data, width, height, encoding, step, big_endian = _read_image(message)
+    return header, Image(data, width, height, encoding, step, big_endian)
+
+
+def _read_image(message: bytes) -> tuple[Header, memoryview, int, int, str, int, bool]:
     reader = Reader(message)
     header, height, width, encoding = reader.header(), reader.number("I"), reader.number("I"), reader.text()
     big_endian, step = reader.number("?"), reader.number("I")
-    return header, Image(reader.blob(), width, height, encoding, step, big_endian)
+    return header, reader.blob(), width, height, encoding, step, big_endian
 
 
 def encode_image(header: Header, image: Image) -> bytes:
@@ -66,13 +71,11 @@ def decode_compressed_image(message: bytes) -> tuple[Header, Image]:
 
 def decode_depth(message: bytes) -> tuple[Header, HostArray]:
     """A view of the message: uint16 millimetres or float32 metres."""
-    reader = Reader(message)
-    header, height, width, encoding = reader.header(), reader.number("I"), reader.number("I"), reader.text()
-    order, step, data = ">" if reader.number("?") else "<", reader.number("I"), reader.blob()
+    header, data, width, height, encoding, step, big_endian = _read_image(message)
     if encoding not in _DEPTH_TYPES:
         raise FrameError(f"depth must be 16UC1 or 32FC1, not {encoding!r}")
     check_size(width, height)
-    dtype = np.dtype(order + _DEPTH_TYPES[encoding])
+    dtype = np.dtype((">" if big_endian else "<") + _DEPTH_TYPES[encoding])
     if step < width * dtype.itemsize or len(data) < (height - 1) * step + width * dtype.itemsize:
         raise FrameError(
             f"{len(data)} bytes with step {step} do not hold {width} × {height} {encoding} depths"
