@@ -37,26 +37,36 @@ class LidarSettings(StageSettings):
             raise SettingError(f"ground_labels holds at most 64 labels, not {len(self.ground_labels)}")
 
 
-C = TypeVar("C", bound=Settings)
 S = TypeVar("S", bound=StageSettings)
 
 
-class Configurable(Generic[C]):
-    """Its arguments are the fields of `settings_type`."""
+class Stage(Generic[S]):
+    """A callable step of perception, on either device. Its arguments are the fields of `settings_type`."""
 
-    settings_type: type[C]
+    settings_type: type[S]
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         self._check_names(settings)
-        self.settings: C = self.settings_type(*args, **settings)
+        self.settings: S = self.settings_type(*args, **settings)
         self.warnings: dict[str, str] = {}
         """What is wrong with the set-up or the latest frame without stopping the work, by topic."""
+        self._device = self._choose_device()
+        if self._device.degraded:
+            self.warnings["device"] = self._device.reason
+        self._said: set[str] = set()
+        self._lock = threading.Lock()  # frames share scratch buffers
+        self._set_up()
+
+    @property
+    def device(self) -> str:
+        """Either "cuda" or "cpu"."""
+        return self._device.kind
 
     def update(self, **changes: Any) -> None:
         """Change live settings from the next frame on. If one is refused, none changes."""
         self.settings = self.settings_with(**changes)
 
-    def settings_with(self, **changes: Any) -> C:
+    def settings_with(self, **changes: Any) -> S:
         """The settings that `update` would leave."""
         self._check_names(changes)
         changed = dataclasses.replace(self.settings, **changes)
@@ -69,24 +79,6 @@ class Configurable(Generic[C]):
         for name in names:
             if name not in declared(self.settings_type):
                 raise SettingError(unknown_name(name, declared(self.settings_type)))
-
-
-class Stage(Configurable[S]):
-    """A callable step of perception that runs on either device."""
-
-    def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings)
-        self._device = self._choose_device()
-        if self._device.degraded:
-            self.warnings["device"] = self._device.reason
-        self._said: set[str] = set()
-        self._lock = threading.Lock()  # frames share scratch buffers
-        self._set_up()
-
-    @property
-    def device(self) -> str:
-        """Either "cuda" or "cpu"."""
-        return self._device.kind
 
     def _set_up(self) -> None:
         raise NotImplementedError

@@ -3,46 +3,55 @@
 
 DEVICE float2 turn(float x, float y, float cos, float sin) { return make_float2(x * cos + y * sin, y * cos - x * sin); }
 
+constexpr int SHARERS = THREADS / TRIED;  // neighbouring threads that share the samples at one angle
+
+template <class T, class Combine>
+DEVICE T among_sharers(T value, Combine combine) {
+  for (int distance = 1; distance < SHARERS; distance *= 2)
+    value = combine(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+  return value;
+}
+
 // How closely the samples hug the edges of their box at this angle.
 DEVICE int closeness(const Job& job, const float2* samples, int count, int angle) {
   const float cos = job.directions[2 * angle], sin = job.directions[2 * angle + 1];
+  const Range mine(threadIdx.x % SHARERS, count, SHARERS);
   float2 low = {INF, INF}, high = {-INF, -INF};
-#pragma unroll 8
-  for (int i = 0; i < count; ++i) {
+  for (int i : mine) {
     const float2 p = turn(samples[i].x, samples[i].y, cos, sin);
     low = {fminf(low.x, p.x), fminf(low.y, p.y)};
     high = {fmaxf(high.x, p.x), fmaxf(high.y, p.y)};
   }
+  const auto least = [](float a, float b) { return fminf(a, b); };
+  low = {among_sharers(low.x, least), among_sharers(low.y, least)};
+  high = {-among_sharers(-high.x, least), -among_sharers(-high.y, least)};
   int sum = 0;
-#pragma unroll 8
-  for (int i = 0; i < count; ++i) {
+  for (int i : mine) {
     const float2 p = turn(samples[i].x, samples[i].y, cos, sin);
     const float to_edge = fminf(fminf(p.x - low.x, high.x - p.x), fminf(p.y - low.y, high.y - p.y));
     sum += int(4096 / (to_edge * (1000.f / SOFTNESS_MM) + 1));
   }
-  return sum;
+  return among_sharers(sum, [](int a, int b) { return a + b; });
 }
 
-// A warp for each cluster, and a lane for each angle.
+// A block for each cluster.
 KERNEL fit_yaws(FRAME) {
-  __shared__ float2 of_warp[THREADS / WARP][2 * SAMPLES];
-  float2* samples = of_warp[threadIdx.x / WARP];
-  for (int id : each_warp(counters.clusters)) {
+  __shared__ float2 samples[2 * SAMPLES];
+  for (int id : each_block(counters.clusters)) {
     Cluster& cluster = job.clusters[id];
-    const int count = cluster.samples;
+    const int count = cluster.samples, trial = threadIdx.x / SHARERS;
     if (count < 2 || count > 2 * SAMPLES) continue;
-    for (int i : Range(lane(), count, WARP)) {
+    for (int i : within_block(count)) {
       const float4 sample = job.spare_points[cluster.first_sample + i];
       samples[i] = {sample.x, sample.y};
     }
-    __syncwarp();
+    __syncthreads();
     const auto best_of = [&](int angle) {
-      return ANGLES - 1 - warp_max(closeness(job, samples, count, angle) * ANGLES + (ANGLES - 1 - angle)) % ANGLES;
+      return ANGLES - 1 - block_max(closeness(job, samples, count, angle) * ANGLES + (ANGLES - 1 - angle)) % ANGLES;
     };
-    const int coarse = best_of(lane() * (ANGLES / WARP));
-    const int fine = best_of((coarse + lane() - WARP / 2 + ANGLES) % ANGLES);
-    if (lane() == 0) cluster.angle = fine;
-    __syncwarp();
+    const int coarse = best_of(trial * (ANGLES / TRIED));
+    const int fine = best_of((coarse + trial - TRIED / 2 + ANGLES) % ANGLES);
+    if (threadIdx.x == 0) cluster.angle = fine;
   }
 }
 
@@ -60,10 +69,18 @@ KERNEL measure_clusters(FRAME) {
     const Box box = union_of(run, box_of(turned.x, turned.y, p.z));
     const double sum[] = {run.sum(double(p.x)), run.sum(double(p.y)), run.sum(double(p.z))};
     if (id == NONE || !run.leads) continue;
-    grow(job.clusters[id].box, box);
-    double* total = id < LARGEST ? job.stripes[id * STRIPES + i / WARP % STRIPES].sum : job.clusters[id].sum;
+    Stripe* stripe = id < LARGEST ? &job.stripes[id * STRIPES + i / WARP % STRIPES] : nullptr;
+    grow(stripe ? stripe->box : job.clusters[id].box, box);
+    double* total = stripe ? stripe->sum : job.clusters[id].sum;
     for (int axis = 0; axis < 3; ++axis) atomicAdd(&total[axis], sum[axis]);
   }
+}
+
+// Each lane brings one stripe; the first lane has the result.
+DEVICE void gather_stripes(const Stripe& stripe, Cluster& cluster) {
+  const Run whole_warp(0);
+  cluster.box = union_of(whole_warp, stripe.box);
+  for (int axis = 0; axis < 3; ++axis) cluster.sum[axis] = whole_warp.sum(stripe.sum[axis]);
 }
 
 // The columns lie one behind the other; see table.py.
@@ -74,12 +91,14 @@ KERNEL write_table(FRAME) {
   u32* classes = reinterpret_cast<u32*>(job.table + count);
   float *scores = job.table + 2 * count, *centroids = job.table + 3 * count, *boxes = job.table + 6 * count;
 
-  for (int id : each_thread(count)) {
+  // The largest clusters get a warp each, and the others a thread.
+  for (int i : each_thread_in_whole_warps(LARGEST * STRIPES + count)) {
+    const bool striped = i < LARGEST * STRIPES;
+    const int id = striped ? i / STRIPES : i - LARGEST * STRIPES + LARGEST;
+    if (id >= count) continue;
     Cluster cluster = job.clusters[id];
-    if (id < LARGEST)
-#pragma unroll
-      for (int stripe = 0; stripe < STRIPES; ++stripe)
-        for (int axis = 0; axis < 3; ++axis) cluster.sum[axis] += job.stripes[id * STRIPES + stripe].sum[axis];
+    if (striped) gather_stripes(job.stripes[i], cluster);
+    if (striped && lane()) continue;
     sizes[id] = cluster.size;
     classes[id] = job.labels.data ? ~key_minor(cluster.vote) : 0;
     scores[id] = job.labels.data ? float(key_major(cluster.vote)) / float(cluster.size) : 1;

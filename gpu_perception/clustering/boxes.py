@@ -13,7 +13,7 @@ ANGLES = 512  # in a quarter turn
 TRIED = 32  # in each search
 SAMPLES = 64  # expected, of a larger cluster
 SOFTNESS_MM = 40  # a point this far from an edge scores half
-CONSTANTS = {"ANGLES": ANGLES, "SAMPLES": SAMPLES, "SOFTNESS_MM": SOFTNESS_MM}
+CONSTANTS = {"ANGLES": ANGLES, "TRIED": TRIED, "SAMPLES": SAMPLES, "SOFTNESS_MM": SOFTNESS_MM}
 
 YAWS = np.arange(ANGLES) * (np.pi / 2 / ANGLES)
 DIRECTIONS = np.column_stack([np.cos(YAWS), np.sin(YAWS)]).astype(np.float32)

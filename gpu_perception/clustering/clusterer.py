@@ -17,16 +17,19 @@ class EuclideanClusterer(Stage[ClusterSettings]):
     def _set_up(self) -> None:
         self._backend = backend(__package__, self.device, "Clusterer")()
 
-    def __call__(self, points: Any, labels: Any = None, transform: Any = None) -> Clusters:
+    def __call__(
+        self, points: Any, labels: Any = None, transform: Any = None, *, boxes_on_host: bool = False
+    ) -> Clusters:
         """Cluster a `Cloud` or an (n, 3) or (n, 4) array. `labels` default to the cloud's `label` field.
 
         `transform`, 4 × 4, leads to a frame whose z is up. Crops, centroids and boxes are in that frame.
+        With `boxes_on_host`, only the points' `labels` follow a cloud that is on the GPU.
         """
         cloud = as_cloud(points)
         self._check_place(cloud.on_device)
         column = self._label_column(cloud, labels)
         with self._lock:
-            return self._backend.cluster(cloud, column, as_transform(transform), self.settings)
+            return self._backend.cluster(cloud, column, as_transform(transform), self.settings, boxes_on_host)
 
     def _label_column(self, cloud: Cloud, labels: Any) -> Column | None:
         if labels is None:

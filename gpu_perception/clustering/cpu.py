@@ -17,6 +17,7 @@ class CpuClusterer:
         label_column: Column | None,
         transform: Transform | None,
         settings: ClusterSettings,
+        _boxes_on_host: bool,
     ) -> Clusters:
         xyz = cloud.xyz()
         level, shift = (transform.rotate(xyz), transform.translation) if transform else (xyz, np.zeros(3))

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..frames import Cloud, Column, Transform
 from ..frames.views import cloud_view, column_view, label_set
-from ..gpu.arrays import address, to_device
+from ..gpu.arrays import BYTE, address, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.table import Table
 from .boxes import CONSTANTS, DIRECTIONS
@@ -12,7 +12,7 @@ from .types import Clusters, ClusterSettings
 
 _FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
 _STRIPES = 8 * 32  # as in job.cuh
-_MERGE_PASSES = 5  # each makes sorted runs 32 times longer, and 32⁵ exceeds MAX_POINTS
+_MERGE_PASSES = 3  # each makes sorted runs 256 times longer, and 256³ is MAX_POINTS
 _TABLE = Table(  # as in write_table
     sizes=(np.int32,),
     classes=(np.uint32,),
@@ -53,7 +53,12 @@ class CudaClusterer:
         self._settings: ClusterSettings | None = None
 
     def cluster(
-        self, cloud: Cloud, labels: Column | None, transform: Transform | None, settings: ClusterSettings
+        self,
+        cloud: Cloud,
+        labels: Column | None,
+        transform: Transform | None,
+        settings: ClusterSettings,
+        boxes_on_host: bool,
     ) -> Clusters:
         program, job, count = self._program, self._program.job, len(cloud)
         resident = cloud.to_device()
@@ -70,7 +75,9 @@ class CudaClusterer:
         most_clusters = count // job.min_points
         self._reserve(count, most_clusters)
         cluster_of = program.output("cluster_of", (count,), np.int32, cloud.on_device)
-        table = program.output("table", (most_clusters, _TABLE.row_size), np.uint8, cloud.on_device)
+        table = program.output(
+            "table", (most_clusters, _TABLE.row_size), BYTE, cloud.on_device and not boxes_on_host
+        )
         program.run()
         columns = _TABLE.read(table, program.counters.clusters)
         return Clusters(labels=cluster_of, oversized=program.counters.oversized, **columns)

@@ -74,13 +74,15 @@ KERNEL hash_points(FRAME) {
 }
 
 KERNEL make_cells(FRAME) {
-  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+  for (int i : each_thread_in_whole_blocks(job.cloud.count)) {
     const bool founds = i < job.cloud.count && job.places[i].rank == 0;
     const int count = founds ? job.slots[job.places[i].cell].count : 0;
-    const int id = allocate(counters.cells, founds), start = allocate(counters.points, count);
+    const Key key = founds ? key_of(job, i) : Key{};
+    const u64 taken = allocate(counters.taken, pack_key(founds, count));
     if (!founds) continue;
+    const int id = key_major(taken), start = key_minor(taken);
     job.slots[job.places[i].cell].owner = job.parents[id] = id;
-    job.cells[id] = {key_of(job, i), empty_box(), id, start, count, i, 0, NONE, 0, NONE};
+    job.cells[id] = {key, empty_box(), id, start, count, i, 0, NONE, 0, NONE};
   }
 }
 

@@ -57,11 +57,12 @@ struct Cluster {
   int angle;
 };
 
-// The largest clusters add to one of several partial sums, since atomics on one address queue up.
-constexpr int LARGEST = 8, STRIPES = 32;
+// The largest clusters add to one of several partial results, since atomics on one address queue up.
+constexpr int LARGEST = 8, STRIPES = WARP;
 struct Stripe {
   double sum[3];
-  double padding[13];  // to a cache line
+  Box box;
+  double padding[10];  // to a cache line
 };
 
 struct Crop {
@@ -103,14 +104,15 @@ struct Job {
 };
 
 struct Counters {
-  int cells;
-  int points;
+  u64 taken;  // pack_key(cells, points)
   int crowded;
   int tiles;
   int clusters;
   int oversized;
   int samples;
 };
+
+DEVICE int cell_count(const Counters& counters) { return key_major(counters.taken); }
 
 DEVICE Box empty_box() {
   const int low = ordered(INF), high = ordered(-INF);

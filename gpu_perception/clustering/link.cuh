@@ -89,7 +89,7 @@ DEVICE void mark_crowded(const Job& job, Counters& counters, int cell) {
 }
 
 KERNEL link_cells(FRAME, int first_neighbour, int end_neighbour) {
-  const int cells = counters.cells;
+  const int cells = cell_count(counters);
   for (int pair : each_thread(cells * (end_neighbour - first_neighbour))) {
     const int a = pair % cells, neighbour = first_neighbour + pair / cells;
     const int b = find_neighbour(job, job.cells[a].key, neighbour);
@@ -107,5 +107,5 @@ KERNEL link_cells(FRAME, int first_neighbour, int end_neighbour) {
 }
 
 KERNEL flatten(FRAME) {
-  for (int id : each_thread(counters.cells)) job.cells[id].root = find_root(job.parents, id);
+  for (int id : each_thread(cell_count(counters))) job.cells[id].root = find_root(job.parents, id);
 }

@@ -2,7 +2,7 @@
 #include "clustering/link.cuh"
 
 KERNEL sum_components(FRAME) {
-  const int cells = counters.cells;
+  const int cells = cell_count(counters);
   for (int id : each_thread_in_whole_warps(cells)) {
     const int root = id < cells ? job.cells[id].root = find_root(job.parents, id) : NONE;
     const Run run(root);
@@ -15,7 +15,7 @@ KERNEL sum_components(FRAME) {
 }
 
 KERNEL select_components(FRAME) {
-  for (int id : each_thread(counters.cells)) {
+  for (int id : each_thread(cell_count(counters))) {
     const Cell& cell = job.cells[id];
     if (cell.component_size > job.max_points)
       atomicAdd(&counters.oversized, 1);
@@ -28,31 +28,37 @@ KERNEL select_components(FRAME) {
 // The keys after so many passes of merge_runs, which go back and forth between two halves of the buffer.
 DEVICE u64* keys_after(const Job& job, int count, int passes) { return job.keys + passes % 2 * count; }
 
-DEVICE int run_length_after(int passes) { return 1 << 5 * passes; }
+constexpr int WAYS = 256;
 
-// A merge sort whose length is known only on the device. Each pass merges 32 sorted runs: a warp takes one
-// key, each lane counts the smaller keys in one run, and their sum is the key's place. Keys are distinct.
+DEVICE int run_length_after(int passes) { return 1 << 8 * passes; }
+
+// A merge sort whose length is known only on the device. Each pass merges WAYS sorted runs: a warp takes one
+// key, its lanes count the smaller keys in each run, and their sum is the key's place. Keys are distinct.
 KERNEL merge_runs(FRAME, int pass) {
   const int count = counters.clusters, run = run_length_after(pass);
   if (run >= count) return;
   const u64* keys = keys_after(job, count, pass);
   for (int i : each_warp(count)) {
     const u64 key = keys[i];
-    const int group = i - i % (run * WARP), start = min(group + lane() * run, count);
-    int low = start, high = min(start + run, count);
-    while (low < high) {
-      const int middle = (low + high) / 2;
-      if (keys[middle] < key) low = middle + 1;
-      else high = middle;
+    const int group = i - i % (run * WAYS), end = min(group + run * WAYS, count);
+    int smaller = 0;
+    for (int start : Range(group + lane() * run, end, WARP * run)) {
+      int low = start, high = min(start + run, end);
+      while (low < high) {
+        const int middle = (low + high) / 2;
+        if (keys[middle] < key) low = middle + 1;
+        else high = middle;
+      }
+      smaller += low - start;
     }
-    const int place = group + warp_sum(low - start);
+    const int place = group + warp_sum(smaller);
     if (lane() == 0) keys_after(job, count, pass + 1)[place] = key;
   }
 }
 
 KERNEL number_clusters(FRAME) {
   const int count = counters.clusters;
-  for (int i : each_thread(3 * LARGEST * STRIPES)) job.stripes[i / 3].sum[i % 3] = 0;
+  for (int i : each_thread(LARGEST * STRIPES)) job.stripes[i] = {{}, empty_box()};
   int passes = 0;
   while (run_length_after(passes) < count) ++passes;
   for (int id : each_thread(count)) {

@@ -1,10 +1,10 @@
 """What goes into clustering and what comes out."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..errors import SettingError
-from ..gpu.arrays import Array, all_to_host
+from ..gpu.arrays import Array
 from ..settings import setting
 from ..stage import LidarSettings
 
@@ -89,9 +89,3 @@ class Clusters:
 
     def __len__(self) -> int:
         return len(self.sizes)
-
-    def described_on_host(self) -> "Clusters":
-        """With every array on the host but `labels`, which is the only large one."""
-        names = "sizes", "centroids", "boxes", "classes", "scores"
-        arrays: list[Array] = all_to_host([getattr(self, name) for name in names])
-        return replace(self, **dict(zip(names, arrays, strict=True)))

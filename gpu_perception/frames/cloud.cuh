@@ -8,7 +8,7 @@ enum Datatype { INT8 = 1, UINT8, INT16, UINT16, INT32, UINT32, FLOAT32, FLOAT64,
 struct Column {
   const u8* data;
   i64 row_padding;
-  int width;
+  int width;  // needed only with row_padding
   int point_step;
   int datatype;
   bool big_endian;

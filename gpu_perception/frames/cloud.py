@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FrameError
-from ..gpu.arrays import Array, HostArray, as_array, as_bytes, on_device, to_device, to_host
+from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, to_device, to_host
 from .fields import CODES, DTYPES, XYZ, Field, point_layout
+from .frame import Frame
 
 MAX_POINTS = 2**24
 
@@ -30,7 +31,7 @@ class Column(NamedTuple):
         """The items of a one-dimensional array."""
         values = _with_readable_type(values)
         step = values.itemsize
-        return cls(as_bytes(values), 0, CODES[values.dtype], len(values), 1, step, values.nbytes, False)
+        return cls(bytes_of(values), 0, CODES[values.dtype], len(values), 1, step, values.nbytes, False)
 
     def to_device(self) -> "Column":
         return self._replace(data=to_device(self.data))
@@ -55,7 +56,7 @@ class Column(NamedTuple):
         return np.ndarray((self.height, self.width), dtype, to_host(self.data), self.offset, strides)
 
 
-class Cloud:
+class Cloud(Frame):
     """Bytes and layout as in sensor_msgs/PointCloud2, checked against each other. `data` is not copied."""
 
     def __init__(
@@ -68,18 +69,18 @@ class Cloud:
         row_step: int | None = None,
         big_endian: bool = False,
     ) -> None:
-        self._layout = point_layout(tuple(map(tuple, fields)), int(point_step))
+        self.layout = point_layout(tuple(map(tuple, fields)), int(point_step))
         self.width, self.height = int(width), int(height)
         self.big_endian = bool(big_endian)
         if min(self.width, self.height) < 0 or self.width * self.height > MAX_POINTS:
             raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {width} × {height}")
-        if not len(self) and not self._layout.is_sound():
-            self._layout = point_layout(XYZ, 12)
-        self.fields, self.point_step = self._layout.fields, self._layout.step
+        if not len(self) and not self.layout.is_sound():
+            self.layout = point_layout(XYZ, 12)
+        self.fields, self.point_step = self.layout.fields, self.layout.step
         # Drivers of unorganised clouds often leave row_step unset, and one row does not need it.
         tight = row_step is None or self.height <= 1 or not len(self)
         self.row_step = self.width * self.point_step if tight else int(row_step or 0)
-        self.data: Array = self._used_bytes(as_bytes(data))
+        self.data = self._used_bytes(as_bytes(data))
 
     @classmethod
     def from_array(cls, points: Any) -> "Cloud":
@@ -94,9 +95,8 @@ class Cloud:
         if len(points) > MAX_POINTS:
             raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {len(points):,}")
         points = _with_readable_type(points)
-        fields = _matrix_fields(points.dtype, points.shape[1])
-        data, step = _rows(points)
-        return cls(data, fields, len(points), 1, step)
+        (count, columns), (data, step) = points.shape, _rows(points)
+        return _one_row(points.dtype, columns, step)._with(data=data, width=count, row_step=count * step)
 
     @classmethod
     def _from_records(cls, records: HostArray) -> "Cloud":
@@ -112,45 +112,30 @@ class Cloud:
         return self.width * self.height
 
     @property
-    def on_device(self) -> bool:
-        return on_device(self.data)
-
-    @property
     def point_size(self) -> int:
         """The bytes of a point, less the padding behind its last field."""
-        return self._layout.size
+        return self.layout.size
 
     @property
     def intensity_name(self) -> str | None:
         """The field that holds intensity, going by the names that drivers use."""
-        return self._layout.intensity_name
+        return self.layout.intensity_name
 
     def has(self, name: str) -> bool:
-        return name in self._layout.names
+        return name in self.layout.names
 
     def column(self, name: str) -> Column:
-        field = self._layout.field(name)
+        field = self.layout.field(name)
         layout = (self.width, self.height, self.point_step, self.row_step, self.big_endian)
         return Column(self.data, field.offset, field.datatype, *layout)
 
     def xyz(self) -> HostArray:
         """The coordinates as a float32 (3, n) array on the host."""
-        host = self._with_data(to_host(self.data))
+        host = self.to_host()
         return np.stack([host.column(axis).floats() for axis in "xyz"])
 
-    def to_device(self) -> "Cloud":
-        """The same cloud on the GPU. Stages that are given it return CuPy arrays."""
-        return self._with_data(to_device(self.data))
-
-    def _with_data(self, data: Array) -> "Cloud":
-        if data is self.data:
-            return self
-        moved = object.__new__(Cloud)  # copy.copy takes as long as a kernel
-        vars(moved).update(vars(self), data=data)
-        return moved
-
     def _used_bytes(self, data: Array) -> Array:
-        self._layout.check_coordinates()
+        self.layout.check_coordinates()
         if self.row_step < self.width * self.point_step:
             raise FrameError(
                 f"row_step {self.row_step} is less than width {self.width} × point_step {self.point_step}"
@@ -181,9 +166,11 @@ def squared_length(xyz: HostArray) -> HostArray:
 
 
 @functools.cache
-def _matrix_fields(dtype: np.dtype[Any], columns: int) -> tuple[Field, ...]:
+def _one_row(dtype: np.dtype[Any], columns: int, step: int) -> Cloud:
+    """The pattern for any matrix of this kind, so that its layout is checked only once."""
     names = ("x", "y", "z", "intensity")[:columns]
-    return tuple(Field.of(name, i * dtype.itemsize, dtype) for i, name in enumerate(names))
+    fields = [Field.of(name, i * dtype.itemsize, dtype) for i, name in enumerate(names)]
+    return Cloud(bytes(step), fields, 1, 1, step)
 
 
 def _with_readable_type(values: Array) -> Array:
@@ -197,11 +184,11 @@ def _rows(points: Array) -> tuple[Array, int]:
     """The bytes of a matrix and its row step. The common `scan[:, :3]` is not copied."""
     size, step = points.shape[1] * points.itemsize, points.strides[0]
     if (
-        not on_device(points)
-        and len(points)
+        size < step <= 2 * size
         and points.strides[1] == points.itemsize
-        and size < step <= 2 * size
+        and len(points)
+        and not on_device(points)
     ):
         span = (len(points) - 1) * step + size
         return np.lib.stride_tricks.as_strided(points[0].view(np.uint8), (span,), (1,)), step
-    return points, size
+    return bytes_of(points), size

@@ -1,12 +1,14 @@
 """An image in the encoding that its camera chose."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from ..errors import FrameError
-from ..gpu.arrays import Array, as_array, as_bytes, library, on_device, to_device, to_host
+from ..gpu.arrays import Array, as_array, as_bytes, bytes_of, library
 from .encodings import ENCODINGS, Encoding, Family
+from .frame import Frame
 
 MAX_PIXELS = 2**27
 
@@ -15,7 +17,7 @@ class UnknownEncodingError(FrameError):
     """No kernel reads the encoding."""
 
 
-class Image:
+class Image(Frame):
     """Bytes and layout as in sensor_msgs/Image, checked against each other. `data` is not copied."""
 
     def __init__(
@@ -27,40 +29,22 @@ class Image:
         step: int | None = None,
         big_endian: bool = False,
     ) -> None:
+        self._lay_out(width, height, encoding, step, big_endian)
+        self.data = self._used_bytes(as_bytes(data))
+
+    def _lay_out(self, width: int, height: int, encoding: str, step: int | None, big_endian: bool) -> None:
         self.width, self.height, self.encoding = int(width), int(height), encoding
         self.format = _look_up(encoding)
         self.step = self.row_size if step is None else int(step)
         self.big_endian = bool(big_endian)
         check_size(self.width, self.height)
         self._check_blocks()
-        self.data: Array = self._used_bytes(as_bytes(data))
 
     @classmethod
     def from_array(cls, pixels: Any, encoding: str | None = None) -> "Image":
         """From a uint8 or uint16 array (h, w) or (h, w, c): grey, BGR or BGRA unless told."""
         pixels = as_array(pixels, "image")
-        if pixels.dtype.kind != "u" or pixels.itemsize > 2:
-            raise FrameError(f"an image must be uint8 or uint16, not {pixels.dtype}")
-        if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and not 1 <= pixels.shape[2] <= 4):
-            raise FrameError(f"an image must have the shape (h, w) or (h, w, 1 to 4), not {pixels.shape}")
-        height, width, channels = (*pixels.shape, 1)[:3]
-        bits = 8 * pixels.itemsize
-        encoding = encoding or (f"mono{bits}", f"{bits}UC2", f"bgr{bits}", f"bgra{bits}")[channels - 1]
-        wanted = _look_up(encoding)
-        if (wanted.channels, wanted.depth) != (channels, pixels.itemsize):
-            raise FrameError(
-                f"{encoding} has {wanted.channels} channel(s) of {8 * wanted.depth} bits, "
-                f"but the array has {channels} of {bits}"
-            )
-        if wanted.family is Family.YUV420:
-            if height % 3:
-                raise FrameError(f"an {encoding} array has 1.5 × height rows, which {height} is not")
-            height = height * 2 // 3
-        return cls(pixels, width, height, encoding, big_endian=pixels.dtype.byteorder == ">")
-
-    @property
-    def on_device(self) -> bool:
-        return on_device(self.data)
+        return _pattern(pixels.shape, pixels.dtype, encoding)._with(data=bytes_of(pixels))
 
     @property
     def rows(self) -> int:
@@ -84,18 +68,6 @@ class Image:
             if self.big_endian:
                 samples = samples >> 8 | samples << 8
         return samples.reshape(self.rows, self.width, self.format.channels)
-
-    def to_device(self) -> "Image":
-        """The same image on the GPU. Stages that are given it return CuPy arrays."""
-        return self._with_data(to_device(self.data))
-
-    def to_host(self) -> "Image":
-        return self._with_data(to_host(self.data))
-
-    def _with_data(self, data: Array) -> "Image":
-        moved = object.__new__(Image)  # copy.copy takes as long as a kernel
-        vars(moved).update(vars(self), data=data)
-        return moved
 
     def require_colour_or_grey(self) -> None:
         if self.format.family is Family.PAIRS:
@@ -121,7 +93,7 @@ class Image:
             raise FrameError(
                 f"the data has {data.size} bytes, but {described} with step {self.step} needs {needed}"
             )
-        return data[:needed]
+        return data[:needed] if data.size > needed else data
 
 
 def as_image(image: Any, encoding: str | None = None) -> Image:
@@ -135,6 +107,31 @@ def as_image(image: Any, encoding: str | None = None) -> Image:
 def check_size(width: int, height: int) -> None:
     if min(width, height) < 1 or width * height > MAX_PIXELS:
         raise FrameError(f"an image holds 1 to {MAX_PIXELS:,} pixels, not {width} × {height}")
+
+
+@functools.lru_cache(maxsize=64)
+def _pattern(shape: tuple[int, ...], dtype: np.dtype[Any], encoding: str | None) -> Image:
+    """An image without data, so that a camera's layout is checked only once."""
+    if dtype.kind != "u" or dtype.itemsize > 2:
+        raise FrameError(f"an image must be uint8 or uint16, not {dtype}")
+    if len(shape) not in (2, 3) or (len(shape) == 3 and not 1 <= shape[2] <= 4):
+        raise FrameError(f"an image must have the shape (h, w) or (h, w, 1 to 4), not {shape}")
+    height, width, channels = (*shape, 1)[:3]
+    bits = 8 * dtype.itemsize
+    encoding = encoding or (f"mono{bits}", f"{bits}UC2", f"bgr{bits}", f"bgra{bits}")[channels - 1]
+    wanted = _look_up(encoding)
+    if (wanted.channels, wanted.depth) != (channels, dtype.itemsize):
+        raise FrameError(
+            f"{encoding} has {wanted.channels} channel(s) of {8 * wanted.depth} bits, "
+            f"but the array has {channels} of {bits}"
+        )
+    if wanted.family is Family.YUV420:
+        if height % 3:
+            raise FrameError(f"an {encoding} array has 1.5 × height rows, which {height} is not")
+        height = height * 2 // 3
+    image = object.__new__(Image)
+    image._lay_out(width, height, encoding, None, dtype.byteorder == ">")
+    return image
 
 
 def _look_up(encoding: str) -> Encoding:

@@ -6,29 +6,45 @@ from typing import Any
 from ..gpu.arrays import address
 from ..gpu.source import structs
 from .cloud import Cloud, Column
-from .fields import DTYPES
+from .fields import DTYPES, PointLayout
 from .image import Image
 from .transform import Transform
 
 _STRUCTS = structs("frames/cloud.cuh") | structs("frames/image.cuh")
+_NO_COLUMN = _STRUCTS["Column"]()
 
 
 def column_view(column: Column | None) -> Any:
-    return _column_view(column, address(column.data)) if column else _STRUCTS["Column"]()
+    if not column:
+        return _NO_COLUMN
+    data, offset, datatype, width, _, point_step, row_step, big_endian = column
+    return _column(
+        address(data) + offset, datatype, point_step, big_endian, *_rows(width, point_step, row_step)
+    )
 
 
 def cloud_view(cloud: Cloud, min_range: float, transform: Transform | None = None) -> Any:
-    data = address(cloud.data)
-    x, y, z = [_column_view(cloud.column(axis), data) for axis in "xyz"]
+    rows = _rows(cloud.width, cloud.point_step, cloud.row_step)
+    x, y, z = _coordinates(address(cloud.data), cloud.layout, cloud.big_endian, *rows)
     tilt = (True, tuple(transform.rotation.ravel().tolist())) if transform else ()
-    return _STRUCTS["Cloud"](x, y, z, len(cloud), min_range, *tilt)
+    return _STRUCTS["Cloud"](x, y, z, cloud.width * cloud.height, min_range, *tilt)
 
 
-def _column_view(column: Column, data: int) -> Any:
-    _, offset, datatype, width, _, point_step, row_step, big_endian = column
-    start, row_padding = data + offset, row_step - width * point_step
-    plain = not ((start | point_step) % DTYPES[datatype].itemsize or row_padding or big_endian)
-    return _STRUCTS["Column"](start, row_padding, width, point_step, datatype, big_endian, plain)
+def _rows(width: int, point_step: int, row_step: int) -> tuple[int, int]:
+    """Their padding and, only if that makes it matter, their width: scans of any length then look alike."""
+    padding = row_step - width * point_step
+    return padding, width if padding else 0
+
+
+@functools.lru_cache(maxsize=64)  # memory pools hand out the same few addresses
+def _coordinates(data: int, layout: PointLayout, big_endian: bool, *rows: int) -> list[Any]:
+    fields = map(layout.field, "xyz")
+    return [_column(data + field.offset, field.datatype, layout.step, big_endian, *rows) for field in fields]
+
+
+def _column(start: int, datatype: int, point_step: int, big_endian: bool, padding: int, width: int) -> Any:
+    plain = not ((start | point_step) % DTYPES[datatype].itemsize or padding or big_endian)
+    return _STRUCTS["Column"](start, padding, width, point_step, datatype, big_endian, plain)
 
 
 @functools.lru_cache(maxsize=16)

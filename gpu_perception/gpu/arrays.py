@@ -1,6 +1,7 @@
 """Arrays on the host (NumPy) or on the device (CuPy). CuPy is imported only for the latter."""
 
 import math
+import sys
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ Array: TypeAlias = Any
 
 HostArray: TypeAlias = NDArray[Any]
 
+BYTE = np.dtype(np.uint8)
 _DLPACK_ON_GPU = (2, 13)  # kDLCUDA, kDLCUDAManaged
 
 
@@ -21,29 +23,40 @@ def as_array(value: Any, what: str) -> Array:
     """View `value` as a NumPy array or, if it is on the GPU, as a CuPy array."""
     if isinstance(value, np.ndarray):
         return np.asarray(value)
+    cupy = sys.modules.get("cupy")
+    if not (cupy and isinstance(value, cupy.ndarray)):
+        return _from_other_library(value, what)
+    if value.device.id != cupy.cuda.runtime.getDevice():
+        raise FrameError(f"{what} must be on the current GPU, not on GPU {value.device.id}")
+    return value
+
+
+def _from_other_library(value: Any, what: str) -> Array:
     try:
         if not (hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _DLPACK_ON_GPU):
             return np.asarray(value)
         import cupy
 
-        array = value if isinstance(value, cupy.ndarray) else cupy.from_dlpack(value)
+        array = cupy.from_dlpack(value)
     except (ValueError, TypeError, RuntimeError, BufferError, ImportError) as error:
         raise FrameError(f"{what} cannot be read as an array: {error}") from None
-    if array.device.id != cupy.cuda.runtime.getDevice():
-        raise FrameError(f"{what} must be on the current GPU, not on GPU {array.device.id}")
-    return array
+    return as_array(array, what)
 
 
 def as_bytes(data: Any) -> Array:
-    """View a buffer or an array as a flat array of bytes, copying only if it is not contiguous."""
+    """View a buffer or an array as a flat array of bytes."""
     if isinstance(data, bytes | bytearray):
-        return np.frombuffer(data, np.uint8)
-    array = as_array(data, "data")
+        return np.frombuffer(data, BYTE)
+    return bytes_of(as_array(data, "data"))
+
+
+def bytes_of(array: Array) -> Array:
+    """A flat view, or a copy if the array is not contiguous."""
     if not array.flags.c_contiguous:
         array = library(array).ascontiguousarray(array)
-    if array.ndim == 1 and array.dtype == np.uint8:
+    if array.ndim == 1 and array.dtype == BYTE:
         return array
-    return library(array).ndarray((array.nbytes,), np.uint8, array.data if on_device(array) else array)
+    return type(array)((array.nbytes,), BYTE, array if isinstance(array, np.ndarray) else array.data)
 
 
 def on_device(array: Array) -> bool:
@@ -67,7 +80,8 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, device: bool) -> Array:
     """A new array that kernels can write: device memory, or else pinned host memory."""
     import cupy
 
-    size = max(math.prod(shape) * np.dtype(dtype).itemsize, 1)
+    dtype = np.dtype(dtype)
+    size = math.prod(shape) * dtype.itemsize or 1
     if device:  # in powers of two, or the pool would keep growing as sizes vary
         return cupy.ndarray(shape, dtype, cupy.cuda.alloc(1 << (size - 1).bit_length()))
     return np.ndarray(shape, dtype, cupy.cuda.alloc_pinned_memory(size))
@@ -99,20 +113,19 @@ def stripes_to_device(data: HostArray, count: int, size: int, step: int, target_
 
 def to_host(array: Array) -> HostArray:
     """`array` on the host, after all work queued on the current stream."""
-    return all_to_host([array])[0] if on_device(array) else array
+    if not on_device(array):
+        return array
+    copy = empty(array.shape, array.dtype, device=False)
+    download(array, copy)
+    return copy
 
 
-def all_to_host(arrays: list[Array]) -> list[HostArray]:
-    """As `to_host`, with one wait for all. The arrays are all in one place."""
-    if not on_device(arrays[0]):
-        return arrays
+def download(array: Array, target: HostArray) -> None:
+    """Copy a device array to the start of `target`, and wait for it."""
     import cupy
 
-    copies = [empty(array.shape, array.dtype, device=False) for array in arrays]
-    for copy, array in zip(copies, arrays, strict=True):
-        _queue_copy(copy, cupy.ascontiguousarray(array), cupy.cuda.runtime.memcpyDeviceToHost)
+    _queue_copy(target, cupy.ascontiguousarray(array), cupy.cuda.runtime.memcpyDeviceToHost)
     cupy.cuda.get_current_stream().synchronize()
-    return copies
 
 
 def _queue_copy(target: Array, source: Array, direction: int) -> None:

@@ -46,8 +46,9 @@ DEVICE Range each_warp(int count) {
 DEVICE Range each_block(int count) { return Range(blockIdx.x, count, gridDim.x); }
 DEVICE Range within_block(int count) { return Range(threadIdx.x, count, THREADS); }
 
-// As each_thread, but warps stay whole for shuffles: the index may pass `count` in the last one.
+// As each_thread, but warps or blocks stay whole: the index may pass `count` in the last one.
 DEVICE Range each_thread_in_whole_warps(int count) { return each_thread(divide_up(count, WARP) * WARP); }
+DEVICE Range each_thread_in_whole_blocks(int count) { return each_thread(divide_up(count, THREADS) * THREADS); }
 
 template <class T, class Combine>
 DEVICE T warp_reduce(T value, Combine combine) {
@@ -110,15 +111,38 @@ class Run {
   }
 };
 
-// Takes `count` items from a counter for each thread, with one atomic for the warp. Returns the first item.
-DEVICE int allocate(int& counter, int count) {
-  int through = count;
+template <class T>
+struct Tally { T before, total; };
+
+// The sum of `value` over the block's earlier threads, and over all of them.
+template <class T>
+DEVICE Tally<T> block_tally(T value) {
+  __shared__ T of_warp[THREADS / WARP];
+  T through = value;
   for (int distance = 1; distance < WARP; distance *= 2) {
-    const int before = __shfl_up_sync(WHOLE_WARP, through, distance);
+    const T before = __shfl_up_sync(WHOLE_WARP, through, distance);
     if (lane() >= distance) through += before;
   }
-  const int start = lane() == WARP - 1 && through ? atomicAdd(&counter, through) : 0;
-  return __shfl_sync(WHOLE_WARP, start, WARP - 1) + through - count;
+  __syncthreads();  // the call before may still be reading
+  if (lane() == WARP - 1) of_warp[threadIdx.x / WARP] = through;
+  __syncthreads();
+  Tally<T> tally = {through - value, 0};
+  for (int warp = 0; warp < THREADS / WARP; ++warp) {
+    if (warp < threadIdx.x / WARP) tally.before += of_warp[warp];
+    tally.total += of_warp[warp];
+  }
+  return tally;
+}
+
+// Takes `count` items from a counter for each thread, and returns the first. Atomics on one address queue
+// up, so the block does a single one.
+template <class T>
+DEVICE T allocate(T& counter, T count) {
+  __shared__ T start;
+  const Tally<T> tally = block_tally(count);
+  if (threadIdx.x == 0 && tally.total) start = atomicAdd(&counter, tally.total);
+  __syncthreads();
+  return start + tally.before;
 }
 
 // The largest value of the block, in every thread.
@@ -133,10 +157,20 @@ DEVICE T block_max(T value) {
   return value;
 }
 
-// Adds every thread's `share` to a counter, with one atomic for each warp.
-DEVICE void add_up(int& counter, int share) {
-  share = warp_sum(share);
-  if (lane() == 0 && share) atomicAdd(&counter, share);
+// Adds every thread's `shares` to a struct of int counters, with one atomic for each block and counter.
+template <class Ints>
+DEVICE void add_up(Ints& counters, const Ints& shares) {
+  constexpr int COUNT = sizeof(Ints) / sizeof(int);
+  __shared__ int of_warp[THREADS / WARP][COUNT];
+  for (int i = 0; i < COUNT; ++i) {
+    const int sum = warp_sum(reinterpret_cast<const int*>(&shares)[i]);
+    if (lane() == 0) of_warp[threadIdx.x / WARP][i] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x >= COUNT) return;
+  int sum = 0;
+  for (const int* sums : of_warp) sum += sums[threadIdx.x];
+  if (sum) atomicAdd(reinterpret_cast<int*>(&counters) + threadIdx.x, sum);
 }
 
 // Floats as integers of the same order, for atomicMin and atomicMax.

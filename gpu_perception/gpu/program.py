@@ -8,7 +8,7 @@ the graph: it is captured once, whatever sizes come and however the buffers grow
 
 import ctypes
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -24,7 +24,7 @@ THREADS = 256
 class Module:
     """A compiled .cu file."""
 
-    def __init__(self, name: str, **defines: int) -> None:
+    def __init__(self, name: str, **defines: float) -> None:
         module = cupy.RawModule(code=source.full_text(name, defines), options=source.OPTIONS)
         module.compile()
         self._kernel = functools.cache(module.get_function)
@@ -67,7 +67,7 @@ class ForeignStep(Protocol):
 class Program:
     """Fill in `job`, `reserve` scratch memory, `run`, and read `counters`."""
 
-    def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: int) -> None:
+    def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: float) -> None:
         self._module = Module(name, **defines)
         self._steps = steps
         self._scratch: dict[str, Array] = {}
@@ -100,14 +100,15 @@ class Program:
         setattr(self.job, member, address(array))
         return array
 
-    def run(self) -> None:
-        """Run one frame on the current stream, and wait for it."""
+    def run(self, meanwhile: Callable[[], Any] | None = None) -> Any:
+        """Run one frame on the current stream, and wait for it. Returns what `meanwhile` returns."""
         stream = cupy.cuda.get_current_stream()
         try:
             if self._graph:
                 self._graph.launch(stream)
             else:
                 self._enqueue()
+            return meanwhile() if meanwhile else None
         finally:
             stream.synchronize()
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..frames import Image
 from ..frames.encodings import Family
 from ..frames.views import image_view
-from ..gpu.arrays import address, stripes_to_device, to_device
+from ..gpu.arrays import BYTE, address, stripes_to_device, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.source import structs
 from ..gpu.table import Table
@@ -59,13 +59,10 @@ class CudaPose:
         program, job, resident = self._program, self._program.job, _sampled_rows(image, letterbox.height)
         job.image, job.letterbox = image_view(resident), letterbox
         job.source_size = image.width, image.height
-        job.confidence, job.iou, job.max_detections = (
-            settings.confidence,
-            settings.iou,
-            settings.max_detections,
-        )
+        job.confidence, job.iou = settings.confidence, settings.iou
+        job.max_detections = settings.max_detections
         most = min(settings.max_detections, self._layout.rows)
-        results = program.output("results", (most, self._results.row_size), np.uint8, image.on_device)
+        results = program.output("results", (most, self._results.row_size), BYTE, image.on_device)
         program.run()
         return Poses(**self._results.read(results, program.counters.detections)), program.counters.not_finite
 

@@ -1,5 +1,6 @@
 """Where a source image lies within the network's input."""
 
+import functools
 from typing import NamedTuple
 
 PADDING = 114
@@ -15,6 +16,7 @@ class Letterbox(NamedTuple):
     top: int
 
     @classmethod
+    @functools.lru_cache(maxsize=16)
     def fit(cls, width: int, height: int, input_width: int, input_height: int) -> "Letterbox":
         ratio = min(input_width / width, input_height / height)
         width, height = max(round(width * ratio), 1), max(round(height * ratio), 1)

@@ -39,16 +39,15 @@ class ClusteringNode(LidarNode):
         return self.parameters.get(ObjectTrackSwitch).track
 
     def cluster(self, scan: Scan, to_target: Transform | None) -> Outputs:
-        clusters = self.stage(EuclideanClusterer)(scan.cloud, scan.labels, to_target)
+        clusters = self.stage(EuclideanClusterer)(scan.cloud, scan.labels, to_target, boxes_on_host=True)
         self._oversized += clusters.oversized
         self.details["oversized_clusters"] = self._oversized
 
         frames, tracks = self.parameters.get(FrameSettings), None
         header = scan.header._replace(frame_id=frames.target_frame.encode() or scan.header.frame_id)
-        described = clusters.described_on_host()
         if self.always_runs():
             fixed = self.parameters.get(ObjectTrackSwitch).tracking_frame
             to_fixed = self.transforms.look_up(fixed, header, frames.tf_timeout)
-            tracks = self.stage(ObjectTracker)(described, header.seconds, to_fixed)
+            tracks = self.stage(ObjectTracker)(clusters, header.seconds, to_fixed)
         max_markers = self.parameters.get(MarkerSettings).max_markers
-        return ObjectOutputs(scan, header, described, tracks, self.label_table, max_markers).outputs()
+        return ObjectOutputs(scan, header, clusters, tracks, self.label_table, max_markers).outputs()

@@ -16,7 +16,7 @@ from ..gpu.device import context_is_poisoned
 from ..log import logger
 from ..outputs import Outputs
 from ..settings import Settings, declared
-from ..stage import Configurable, Stage
+from ..stage import Stage
 from ..wire import Header
 from . import process, signals
 from .health import Health
@@ -25,7 +25,7 @@ from .parameters import Parameters
 from .settings import NodeSettings
 from .transforms import MissingTransformError
 
-T = TypeVar("T", bound=Configurable[Any])
+T = TypeVar("T", bound=Stage[Any])
 
 _OVERRIDABLE = QoSOverridingOptions(
     (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
@@ -37,7 +37,7 @@ class PerceptionNode(LifecycleNode):
     """A subclass names its stages and outputs, and implements `input` and `process`."""
 
     NAME: ClassVar[str]
-    STAGES: ClassVar[tuple[type[Configurable[Any]], ...]]
+    STAGES: ClassVar[tuple[type[Stage[Any]], ...]]
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
     """Those that are neither the stages' nor `NodeSettings`."""
     OUTPUTS: ClassVar[dict[str, type]]
@@ -115,11 +115,9 @@ class PerceptionNode(LifecycleNode):
             with signals.interruptible():
                 for kind in self.STAGES:
                     values = self.parameters.values(kind.settings_type)
-                    if "device" in values:  # the first stage chooses for all
-                        values["device"] = self.details.get("device", values["device"])
-                    stage = self._stages[kind] = kind(**values)
-                    if isinstance(stage, Stage):
-                        self.details["device"] = stage.device
+                    values["device"] = self.details.get("device", values["device"])  # the first chooses
+                    self._stages[kind] = kind(**values)
+                    self.details["device"] = self._stages[kind].device
                 self.set_up()
         except Exception as error:  # rclpy would swallow it
             logger.error(_describe(error))

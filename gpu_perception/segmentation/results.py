@@ -1,24 +1,28 @@
 """The per-point outputs of both segmenters, on either device."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..frames import Cloud
 from ..frames.views import label_set
-from ..gpu.arrays import HostArray, empty
+from ..gpu.arrays import BYTE, HostArray, empty
 from ..gpu.table import Table
 from .types import Segmentation, SegmenterSettings
+
+if TYPE_CHECKING:
+    from ..gpu.program import Program
 
 _TABLE = Table(labels=(np.uint32,), scores=(np.float32,), ground=(np.bool_,), valid=(np.bool_,))
 
 
-def bind_results(results: Any, cloud: Cloud, settings: SegmenterSettings) -> Segmentation:
-    """Point the `Results` of results.cuh at new arrays, which are where the cloud is."""
+def run_for_results(program: "Program", cloud: Cloud, settings: SegmenterSettings) -> Segmentation:
+    """Run a program whose job has the `Results` of results.cuh. The new arrays are where the cloud is."""
+    results, count = program.job.results, len(cloud)
     results.ground_labels = label_set(settings.ground_labels)
-    block = empty((len(cloud), _TABLE.row_size), np.uint8, cloud.on_device)
+    block = empty((count, _TABLE.row_size), BYTE, cloud.on_device)
     results.labels, results.scores, results.ground, results.valid = _TABLE.addresses(block)
-    return Segmentation(**_TABLE.read(block, len(cloud)))
+    return program.run(meanwhile=lambda: Segmentation(**_TABLE.read(block, count)))
 
 
 def spread_results(

@@ -1,7 +1,4 @@
-"""Follows objects and people from frame to frame.
-
-It runs on the host for either device: a few hundred boxes are too little work for a GPU.
-"""
+"""Follows objects and people from frame to frame."""
 
 from .trackers import ObjectTracker, PoseTracker
 from .types import Tracks, TrackSettings

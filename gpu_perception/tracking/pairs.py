@@ -1,36 +1,23 @@
-"""Decides which box belongs to which track, and how far it has moved.
-
-A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
-hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
-A broad side that faces the sensor is a real surface, though, and counts in full if it is as predicted.
-"""
+"""Decides on the CPU which box belongs to which track, and how far it has moved. See model.py."""
 
 import numpy as np
 
 from ..gpu.arrays import HostArray
+from . import model
 from .table import CLASS, COS, HITS, MISSES, POSITION, PP, SIN, SIZE, VELOCITY
-
-# In metres.
-_GATE = 1.0  # beyond three standard deviations of the prediction
-_WIDEST_GATE = 5.0
-_HALF_A_CAR = 2.0  # which may appear or vanish at once
-_JITTER = 0.02  # a change of half-size that explains nothing
-_BROAD = 1.0  # a side that is this long is a surface
-
-_LONGEST_MERGE = 20  # frames
 
 
 class Pairs:
     """The pairs of a track (`old`) and a box (`new`) that are near enough to be one object."""
 
     def __init__(
-        self, table: HostArray, seen: HostArray, scales: HostArray, viewpoint: HostArray | None
+        self, table: HostArray, seen: HostArray, scales: HostArray, viewpoint: tuple[float, float] | None
     ) -> None:
-        gates = np.minimum(_GATE + 3 * np.sqrt(table[PP]), _WIDEST_GATE)
+        gates = np.minimum(model.GATE + 3 * np.sqrt(table[PP]), model.WIDEST_GATE)
         distances = _squared_distances(table[:2], seen[:2])
         distances *= (scales**-2).astype(np.float32)
         self._counts = distances.shape
-        near = np.flatnonzero(distances < (gates[:, None].astype(np.float32) + _HALF_A_CAR) ** 2)
+        near = np.flatnonzero(distances < (gates[:, None].astype(np.float32) + model.HALF_A_CAR) ** 2)
         self.old, self.new = np.divmod(near, max(len(scales), 1))
 
         self._tracks, self._boxes = table.take(self.old, axis=1), seen.take(self.new, axis=1)
@@ -43,10 +30,11 @@ class Pairs:
     def assign(self) -> HostArray:
         """The numbers of pairs that share no track and no box, taken best first."""
         tracks = self._tracks
-        cost = 0.5 + self._distance + 0.5 * self._resized + 0.3 * (tracks[CLASS] != self._boxes[CLASS])
-        # An established track that was just seen wins over stray fragments.
-        cost *= (10 + tracks[MISSES]) / (10 + np.minimum(tracks[HITS], 10))
-        order = self._possible[np.argsort(cost[self._possible])]
+        cost = model.BASE_COST + self._distance + model.RESIZE_COST * self._resized
+        cost += model.CLASS_COST * (tracks[CLASS] != self._boxes[CLASS])
+        cost *= (model.TRUST + tracks[MISSES]) / (model.TRUST + np.minimum(tracks[HITS], model.TRUST))
+        # As on the GPU: in float32, and ties go to the lowest track and box.
+        order = self._possible[np.argsort(cost[self._possible].astype(np.float32), kind="stable")]
         track_free, box_free, chosen = [True] * self._counts[0], [True] * self._counts[1], []
         for pair, track, box in zip(
             order.tolist(), self.old[order].tolist(), self.new[order].tolist(), strict=True
@@ -58,19 +46,25 @@ class Pairs:
 
     def merges(self, chosen: HostArray) -> tuple[HostArray, HostArray]:
         """The tracks that vanished into the grown box of one that moves otherwise, and its pairs."""
-        tracks, unmatched, pair_of_box = (
-            self._tracks,
-            np.ones(self._counts[0], bool),
-            np.full(self._counts[1], -1),
-        )
+        tracks = self._tracks
+        unmatched, pair_of_box = np.ones(self._counts[0], bool), np.full(self._counts[1], -1)
         unmatched[self.old[chosen]], pair_of_box[self.new[chosen]] = False, chosen
-        established, hosts = (tracks[HITS] >= 5) & (tracks[MISSES] < _LONGEST_MERGE), pair_of_box[self.new]
-        inside = np.flatnonzero(established & unmatched[self.old] & (self._distance < 0.3) & (hosts >= 0))
+        established, hosts = (
+            (tracks[HITS] >= model.ESTABLISHED) & (tracks[MISSES] < model.LONGEST_MERGE),
+            pair_of_box[self.new],
+        )
+        inside = np.flatnonzero(
+            established & unmatched[self.old] & (self._distance < model.MERGE_DISTANCE) & (hosts >= 0)
+        )
         hosts = hosts[inside]
         relative_speed = (
             np.abs(tracks[VELOCITY, inside] - tracks[VELOCITY, hosts]).sum(axis=0) / self._scales[inside]
         )
-        merged = (relative_speed > 0.7) & established[hosts] & (self._resized[hosts] > 0.05)
+        merged = (
+            (relative_speed > model.MERGE_SPEED)
+            & established[hosts]
+            & (self._resized[hosts] > model.MERGE_GROWTH)
+        )
         return self.old[inside[merged]], hosts[merged]
 
 
@@ -82,24 +76,24 @@ def _squared_distances(a: HostArray, b: HostArray) -> HostArray:
     return offsets[0] + offsets[1]
 
 
-def _motion(tracks: HostArray, boxes: HostArray, viewpoint: HostArray | None) -> tuple[HostArray, ...]:
+def _motion(
+    tracks: HostArray, boxes: HostArray, viewpoint: tuple[float, float] | None
+) -> tuple[HostArray, ...]:
     """The motion beyond the prediction, the summed changes of size, and the doubt that they cast."""
     cos, sin, sizes = boxes[COS], boxes[SIN], boxes[SIZE]
     shift = _turn(boxes[POSITION] - tracks[POSITION], cos, -sin)  # along the box's own axes
-    alike, crossed = (
-        np.abs(tracks[COS] * cos + tracks[SIN] * sin),
-        np.abs(tracks[SIN] * cos - tracks[COS] * sin),
-    )
+    alike = np.abs(tracks[COS] * cos + tracks[SIN] * sin)
+    crossed = np.abs(tracks[SIN] * cos - tracks[COS] * sin)
     before = tracks[SIZE].copy()
     before[:2] = before[:2] * alike + before[1::-1] * crossed
     growth = (sizes - before) / 2
-    doubt = slack = np.maximum(np.abs(growth) - _JITTER, 0)
+    doubt = slack = np.maximum(np.abs(growth) - model.JITTER, 0)
     motion = shift - np.minimum(np.maximum(shift, -slack), slack)
     if viewpoint is not None:
-        towards = _turn(viewpoint[:2, None] - boxes[:2], cos, -sin)
+        towards = _turn(np.array(viewpoint)[:, None] - boxes[:2], cos, -sin)
         of_near_side = shift[:2] + np.sign(towards) * growth[:2]
-        expected = np.abs(of_near_side) < 0.1 + 2 * np.sqrt(tracks[PP])
-        surface = (2 * np.abs(towards) > sizes[:2]) & (sizes[1::-1] > _BROAD) & expected
+        expected = np.abs(of_near_side) < model.SURFACE_GATE + 2 * np.sqrt(tracks[PP])
+        surface = (2 * np.abs(towards) > sizes[:2]) & (sizes[1::-1] > model.BROAD) & expected
         motion[:2], doubt = np.where(surface, of_near_side, motion[:2]), slack.copy()
         doubt[:2] *= ~surface
     return _turn(motion, cos, sin), slack.sum(axis=0), doubt.sum(axis=0)

@@ -10,34 +10,37 @@ from ..errors import FrameError
 from ..frames import as_transform
 from ..gpu.arrays import Array, HostArray, on_device, to_device, to_host
 from ..pose import Poses
-from ..stage import Configurable
-from .boxes import BoxTracker
-from .types import Tracks, TrackSettings
+from ..stage import Stage, backend
+from .types import Moment, Tracks, TrackSettings
 
 _PERSON_HEIGHT = 1.7  # metres; a pose's box stands for that, which gives the scale of its motion
 
 
-class _Tracker(Configurable[TrackSettings]):
+class _Tracker(Stage[TrackSettings]):
     settings_type = TrackSettings
 
-    def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings)
-        self._boxes = BoxTracker()
+    def _set_up(self) -> None:
+        self._backend = backend(__package__, self.device, "Tracker")()
+        self._time = -math.inf
 
     def reset(self) -> None:
         """Forget all tracks. This happens by itself when time jumps back."""
-        self._boxes.reset()
+        self._backend.reset()
 
     def _track(
-        self, boxes: HostArray, classes: Array, scales: HostArray, viewpoint: HostArray | None, time: float
+        self, sightings: HostArray, time: float, viewpoint: tuple[float, float] | None = None
     ) -> tuple[HostArray, HostArray]:
+        """Ids and velocities. A sighting is a box of seven numbers, its class, and its units in a metre."""
         if not math.isfinite(time):
             raise FrameError(f"time must be finite seconds, not {time}")
-        ids, velocities = np.full(len(boxes), -1, np.int32), np.zeros((len(boxes), 3))
-        best = slice(self.settings.max_tracks)
-        ids[best], velocities[best] = self._boxes.step(
-            boxes[best], to_host(classes)[best], scales[best], viewpoint, time, self.settings
-        )
+        ids, velocities = np.full(len(sightings), -1, np.int32), np.zeros((len(sightings), 3), np.float32)
+        settings = self.settings
+        best = slice(settings.max_tracks)
+        with self._lock:
+            if time < self._time:
+                self.reset()
+            moment, self._time = Moment(time, min(time - self._time, 1e6), viewpoint), time
+            ids[best], velocities[best] = self._backend.step(sightings[best], moment, settings)
         return ids, velocities
 
 
@@ -47,25 +50,30 @@ class ObjectTracker(_Tracker):
 
         With it, velocities are over ground; they are along the axes of the boxes' frame either way.
         """
-        boxes, to_fixed = to_host(clusters.boxes).astype(np.float64), as_transform(transform)
-        if to_fixed:
-            boxes[:, :3] = boxes[:, :3] @ to_fixed.rotation.T + to_fixed.translation
-            boxes[:, 6] += math.atan2(to_fixed.rotation[1, 0], to_fixed.rotation[0, 0])
-        viewpoint = to_fixed.translation if to_fixed else np.zeros(3)
-        ids, velocities = self._track(boxes, clusters.classes, np.ones(len(boxes)), viewpoint, time)
-        return _tracks(ids, velocities @ to_fixed.rotation if to_fixed else velocities, like=clusters.boxes)
+        sightings, to_fixed = np.ones((len(clusters), 9)), as_transform(transform)
+        sightings[:, :7], sightings[:, 7] = to_host(clusters.boxes), to_host(clusters.classes)
+        if not to_fixed:
+            return _tracks(*self._track(sightings, time, (0, 0)), like=clusters.boxes)
+        rotation, translation = to_fixed
+        sightings[:, :3] = sightings[:, :3] @ rotation.T + translation
+        sightings[:, 6] += math.atan2(rotation[1, 0], rotation[0, 0])
+        ids, velocities = self._track(sightings, time, (translation[0], translation[1]))
+        return _tracks(ids, (velocities @ rotation).astype(np.float32), like=clusters.boxes)
 
 
 class PoseTracker(_Tracker):
     def __call__(self, poses: Poses, time: float) -> Tracks:
         """`time` is in seconds."""
-        corners, boxes = to_host(poses.boxes), np.zeros((len(poses), 7))
-        boxes[:, :2], boxes[:, 3:5] = (corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]
-        scales = boxes[:, 3:5].max(axis=1, initial=1) / _PERSON_HEIGHT
-        ids, velocities = self._track(boxes, poses.classes, scales, None, time)
-        return _tracks(ids, velocities[:, :2], like=poses.boxes)
+        corners, sightings = to_host(poses.boxes), np.zeros((len(poses), 9))
+        sizes = corners[:, 2:] - corners[:, :2]
+        sightings[:, :2], sightings[:, 3:5] = corners[:, :2] + sizes / 2, sizes
+        sightings[:, 7], sightings[:, 8] = (
+            to_host(poses.classes),
+            sizes.max(axis=1, initial=1) / _PERSON_HEIGHT,
+        )
+        ids, velocities = self._track(sightings, time)
+        return _tracks(ids, velocities[:, :2].copy(), like=poses.boxes)
 
 
 def _tracks(ids: HostArray, velocities: HostArray, like: Array) -> Tracks:
-    arrays = ids, velocities.astype(np.float32)
-    return Tracks(*(map(to_device, arrays) if on_device(like) else arrays))
+    return Tracks(to_device(ids), to_device(velocities)) if on_device(like) else Tracks(ids, velocities)

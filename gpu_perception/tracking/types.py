@@ -1,19 +1,31 @@
 """What goes into tracking and what comes out."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..gpu.arrays import Array
-from ..settings import Settings, setting
+from ..settings import setting
+from ..stage import StageSettings
+
+MOST_TRACKED = 5000
 
 
 @dataclass(frozen=True)
-class TrackSettings(Settings):
+class TrackSettings(StageSettings):
     coast_time: float = setting(
         1.5, "Seconds for which an unseen track keeps its id.", between=(0, 60), live=True
     )
     max_tracks: int = setting(
-        1000, "Only so many of the largest or best are tracked.", between=(1, 5000), live=True
+        1000, "Only so many of the largest or best are tracked.", between=(1, MOST_TRACKED), live=True
     )
+
+
+class Moment(NamedTuple):
+    time: float
+    elapsed: float
+    """Since the last frame."""
+    viewpoint: tuple[float, float] | None
+    """Where the sensor is, if boxes have sides that face it."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from gpu_perception import (
 from gpu_perception.clustering import boxes
 from gpu_perception.gpu import source
 from gpu_perception.segmentation.ground import grid
+from gpu_perception.tracking import model
 
 KERNEL_FILES = sorted(str(path.relative_to(source.PACKAGE)) for path in source.PACKAGE.rglob("*.cu"))
 
@@ -38,7 +39,9 @@ def python(code, **environment):
 @pytest.mark.parametrize("name", KERNEL_FILES)
 def test_every_kernel_compiles(name, architecture):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
-    text = source.full_text(name, grid.CONSTANTS | boxes.CONSTANTS | {"KNN": 7, "SEARCH": 7})
+    text = source.full_text(
+        name, grid.CONSTANTS | boxes.CONSTANTS | model.CONSTANTS | {"KNN": 7, "SEARCH": 7}
+    )
     _, program = nvrtc.nvrtcCreateProgram(text.encode(), b"kernels.cu", 0, [], [])
     options = [option.encode() for option in (*source.OPTIONS, f"--gpu-architecture={architecture}")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)

@@ -79,7 +79,7 @@ def check_cloud(network_device, tmp_path_factory):
             np.testing.assert_array_equal(obstacles.xyz().T, xyz[kept])
             np.testing.assert_array_equal(obstacles.column("label").labels(), labels[kept])
             assert decode_image(outputs["range_image"]())[1].encoding == "bgr8"
-        clusters, scan = clusterer(resident).described_on_host(), Scan(HEADER, resident, cloud.intensity_name)
+        clusters, scan = clusterer(resident, boxes_on_host=True), Scan(HEADER, resident, cloud.intensity_name)
         clustered = ObjectOutputs(scan, HEADER, clusters, tracker(clusters, 0), segmenter.label_table, 5)
         assert all(make() for make in clustered.outputs().values())
 

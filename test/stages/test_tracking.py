@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import data
 
-from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker, Poses, PoseTracker
+from gpu_perception import Clusters, EuclideanClusterer, LidarSegmenter, ObjectTracker, Poses, PoseTracker
 from gpu_perception.io import scene
 
 # Two cars pass each other and a parked one, and two people cross each other's path.
@@ -22,7 +22,7 @@ def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
     segment, cluster, track = (
         LidarSegmenter(device=device),
         EuclideanClusterer(device=device),
-        ObjectTracker(),
+        ObjectTracker(device=device),
     )
     ids, errors = [set() for _ in CROSSINGS], []
     last_seen, settled = [-99] * len(CROSSINGS), [0] * len(CROSSINGS)
@@ -53,7 +53,7 @@ def test_kittis_parked_cars_keep_their_ids_over_six_scans(device, assets):
     segment, cluster, track = (
         LidarSegmenter(device=device),
         EuclideanClusterer(device=device),
-        ObjectTracker(),
+        ObjectTracker(device=device),
     )
     classes, instances = data.read_labels(assets, "kitti/000000")
     scans = [data.read_scan(assets, f"kitti/00000{frame}") for frame in range(6)]
@@ -86,8 +86,8 @@ def blobs_at():
     return lambda *places: cluster(data.blobs(np.reshape(places, (-1, 3)), spread=0.15))
 
 
-def test_two_people_who_brush_past_each_other_keep_their_ids(blobs_at):
-    track, counts = ObjectTracker(), set()
+def test_two_people_who_brush_past_each_other_keep_their_ids(device, blobs_at):
+    track, counts = ObjectTracker(device=device), set()
     for frame in range(60):
         clusters = blobs_at([frame / 10 - 3, 5, 0], [3 - frame / 10, 5.3, 0])
         tracks = track(clusters, frame / 10)
@@ -96,8 +96,8 @@ def test_two_people_who_brush_past_each_other_keep_their_ids(blobs_at):
     np.testing.assert_allclose(tracks.velocities, [[1, 0, 0], [-1, 0, 0]], atol=0.02)
 
 
-def test_tracks_coast_for_a_while_and_end_when_time_jumps_back(blobs_at):
-    track, there, gone = ObjectTracker(coast_time=0.5), blobs_at([5, 0, 0]), blobs_at()
+def test_tracks_coast_for_a_while_and_end_when_time_jumps_back(device, blobs_at):
+    track, there, gone = ObjectTracker(coast_time=0.5, device=device), blobs_at([5, 0, 0]), blobs_at()
     frames = [
         (there, 0),
         (gone, 0.1),
@@ -111,8 +111,8 @@ def test_tracks_coast_for_a_while_and_end_when_time_jumps_back(blobs_at):
     assert [track(*frame).ids.tolist() for frame in frames] == [[0], [], [0], [], [1], [1], [1], [2]]
 
 
-def test_velocities_are_over_ground_along_the_robots_axes(blobs_at):
-    track = ObjectTracker()
+def test_velocities_are_over_ground_along_the_robots_axes(device, blobs_at):
+    track = ObjectTracker(device=device)
     for frame in range(30):
         robot = data.pose(1000 + frame, 0, 0, yaw=3 * frame)
         places = np.array([[1020, 8, 0], [1010 + 0.2 * frame, -6, 0]])
@@ -121,16 +121,18 @@ def test_velocities_are_over_ground_along_the_robots_axes(blobs_at):
     np.testing.assert_allclose(tracks.velocities, [[0, 0, 0], [2, 0, 0] @ robot[:3, :3]], atol=0.05)
 
 
-def test_only_the_largest_are_tracked(blobs_at):
-    assert ObjectTracker(max_tracks=2)(blobs_at([5, 0, 0], [9, 0, 0], [13, 0, 0]), 0).ids.tolist() == [
+def test_only_the_largest_are_tracked(device, blobs_at):
+    assert ObjectTracker(max_tracks=2, device=device)(
+        blobs_at([5, 0, 0], [9, 0, 0], [13, 0, 0]), 0
+    ).ids.tolist() == [
         0,
         1,
         -1,
     ]
 
 
-def test_people_keep_their_ids_as_they_cross_and_their_order_changes():
-    rng, track = np.random.default_rng(0), PoseTracker()
+def test_people_keep_their_ids_as_they_cross_and_their_order_changes(device):
+    rng, track = np.random.default_rng(0), PoseTracker(device=device)
     blank = Poses(None, np.ones(2, np.float32), np.zeros(2, np.int32), None)
     for frame in range(200):
         near, far = (
@@ -145,3 +147,25 @@ def test_people_keep_their_ids_as_they_cross_and_their_order_changes():
         tracks = track(poses, frame / 30)
         assert tracks.ids.tolist() == list(order)
     np.testing.assert_allclose(tracks.velocities[np.argsort(order)], [[90, 0], [-75, 0]], atol=20)
+
+
+def crowd(rng, count, extent):
+    """Boxes that drift, change size and class, come and go. On a coarse lattice, many costs are equal."""
+    places, speeds = rng.uniform(0, extent, (count, 3)), rng.normal(0, 0.1, (count, 3))
+    sizes = rng.uniform(0.2, 3, (count, 3))
+    for frame in range(25):
+        grown = sizes + 2 * (rng.random((count, 1)) < 0.1)
+        boxes = np.column_stack([places + frame * speeds, grown, rng.normal(0, 0.05, count)])
+        boxes = (boxes if extent > 5 else boxes.round())[rng.random(count) < 0.85].astype(np.float32)
+        classes = (rng.random(len(boxes)) < 0.1).astype(np.uint32)
+        yield Clusters(None, classes, None, boxes, classes, None, 0)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(("count", "extent", "most"), [(3, 6, 9), (60, 15, 99), (700, 60, 500), (40, 3, 99)])
+def test_both_devices_track_a_crowd_alike(count, extent, most):
+    on_gpu, on_cpu = (ObjectTracker(max_tracks=most, device=device) for device in ("cuda", "cpu"))
+    for frame, clusters in enumerate(crowd(np.random.default_rng(count), count, extent)):
+        ours, reference = on_gpu(clusters, frame / 10), on_cpu(clusters, frame / 10)
+        np.testing.assert_array_equal(ours.ids, reference.ids)
+        np.testing.assert_allclose(ours.velocities, reference.velocities, atol=1e-5)

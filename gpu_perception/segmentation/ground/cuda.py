@@ -4,7 +4,7 @@ from ...frames import Cloud, Transform
 from ...frames.views import cloud_view
 from ...gpu.program import Kernel, Program
 from ...labels import GROUND, NOT_GROUND
-from ..results import bind_results
+from ..results import run_for_results
 from ..types import Segmentation, SegmenterSettings
 from . import grid
 
@@ -35,6 +35,4 @@ class CudaGround:
             job.outwards[:], job.sideways[:] = (rise.tolist() for rise in grid.rises(settings.max_slope))
             self._max_slope = settings.max_slope
         self._program.reserve(places=len(cloud))
-        segmentation = bind_results(job.results, cloud, settings)
-        self._program.run()
-        return segmentation
+        return run_for_results(self._program, cloud, settings)

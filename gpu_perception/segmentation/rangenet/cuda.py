@@ -1,6 +1,7 @@
 """RangeNet++ on the GPU."""
 
 import dataclasses
+import operator
 
 import numpy as np
 
@@ -9,14 +10,14 @@ from ...frames.views import cloud_view, column_view
 from ...gpu.arrays import address, to_device
 from ...gpu.program import Kernel, Program
 from ...inference import DeviceNetwork
-from ..results import bind_results
+from ..results import run_for_results
 from ..types import Segmentation, SegmenterSettings
 from .folder import ModelFolder
 from .intensity import Intensity
 from .projection import Projection
 from .survey import DIM, MAX_METRES, Survey
 
-_SURVEYED = [field.name for field in dataclasses.fields(Survey)]
+_surveyed = operator.attrgetter(*Survey._fields)
 
 
 class CudaRangeNet:
@@ -54,12 +55,10 @@ class CudaRangeNet:
         job.cloud = cloud_view(resident, settings.min_range)
         job.intensity, job.intensity_scale = column_view(intensity.column(resident)), intensity.scale
         program.reserve(pixel_of=len(cloud))
-        segmentation = bind_results(job.results, cloud, settings)
         job.probabilities = None
+        shape = len(cloud), job.class_count
+        table = program.output("probabilities", shape, np.float32, cloud.on_device) if probabilities else None
+        segmentation = run_for_results(program, cloud, settings)
         if probabilities:
-            table = program.output(
-                "probabilities", (len(cloud), job.class_count), np.float32, cloud.on_device
-            )
             segmentation = dataclasses.replace(segmentation, probabilities=table)
-        program.run()
-        return segmentation, Survey(*(getattr(program.counters, name) for name in _SURVEYED))
+        return segmentation, Survey(*_surveyed(program.counters))

@@ -75,11 +75,7 @@ KERNEL project_points(FRAME) {
     mine.glaring += lit && intensity > 1;
     mine.dim += lit && intensity <= job.dim;
   }
-  add_up(counters.valid, mine.valid);
-  add_up(counters.outside, mine.outside);
-  add_up(counters.lit, mine.lit);
-  add_up(counters.glaring, mine.glaring);
-  add_up(counters.dim, mine.dim);
+  add_up(counters, mine);
 }
 
 KERNEL fill_input(FRAME) {
@@ -111,46 +107,47 @@ DEVICE float score_at(const Job& job, int pixel, int class_number) {
 }
 
 KERNEL choose_classes(FRAME) {
-  int not_finite = 0;
   for (int pixel : each_thread(pixel_count(job.projection))) {
     if (job.pixels[pixel].range == INF) continue;
     int best = 0;
     float best_score = -INF;
     bool finite = true;
-#pragma unroll 4
+#pragma unroll 10
     for (int c = 0; c < job.class_count; ++c) {
       const float score = score_at(job, pixel, c);
       finite &= isfinite(score);
       if (score > best_score) best = c, best_score = score;
     }
     job.pixels[pixel].best = finite ? best : NO_CLASS;
-    not_finite += !finite;
+    if (!finite) atomicAdd(&counters.not_finite, 1);
   }
-  add_up(counters.not_finite, not_finite);
 }
 
 // The class that a point's nearest neighbours vote for, or 0 if none of them votes.
 DEVICE int vote(const Job& job, int pixel, float range) {
   const int width = job.projection.width, height = job.projection.height;
+  const Pixel* pixels = job.pixels;
+  const float *weights = job.weights, reach = job.reach;
   float distances[KNN];
   int ballots[KNN];
   for (int k = 0; k < KNN; ++k) distances[k] = INF, ballots[k] = 0;
 
+  const int left = pixel % width - SEARCH / 2, top = pixel / width - SEARCH / 2;
+#pragma unroll(SEARCH <= 7 ? SEARCH : 1)
   for (int row = 0; row < SEARCH; ++row)
 #pragma unroll
-    for (int column = 0; column < SEARCH; ++column) {
-      const int x = pixel % width + column - SEARCH / 2, y = pixel / width + row - SEARCH / 2;
+    for (int column = 0; column < SEARCH; ++column) {  // without branches, so that the loads go out together
+      const int x = left + column, y = top + row;
       const bool inside = x >= 0 && y >= 0 && x < width && y < height;
-      const Pixel other = inside ? job.pixels[y * width + x] : Pixel{0, 0};
+      const Pixel fetched = pixels[inside ? y * width + x : pixel], other = inside ? fetched : Pixel{0, 0};
       const bool centre = row == SEARCH / 2 && column == SEARCH / 2;
-      const float distance = centre ? 0 : fabsf(other.range - range) * job.weights[row * SEARCH + column];
-      if (distance > job.reach) continue;
+      const float weighed = centre ? 0 : fabsf(other.range - range) * weights[row * SEARCH + column];
+      const float distance = weighed > reach ? INF : weighed;
 #pragma unroll
       for (int k = KNN - 1; k >= 0; --k) {  // insert it behind its equals
-        if (k > 0 && distance < distances[k - 1])
-          distances[k] = distances[k - 1], ballots[k] = ballots[k - 1];
-        else if (distance < distances[k])
-          distances[k] = distance, ballots[k] = other.best;
+        const bool moves = k > 0 && distance < distances[k - 1], replaced = distance < distances[k];
+        ballots[k] = moves ? ballots[k - 1] : replaced ? other.best : ballots[k];
+        distances[k] = moves ? distances[k - 1] : replaced ? distance : distances[k];
       }
     }
 

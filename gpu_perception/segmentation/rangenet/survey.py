@@ -1,6 +1,6 @@
 """What a frame showed about how well the input suits the network."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .projection import Projection
 
@@ -10,8 +10,7 @@ MAX_METRES = 1000
 DIM = 1 / 16
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     """Counts of valid points, unless said otherwise. `Counters` in rangenet.cu has the same members."""
 
     valid: int

@@ -1,47 +1,34 @@
-"""Tracks boxes with a constant-velocity Kalman filter each."""
+"""Tracking on the CPU. model.py describes the method."""
 
 import numpy as np
 
 from ..gpu.arrays import HostArray
+from . import model
 from .pairs import Pairs
 from .table import CLASS, COS, HITS, ID, MISSES, POSITION, PP, PV, ROWS, SEEN_AT, SIN, SIZE, VELOCITY, VV
-from .types import TrackSettings
-
-# In metres and seconds.
-_NOISE = 0.08  # of a measured position
-_ACCELERATION = 1.5
-_FIRST_SPEED = 10.0  # what a new track may be doing
-_MOST_MISSES = 100  # ends tracks even if the clock stands still
+from .types import Moment, TrackSettings
 
 
-class BoxTracker:
+class CpuTracker:
     def __init__(self) -> None:
         self._next_id = 0
         self.reset()
 
     def reset(self) -> None:
-        self._table, self._time = np.empty((ROWS, 0)), -np.inf
+        self._table = np.empty((ROWS, 0))
 
     def step(
-        self,
-        boxes: HostArray,
-        classes: HostArray,
-        scales: HostArray,
-        viewpoint: HostArray | None,
-        time: float,
-        settings: TrackSettings,
+        self, sightings: HostArray, moment: Moment, settings: TrackSettings
     ) -> tuple[HostArray, HostArray]:
-        """The id and the velocity of each (m, 7) box. `scales` are its units in a metre."""
-        if time < self._time:
-            self.reset()
-        table, seen = self._predict(time, settings.coast_time), _as_new_tracks(boxes, classes, time)
+        boxes, classes, scales = sightings[:, :7], sightings[:, 7], sightings[:, 8]
+        time, _, viewpoint = moment
+        table, seen = self._predict(moment, settings.coast_time), _as_new_tracks(boxes, classes, time)
         pairs = Pairs(table, seen, scales, viewpoint)
         chosen = pairs.assign()
         old, new = pairs.old[chosen], pairs.new[chosen]
         motion, doubt = pairs.motion.take(chosen, axis=1), pairs.doubt[chosen]
         seen[:, new] = _correct(table.take(old, axis=1), seen.take(new, axis=1), motion, doubt)
 
-        # While two objects are one cluster, its box fits neither: both go on as predicted.
         hidden, hosts = pairs.merges(chosen)
         seen[:, pairs.new[hosts]] = table[:, pairs.old[hosts]]
         seen[SEEN_AT] = table[SEEN_AT, hidden] = time
@@ -54,16 +41,17 @@ class BoxTracker:
         table[MISSES] += 1
         table[MISSES, old] = 0
         coasting = table.take(np.flatnonzero(table[MISSES])[: settings.max_tracks], axis=1)
-        self._table, self._time = np.concatenate([seen, coasting], axis=1), time
+        self._table = np.concatenate([seen, coasting], axis=1)
         return seen[ID], seen[VELOCITY].T
 
-    def _predict(self, time: float, coast_time: float) -> HostArray:
+    def _predict(self, moment: Moment, coast_time: float) -> HostArray:
         """The tracks that are still alive, as they should be by now."""
-        table, dt, q = self._table, min(time - self._time, 1e6), _ACCELERATION**2
-        # A track that was seen in the last frame gets its chance, however slow the sensor.
-        recent = (time - table[SEEN_AT] <= coast_time) | ((table[MISSES] == 0) & (dt < 2))
+        table, dt, q = self._table, moment.elapsed, model.ACCELERATION**2
+        recent = moment.time - table[SEEN_AT] <= coast_time
+        recent |= (table[MISSES] == 0) & (dt < model.SLOWEST_FRAME)
         # One that was hardly seen is mostly clutter, and would soon reach for everything around it.
-        table = table.compress(recent & (table[MISSES] <= np.minimum(2 * table[HITS], _MOST_MISSES)), axis=1)
+        proven = table[MISSES] <= np.minimum(2 * table[HITS], model.MOST_MISSES)
+        table = table.compress(recent & proven, axis=1)
         table[POSITION] += dt * table[VELOCITY]
         carry = np.array([[1, 2 * dt, dt * dt], [0, 1, dt], [0, 0, 1]])
         table[PP : VV + 1] = carry @ table[PP : VV + 1] + [[q * dt**4 / 4], [q * dt**3 / 2], [q * dt**2]]
@@ -71,23 +59,17 @@ class BoxTracker:
 
 
 def _as_new_tracks(boxes: HostArray, classes: HostArray, time: float) -> HostArray:
-    table, (*box, yaw) = np.zeros((ROWS, len(boxes))), boxes.T.clip(-1e9, 1e9)
+    table, (*box, yaw) = np.zeros((ROWS, len(boxes))), boxes.T.clip(-model.FARTHEST, model.FARTHEST)
     table[POSITION], table[SIZE], table[COS], table[SIN] = box[:3], box[3:], np.cos(yaw), np.sin(yaw)
-    table[CLASS], table[SEEN_AT], table[PP], table[VV], table[HITS] = (
-        classes,
-        time,
-        _NOISE**2,
-        _FIRST_SPEED**2,
-        1,
-    )
+    table[CLASS], table[SEEN_AT], table[HITS] = classes, time, 1
+    table[PP], table[VV] = model.NOISE**2, model.FIRST_SPEED**2
     return table
 
 
 def _correct(tracks: HostArray, seen: HostArray, motion: HostArray, doubt: HostArray) -> HostArray:
     """`seen`, with the identity and the updated filter of `tracks`."""
     pp, pv, vv = tracks[PP : VV + 1]
-    # What comes out from behind something shows only a part of itself at first.
-    variance = pp + (_NOISE + doubt + 0.15 * tracks[MISSES]) ** 2
+    variance = pp + (model.NOISE + doubt + model.NOISE_PER_MISS * tracks[MISSES]) ** 2
     kept, velocity_gain = 1 - pp / variance, pv / variance
     seen[POSITION] -= kept * motion
     seen[VELOCITY] = tracks[VELOCITY] + velocity_gain * motion

@@ -1,0 +1,46 @@
+"""Tracking on the GPU. The tracks stay there, and the kernels read and write the few boxes on the host."""
+
+import numpy as np
+
+from ..gpu.arrays import HostArray, address, empty
+from ..gpu.program import Kernel, Program
+from .model import CONSTANTS
+from .types import MOST_TRACKED, Moment, TrackSettings
+
+_STEPS = (
+    Kernel("prepare"),
+    Kernel("make_offers"),
+    Kernel("accept_offers"),
+    Kernel("find_merges"),
+    Kernel("update_tracks", blocks=1),
+)
+
+
+class CudaTracker:
+    def __init__(self) -> None:
+        self._program = program = Program("tracking/tracking.cu", _STEPS, **CONSTANTS)
+        seen_and_unseen = 2 * MOST_TRACKED
+        program.reserve(
+            tracks=seen_and_unseen, boxes=seen_and_unseen, offers=seen_and_unseen, matches=MOST_TRACKED
+        )
+        self._sightings = empty((MOST_TRACKED, 9), np.float64, device=False)
+        program.job.sightings = address(self._sightings)
+        self._ids = program.output("ids", (MOST_TRACKED,), np.int32, device=False)
+        self._velocities = program.output("velocities", (MOST_TRACKED, 3), np.float64, device=False)
+
+    def reset(self) -> None:
+        self._program.job.track_count = 0
+
+    def step(
+        self, sightings: HostArray, moment: Moment, settings: TrackSettings
+    ) -> tuple[HostArray, HostArray]:
+        """The results last until the next step."""
+        job, counters, count = self._program.job, self._program.counters, len(sightings)
+        self._sightings[:count], job.box_count = sightings, count
+        job.time, job.elapsed = moment.time, moment.elapsed
+        job.viewpoint = (True, moment.viewpoint) if moment.viewpoint else ()
+        job.coast_time, job.max_tracks = settings.coast_time, settings.max_tracks
+        self._program.run()
+        job.tracks, job.boxes, job.track_count = job.boxes, job.tracks, counters.tracks
+        job.next_id += counters.born
+        return self._ids[:count], self._velocities[:count]
