@@ -108,11 +108,14 @@ def tracking(results):
     """Small clusters are let in, so that there are enough."""
     segment, cluster = LidarSegmenter(), EuclideanClusterer(min_points=4)
     frames = [cluster(scan, segment(scan).labels) for scan in scans()]
-    there_and_back, track, clock = frames + frames[-2:0:-1], ObjectTracker(max_tracks=200), iter(range(10**6))
-    timing = wall_time(lambda clusters: track(clusters, next(clock) / 10), there_and_back)
-    results["track 200 objects"] = timing | {
-        "check": f"the largest of at least {min(map(len, frames))} clusters"
-    }
+    there_and_back, clock = frames + frames[-2:0:-1], iter(range(10**6))
+
+    def timed(track):
+        timing = wall_time(lambda clusters: track(clusters, next(clock) / 10), there_and_back)
+        return timing | {"check": f"the largest of at least {min(map(len, frames))} clusters"}
+
+    results["track 200 objects, host to host"] = timed(ObjectTracker(max_tracks=200, device="cuda"))
+    results["track 200 objects on the CPU"] = timed(ObjectTracker(max_tracks=200, device="cpu"))
 
 
 def mean_f1(find_ground):
@@ -158,7 +161,11 @@ def network(results):
 def on_two_cores(results):
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:2])
-    segment, cluster, track = LidarSegmenter(device="cpu"), EuclideanClusterer(device="cpu"), ObjectTracker()
+    segment, cluster, track = (
+        LidarSegmenter(device="cpu"),
+        EuclideanClusterer(device="cpu"),
+        ObjectTracker(device="cpu"),
+    )
     tracemalloc.start()
     cluster(scans()[0])
     peak = tracemalloc.get_traced_memory()[1] / 2**20

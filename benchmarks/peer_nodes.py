@@ -13,6 +13,8 @@ from std_msgs.msg import ColorRGBA
 from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker, MarkerArray
 
+from gpu_perception.ros.process import tune_memory
+
 
 def echo(node, path):
     """Answers each raw frame with the bytes that our node sent, and does nothing else."""
@@ -86,6 +88,7 @@ if __name__ == "__main__":
     rclpy.init(args=[])
     peer = rclpy.create_node(which, namespace=namespace)
     {"echo": echo, "usual": usual}[which](peer, *arguments)
+    tune_memory()  # as our nodes do
     try:
         rclpy.spin(peer)
     except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):

@@ -33,7 +33,7 @@ PARTS = {
     "nodes": topics.nodes,
     "all-at-once": topics.all_at_once,
 }
-_WITHOUT_GPU = ("tracking", "pcl", "cpu")
+_WITHOUT_GPU = ("pcl", "cpu")
 _PACKAGES = r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp"
 
 

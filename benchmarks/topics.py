@@ -1,7 +1,5 @@
 """From publish to receipt over DDS. One process publishes and subscribes, with raw messages."""
 
-import ctypes
-import gc
 import itertools
 import os
 import pickle
@@ -18,8 +16,6 @@ from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import encode_cloud, encode_image
 
 _PEERS = Path(__file__).with_name("peer_nodes.py")
-# The allocator's thresholds, as our nodes set them: by mallopt's numbers, and by the environment's names.
-_MALLOC = {(-1, "TRIM_THRESHOLD"): 256 << 20, (-2, "TOP_PAD"): 16 << 20, (-3, "MMAP_THRESHOLD"): 32 << 20}
 
 
 def new_robot():
@@ -30,12 +26,10 @@ def new_robot():
     from support.ros import Robot
 
     from gpu_perception.ros.launching.transport import transport_environment
+    from gpu_perception.ros.process import tune_memory
 
     os.environ.update(transport_environment())
-    for (option, name), size in _MALLOC.items():
-        ctypes.CDLL(None).mallopt(option, size)
-        os.environ[f"MALLOC_{name}_"] = str(size)
-    gc.freeze()
+    tune_memory()
     return Robot(echo_output=False)
 
 

@@ -2,6 +2,7 @@
 
 import colorsys
 import functools
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from .gpu.arrays import HostArray
 
 GROUND, NOT_GROUND = 49, 99
 """What the geometric segmenter gives."""
+
+UNKNOWN = "object"
+"""The name where none is known."""
 
 MAX_LABEL = 2**16 - 1
 
@@ -35,7 +39,10 @@ class LabelTable:
     """0xRRGGBB."""
 
     def name(self, label: int) -> str:
-        return self._known_names.get(label, "object")
+        return self._known_names.get(label, UNKNOWN)
+
+    def names_of(self, labels: list[int]) -> list[str]:
+        return list(map(self._known_names.get, labels, itertools.repeat(UNKNOWN)))
 
     @functools.cached_property
     def _known_names(self) -> dict[int, str]:

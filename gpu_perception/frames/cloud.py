@@ -103,10 +103,8 @@ class Cloud(Frame):
         if records.ndim not in (1, 2):
             raise FrameError(f"points with named fields must have one or two axes, not {records.ndim}")
         records = records.astype(records.dtype.newbyteorder("="), copy=False)
-        members = (records.dtype.fields or {}).items()
-        fields = [Field.of(name, at[1], at[0]) for name, at in members if at[0] in CODES]
         height, width = records.shape if records.ndim == 2 else (1, len(records))
-        return cls(records, fields, width, height, records.itemsize)
+        return cls(records, _record_fields(records.dtype), width, height, records.itemsize)
 
     def __len__(self) -> int:
         return self.width * self.height
@@ -171,6 +169,11 @@ def _one_row(dtype: np.dtype[Any], columns: int, step: int) -> Cloud:
     names = ("x", "y", "z", "intensity")[:columns]
     fields = [Field.of(name, i * dtype.itemsize, dtype) for i, name in enumerate(names)]
     return Cloud(bytes(step), fields, 1, 1, step)
+
+
+@functools.lru_cache(maxsize=64)
+def _record_fields(dtype: np.dtype[Any]) -> list[Field]:
+    return [Field.of(name, at[1], at[0]) for name, at in (dtype.fields or {}).items() if at[0] in CODES]
 
 
 def _with_readable_type(values: Array) -> Array:

@@ -1,5 +1,4 @@
-// Writes output clouds straight to pinned host memory. A thread writes one word, not one point,
-// so that the writes cross the bus in whole lines.
+// Packs output clouds. A thread writes one word, not one point, so that a warp writes whole lines.
 #include "frames/cloud.cuh"
 
 constexpr int FLOATS = 4;

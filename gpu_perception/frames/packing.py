@@ -1,4 +1,4 @@
-"""Builds output clouds on whichever device the input is. The result is always on the host."""
+"""Builds output clouds on whichever device the input is."""
 
 import functools
 from collections.abc import Mapping
@@ -90,7 +90,7 @@ def _select_on_host(cloud: Cloud, chosen: HostArray, labels: HostArray, step: in
     return table
 
 
-def _pack_on_device(columns: list[Column | None], count: int, key: int, palette: HostArray) -> HostArray:
+def _pack_on_device(columns: list[Column | None], count: int, key: int, palette: HostArray) -> Array:
     resident_palette = to_device(palette)
     sources = structs(_SOURCE)["Sources"](
         columns=tuple(map(column_view, columns)),
@@ -100,17 +100,15 @@ def _pack_on_device(columns: list[Column | None], count: int, key: int, palette:
         palette_size=len(palette),
         no_colour=_NO_COLOUR,
     )
-    table = empty((count, len(columns) + 1), np.uint32, device=False)
-    _module().run("pack_points", sources, count, np.uint64(address(table)))
+    table = empty((count, len(columns) + 1), np.uint32, device=True)
+    _module().launch("pack_points", sources, count, table)
     return table
 
 
-def _select_on_device(cloud: Cloud, chosen: Array, labels: Array, step: int) -> HostArray:
-    table = empty((len(chosen), step), np.uint8, device=False)
+def _select_on_device(cloud: Cloud, chosen: Array, labels: Array, step: int) -> Array:
+    table = empty((len(chosen), step), np.uint8, device=True)
     points = column_view(cloud.column("x")._replace(offset=0))
-    _module().run(
-        "select_points", points, cloud.point_size, chosen, len(chosen), labels, np.uint64(address(table))
-    )
+    _module().launch("select_points", points, cloud.point_size, chosen, len(chosen), labels, table)
     return table
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
+from ..wire import Bytes
+
 CLOUD, IMAGE = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/Image"
 
 START = 10**9
@@ -13,7 +15,7 @@ class Message(NamedTuple):
     topic: str
     time: int
     """Nanoseconds."""
-    data: bytes
+    data: Bytes
     """CDR."""
 
 

@@ -3,5 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-Outputs: TypeAlias = dict[str, Callable[[], bytes]]
+from ..wire import Bytes
+
+Outputs: TypeAlias = dict[str, Callable[[], Bytes]]
 """How to make each topic's message. Only the messages that somebody wants are made."""

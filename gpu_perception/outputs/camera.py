@@ -12,7 +12,7 @@ from ..pose import PoseDetector, Poses
 from ..pose.depth import VISIBLE
 from ..pose.skeletons import bones
 from ..tracking import Tracks
-from ..wire import Header
+from ..wire import Bytes, Header
 from ..wire.markers import LINE_LIST, SPHERE_LIST, Markers, encode_markers
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.vision import encode_detections_2d
@@ -41,22 +41,23 @@ class PoseOutputs:
             "image": self._image,
         }
 
-    def _detections(self) -> bytes:
+    def _detections(self) -> Bytes:
         poses = self.poses
         return encode_detections_2d(
             self.header, poses.boxes, self._names(), poses.scores, id_texts(len(poses), self.tracks)
         )
 
-    def _keypoints(self) -> bytes:
+    def _keypoints(self) -> Bytes:
         table = np.empty(self.poses.keypoints.shape[:2], _KEYPOINT)
-        table["u"], table["v"], table["score"] = np.moveaxis(self.poses.keypoints, 2, 0)
-        table["x"], table["y"], table["z"] = (
-            [np.nan] * 3 if self.joints is None else np.moveaxis(self.joints, 2, 0)
+        floats = table[..., None].view(np.float32)
+        floats[..., :3], floats[..., 3:6] = (
+            self.poses.keypoints,
+            np.nan if self.joints is None else self.joints,
         )
         table["id"] = self.tracks.ids[:, None] if self.tracks else -1
         return encode_cloud(self.header, Cloud.from_array(table))
 
-    def _markers(self) -> bytes:
+    def _markers(self) -> Bytes:
         if self.joints is None:
             return encode_markers(self.header, [])
         shown = (self.poses.keypoints[..., 2] > VISIBLE) & np.isfinite(self.joints).all(axis=2)
@@ -79,7 +80,7 @@ class PoseOutputs:
         )
         return Markers(namespace, kind, drawn, shapes, colours[drawn], points=[points[i] for i in drawn])
 
-    def _image(self) -> bytes:
+    def _image(self) -> Bytes:
         picture, count = to_bgr(self.image), len(self.poses)
         labels = zip(self._names(), id_texts(count, self.tracks), self.poses.scores, strict=True)
         captions = [

@@ -3,7 +3,7 @@
 from ..frames import Cloud, Image
 from ..frames.packing import pack_points, select_points
 from ..segmentation import LidarSegmenter, Segmentation
-from ..wire import Header
+from ..wire import Bytes, Header
 from ..wire.sensor import encode_cloud, encode_image
 from . import Outputs
 
@@ -11,19 +11,19 @@ from . import Outputs
 def segmentation_outputs(
     header: Header, cloud: Cloud, segmenter: LidarSegmenter, result: Segmentation
 ) -> Outputs:
-    def points() -> bytes:
+    def points() -> Bytes:
         intensity = segmenter.settings.intensity_field or cloud.intensity_name
         extras = {"label": result.labels, "score": result.scores}
         return encode_cloud(
             header, pack_points(cloud, intensity, extras, "label", segmenter.label_table.palette)
         )
 
-    def obstacles() -> bytes:
+    def obstacles() -> Bytes:
         return encode_cloud(
             header, select_points(cloud, result.valid & ~result.ground, result.labels), dense=True
         )
 
-    def range_image() -> bytes:
+    def range_image() -> Bytes:
         return encode_image(header, Image.from_array(segmenter.range_image(cloud, result)))
 
     return {"points": points, "obstacles": obstacles, "range_image": range_image}

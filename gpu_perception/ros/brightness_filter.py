@@ -25,7 +25,8 @@ class BrightnessFilterNode(PerceptionNode):
         return image_input(self, self.parameters.get(CameraSettings).transport, convert_others=False)
 
     def process(self, header: Header, image: Image) -> Outputs:
-        return {"image": lambda: encode_image(header, self.stage(BrightnessFilter)(image))}
+        scaled = self.stage(BrightnessFilter)(self.resident(image))
+        return {"image": lambda: encode_image(header, scaled)}
 
 
 main = BrightnessFilterNode.main

@@ -10,10 +10,10 @@ from sensor_msgs import msg
 
 from ..gpu.arrays import HostArray
 from ..pose import Poses, lift_keypoints
-from ..wire import Header
+from ..wire import Bytes, Header
 from ..wire.sensor import decode_depth
-from .inputs import Subscription
 from .settings import NodeSettings
+from .subscription import Subscription
 
 _KEPT = 10  # depth images that wait for their picture
 
@@ -66,9 +66,9 @@ class Depth:
         matrix = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ np.reshape(info.k, (3, 3))
         return lift_keypoints(poses, self._images[-1 - int(np.argmin(gaps))][1], matrix, image_size)
 
-    def _keep_info(self, message: bytes) -> None:
-        self._info = message
+    def _keep_info(self, message: Bytes) -> None:
+        self._info = bytes(message)
 
-    def _keep(self, message: bytes) -> None:
+    def _keep(self, message: Bytes) -> None:
         self._images.append(decode_depth(message))
         self._on_depth()

@@ -19,7 +19,7 @@ class LidarNode(PerceptionNode):
     def set_up(self) -> None:
         if self.parameters.get(FrameSettings).target_frame:
             self.transforms.listen()
-        if self.details["device"] == "cuda":
+        if self.on_gpu:
             prepare_packing()
 
     def input(self) -> Input:

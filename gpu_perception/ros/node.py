@@ -17,12 +17,13 @@ from ..log import logger
 from ..outputs import Outputs
 from ..settings import Settings, declared
 from ..stage import Stage
-from ..wire import Header
-from . import process, signals
+from ..wire import Bytes, Header
+from . import process, rcl, signals
 from .health import Health
-from .inputs import Input, Subscription
+from .inputs import Input
 from .parameters import Parameters
 from .settings import NodeSettings
+from .subscription import Subscription
 from .transforms import MissingTransformError
 
 T = TypeVar("T", bound=Stage[Any])
@@ -55,6 +56,7 @@ class PerceptionNode(LifecycleNode):
         process.forward_logging(self.get_logger())
         self._stages: dict[type, Any] = {}
         self._inputs: list[Subscription] = []
+        self._wanted: list[str] = []
         self._health, self._ticks, self._was_silent = Health(), 0, False
         self.details: dict[str, object] = {}
         """More for the diagnostics."""
@@ -106,9 +108,13 @@ class PerceptionNode(LifecycleNode):
     def stage(self, kind: type[T]) -> T:
         return self._stages[kind]
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.details["device"] == "cuda"
+
     def resident(self, frame: Any) -> Any:
         """The frame where the stages run, so that their results stay there until an output needs them."""
-        return frame.to_device() if self.details["device"] == "cuda" else frame
+        return frame.to_device() if self.on_gpu else frame
 
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
         try:
@@ -127,7 +133,8 @@ class PerceptionNode(LifecycleNode):
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
         self._input, settings = self.input(), self.parameters.get(NodeSettings)
-        main = Subscription(self, self._input.topic, self._input.message_type, settings, self._on_message)
+        topic, message_type, _ = self._input
+        main = Subscription(self, topic, message_type, settings, self._on_message, pinned=self.on_gpu)
         self._inputs = [main, *self.side_inputs()]
         self._health.start_listening()
         logger.info("ready on %s, reading %s", self.details["device"], main.topic)
@@ -145,12 +152,13 @@ class PerceptionNode(LifecycleNode):
     on_shutdown = on_error = on_cleanup
 
     def is_wanted(self, output: str) -> bool:
-        return self._outputs[output].get_subscription_count() > 0
+        """Whether it had a subscriber when the latest frame came."""
+        return output in self._wanted
 
     def publish(self, outputs: Outputs) -> None:
-        for name, publisher in self._outputs.items():
-            if name in outputs and self.is_wanted(name):
-                publisher.publish(outputs[name]())
+        for name in self._wanted:
+            if name in outputs:
+                rcl.publish(self._outputs[name], outputs[name]())
 
     def guarded(self, work: Callable[[], None]) -> None:
         """Do some of a frame's work. Whatever goes wrong costs that frame only, unless CUDA is lost."""
@@ -161,15 +169,16 @@ class PerceptionNode(LifecycleNode):
                 str(error), logging.WARNING if isinstance(error, MissingTransformError) else logging.ERROR
             )
         except Exception as error:  # such as lack of memory
-            if self.details["device"] == "cuda" and context_is_poisoned():
+            if self.on_gpu and context_is_poisoned():
                 logger.error("CUDA cannot go on in this process: %s", error)
                 raise SystemExit(process.EXIT_CUDA_LOST) from None
             self._health.refused(_describe(error))
 
-    def _on_message(self, message: bytes) -> None:
+    def _on_message(self, message: Bytes) -> None:
         def handle() -> None:
             header, frame = self._input.decode(message)
-            if self.always_runs() or any(map(self.is_wanted, self._outputs)):
+            self._wanted = [name for name, output in self._outputs.items() if output.get_subscription_count()]
+            if self._wanted or self.always_runs():
                 self.publish(self.process(header, frame))
                 self._health.processed()
 

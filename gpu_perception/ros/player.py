@@ -18,7 +18,7 @@ from ..errors import FrameError, SettingError
 from ..io import open_recording
 from ..log import logger
 from ..settings import Settings, setting
-from . import process
+from . import process, rcl
 from .parameters import Parameters
 
 _NOT_REPLAYED = ("/clock", "/rosout", "/parameter_events")
@@ -88,7 +88,7 @@ class Player(Node):
             # After a stall, go on at the usual pace: a burst would only be dropped.
             began -= min(ahead + _CLOCK_PERIOD, 0)
             self._tell_time(message.time)
-            self._outputs[message.topic].publish(message.data)
+            rcl.publish(self._outputs[message.topic], message.data)
         if first is None:
             raise FrameError(f"{self._settings.source} has nothing that can be played")
 

@@ -15,9 +15,10 @@ from ..pose import PoseDetector
 from ..tracking import PoseTracker
 from ..wire import Header
 from .depth import Depth
-from .inputs import Input, Subscription, image_input
+from .inputs import Input, image_input
 from .node import PerceptionNode
 from .settings import CameraSettings, DepthSettings, NodeSettings, TrackSwitch
+from .subscription import Subscription
 
 
 class PoseDetectorNode(PerceptionNode):

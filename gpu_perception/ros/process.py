@@ -40,7 +40,7 @@ def run(name: str, create: Callable[[], Node], work: Callable[[Any, "Spinner"], 
         _initialise()
         node = create()
         spinner = Spinner(node)
-        _tune_memory()
+        tune_memory()
         if work:
             work(node, spinner)
         else:
@@ -94,7 +94,7 @@ class _Forwarder(logging.Handler):
             self._target.info(message)
 
 
-def _tune_memory() -> None:
+def tune_memory() -> None:
     # glibc would hand each frame's megabytes back to the kernel, and fault them in again for the next.
     trim_threshold, top_pad, mmap_threshold = -1, -2, -3
     for option, megabytes in (trim_threshold, 256), (top_pad, 16), (mmap_threshold, 32):

@@ -24,7 +24,8 @@ class SobelFilterNode(PerceptionNode):
         return image_input(self, self.parameters.get(CameraSettings).transport)
 
     def process(self, header: Header, image: Image) -> Outputs:
-        return {"image": lambda: encode_image(header, Image.from_array(self.stage(SobelFilter)(image)))}
+        edges = self.stage(SobelFilter)(self.resident(image))
+        return {"image": lambda: encode_image(header, Image.from_array(edges))}
 
 
 main = SobelFilterNode.main

@@ -7,6 +7,7 @@ import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import Subscription
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 from tf2_py import BufferCore, TransformException
@@ -14,7 +15,6 @@ from tf2_py import BufferCore, TransformException
 from ..errors import FrameError
 from ..frames import Transform
 from ..wire import Header
-from .polling import deliver_waiting
 
 _HISTORY = 10  # seconds
 _JUMP = 1  # a frame's stamps going back by more seconds than this means that a bag has started again
@@ -29,7 +29,7 @@ class Transforms:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._subscriptions: list[Any] = []
+        self._subscriptions: list[Subscription] = []
         self._static: dict[str, Any] = {}
         self._start_afresh()
 
@@ -48,7 +48,7 @@ class Transforms:
         stamp, end = Time(nanoseconds=max(header.sec * 10**9 + header.nanosec, 0)), time.monotonic() + timeout
         while True:
             for subscription in self._subscriptions:
-                deliver_waiting(subscription)
+                _deliver_waiting(subscription)
             try:
                 return _as_transform(self._buffer.lookup_transform_core(target, source, stamp).transform)
             except TransformException as error:
@@ -76,6 +76,16 @@ class Transforms:
         for transform in message.transforms:
             self._static[transform.child_frame_id] = transform
             self._buffer.set_transform_static(transform, "tf_static")
+
+
+def _deliver_waiting(subscription: Subscription) -> None:
+    """Call the subscription's callback for the messages that the executor has not got to yet."""
+    for _ in range(subscription.qos_profile.depth):  # a fast publisher must not keep us here
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+        if taken is None:
+            return
+        subscription.callback(taken[0])
 
 
 def _as_transform(message: Any) -> Transform:

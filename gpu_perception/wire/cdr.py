@@ -1,15 +1,24 @@
 """CDR, the serialisation of ROS 2: numbers aligned to their size, strings and sequences behind a length."""
 
 import functools
+import operator
 import struct
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..errors import FrameError
-from ..gpu.arrays import HostArray
+from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 
+Bytes: TypeAlias = bytes | memoryview
+"""A whole message."""
+
+Column: TypeAlias = bytes | list[bytes]
+"""Members in whole 4-byte words: the same for all rows, or each row's own."""
+
+_PADS = {0: b"", 4: bytes(4)}
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
 
@@ -30,8 +39,8 @@ class Header(NamedTuple):
 
 
 class Reader:
-    def __init__(self, message: bytes) -> None:
-        if message[:2] not in (b"\0\0", b"\0\1"):
+    def __init__(self, message: Bytes) -> None:
+        if bytes(message[:2]) not in (b"\0\0", b"\0\1"):
             raise FrameError("the message is not in plain CDR")
         self._order = "<" if message[1] else ">"
         self._body, self._at = memoryview(message)[_PREAMBLE:], 0
@@ -63,6 +72,7 @@ class Writer:
     def __init__(self) -> None:
         self._parts: list[Any] = [b"\0\1\0\0"]
         self._size = 0
+        self._on_device: int | None = None  # which part
 
     def put(self, form: str, *values: Any) -> None:
         """Append numbers by a `struct` format. Native alignment is CDR's on x86-64 and Arm64."""
@@ -76,44 +86,37 @@ class Writer:
         self.put("iI", header.sec, header.nanosec)
         self.text(header.frame_id)
 
-    def rows(self, count: int, *columns: bytes | Sequence[str] | HostArray) -> None:
-        """Append `count` structs at once. A column is one or more members of each struct:
-
-        bytes from `words`, the same in all; a list of strings; or an array with a row for each, of
-        4-byte or 8-byte numbers. The structs are laid out as a table of 4-byte words with room for the
-        longest string and for a pad before 8-byte numbers; then the words that are not needed drop out.
-        """
+    def rows(self, before: Sequence[Column], doubles: HostArray, after: Sequence[Column]) -> None:
+        """Append a struct for each row of `doubles`, with the members of the columns around those."""
+        count, end = len(doubles), len(before) + 2 + len(after)
         if not count:
             return
         self._append(bytes(-self._size % 4))
-        blocks = [_as_words(column, count) for column in columns]
-        wide = [isinstance(column, np.ndarray) and column.itemsize == 8 for column in columns]
-        width = sum(block.shape[1] for block in blocks) + sum(wide)
-        table, needed = np.zeros((count, width), np.uint32), np.ones((count, width), bool)
-        pads, at = [], 0
-        for column, block, is_wide in zip(columns, blocks, wide, strict=True):
-            pads += [at] * is_wide
-            span = slice(at + is_wide, at := at + is_wide + block.shape[1])
-            table[:, span] = block
-            if not isinstance(column, bytes | np.ndarray):
-                needed[:, span] = 4 * np.arange(block.shape[1]) < block[:, :1] + 4
+        # Doubles end aligned, so the next ones need a pad behind an odd number of words.
+        gaps = map(operator.add, [self._size, *_lengths(after, count)], _lengths(before, count))
+        pads = [_PADS[gap & 4] for gap in gaps]
+        pieces: list[Any] = [b""] * (count * end)
+        for i, column in enumerate((*before, pads, cells(doubles, np.float64), *after)):
+            pieces[i::end] = [column] * count if isinstance(column, bytes) else column
+        self._append(b"".join(pieces))
 
-        # 8-byte numbers end aligned, so a pad is needed after an odd number of words since the last ones.
-        needed[:, pads] = False
-        places = (np.arange(count)[:, None] * width + pads).ravel().astype(np.intp)
-        odd = np.bitwise_xor.reduceat(needed.view(np.uint8).ravel(), np.concatenate([[0], places]))[:-1]
-        odd[:1] ^= self._size % 8 == 4
-        needed.ravel()[places] = odd
-        self._append(table[needed].view(np.uint8).data)
+    def blob(self, data: Array, padding: int) -> None:
+        """A uint8 sequence from flat bytes, which `finish` copies once. One may be on the device."""
+        self.put("I", len(data) + padding)
+        if on_device(data):
+            self._on_device = len(self._parts)
+        self._append(data if on_device(data) else data.data)
+        self._append(bytes(padding))
 
-    def blob(self, *pieces: Any) -> None:
-        """A uint8 sequence from flat byte buffers. They are copied once, by `finish`."""
-        self.put("I", sum(map(len, pieces)))
-        for piece in pieces:
-            self._append(piece)
-
-    def finish(self) -> bytes:
-        return b"".join([*self._parts, bytes(-self._size % 4)])
+    def finish(self) -> Bytes:
+        self._append(bytes(-self._size % 4))
+        if self._on_device is None:
+            return b"".join(self._parts)
+        head, tail = b"".join(self._parts[: self._on_device]), b"".join(self._parts[self._on_device + 1 :])
+        message = empty((_PREAMBLE + self._size,), BYTE, device=False)
+        message.data[: len(head)], message.data[len(message) - len(tail) :] = head, tail
+        download(self._parts[self._on_device], message[len(head) :])
+        return message.data
 
     def _append(self, piece: Any) -> None:
         self._parts.append(piece)
@@ -122,8 +125,18 @@ class Writer:
 
 @functools.lru_cache(maxsize=64)
 def words(*members: int | str | bytes | Header) -> bytes:
-    """32-bit integers, strings and headers, for `Writer.rows`. With its padding, a bool is an integer."""
+    """32-bit integers, strings and headers that all rows share. With its padding, a bool is an integer."""
     return b"".join(map(_as_member, members))
+
+
+def cells(array: HostArray, dtype: DTypeLike) -> list[bytes]:
+    """The column that holds these rows."""
+    array = np.ascontiguousarray(array, dtype)
+    return array.view(f"V{array[:1].nbytes}").ravel().tolist() if len(array) else []
+
+
+def strings(texts: Iterable[str]) -> list[bytes]:
+    return list(map(_padded, texts))
 
 
 def _as_member(member: int | str | bytes | Header) -> bytes:
@@ -137,18 +150,16 @@ def _encode(value: str | bytes) -> bytes:
     return struct.pack("I", len(encoded) + 1) + encoded + b"\0"
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=16384)
 def _padded(value: str | bytes) -> bytes:
     encoded = _encode(value)
     return encoded + bytes(-len(encoded) % 4)
 
 
-def _as_words(column: bytes | Sequence[str] | HostArray, count: int) -> HostArray:
-    if isinstance(column, bytes):
-        return np.frombuffer(column, np.uint32)[None]
-    array = (
-        np.ascontiguousarray(column)
-        if isinstance(column, np.ndarray)
-        else np.array(list(map(_padded, column)))
-    )
-    return array.view(np.uint32).reshape(count, -1)
+def _lengths(columns: Sequence[Column], count: int) -> Iterable[int]:
+    """Of each row."""
+    lengths: Iterable[int] = [sum(len(column) for column in columns if isinstance(column, bytes))] * count
+    for column in columns:
+        if not isinstance(column, bytes):
+            lengths = map(operator.add, lengths, map(len, column))
+    return lengths

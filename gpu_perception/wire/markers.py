@@ -1,12 +1,15 @@
 """visualization_msgs/MarkerArray."""
 
+import functools
+import itertools
+import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from .cdr import Header, Writer, words
+from .cdr import Bytes, Header, Writer, cells, strings, words
 
 ARROW, CUBE, LINE_LIST, SPHERE_LIST, TEXT = 0, 1, 5, 7, 9
 _ADD, _DELETE_ALL = 0, 3
@@ -16,7 +19,9 @@ _FOREVER = words(0, 0, False)  # lifetime; frame_locked
 _BEFORE_TEXT = words(0, "", Header(0, 0, b""), "", 0, 0)
 # mesh_resource; mesh_file: filename, data; mesh_use_embedded_materials
 _AFTER_TEXT = words("", "", 0, False)
-_SHIFTS = np.array([16, 8, 0], np.uint32)
+_NO_TEXT = words("")
+_AFTER_POINTS = _BEFORE_TEXT + _NO_TEXT + _AFTER_TEXT
+_UNMOVED = np.eye(1, 10, 6)
 
 
 class Markers(NamedTuple):
@@ -35,25 +40,27 @@ class Markers(NamedTuple):
     """For the list types, an (n, 3) array each."""
 
 
-_CLEAR = Markers("", 0, np.zeros(1), np.eye(1, 10, 6), np.zeros(1, np.uint32), alpha=0)
-
-
-def encode_markers(header: Header, groups: Sequence[Markers]) -> bytes:
+def encode_markers(header: Header, groups: Sequence[Markers]) -> Bytes:
     """The array starts by deleting what the last one showed."""
-    writer = Writer()
+    writer, no_points = Writer(), _FOREVER + words(0) + _BEFORE_TEXT
     writer.put("I", 1 + sum(len(group.ids) for group in groups))
-    for group in _CLEAR, *groups:
-        count, action = len(group.ids), _DELETE_ALL if group is _CLEAR else _ADD
-        rgba = np.full((count, 4), group.alpha, np.float32)
-        rgba[:, :3] = (group.colours[:, None] >> _SHIFTS & 255) / 255
-        name, kind = words(header, group.namespace), words(group.kind, action)
-        ids, shapes = group.ids.astype(np.int32), np.asarray(group.shapes, np.float64)
-        if group.points:  # lists of differing length, so one at a time
+    clear = words(header, "", 0, 0, _DELETE_ALL)
+    writer.rows([clear], _UNMOVED, [_rgba(0, 0) + no_points + _NO_TEXT + _AFTER_TEXT])
+    for group in groups:
+        name, kind, ids = words(header, group.namespace), words(group.kind, _ADD), cells(group.ids, np.int32)
+        colours = list(map(_rgba, group.colours.tolist(), itertools.repeat(group.alpha)))
+        if group.points:
             for i, points in enumerate(group.points):
-                listed = (points.astype(np.float64),) if len(points) else ()
-                front = name, ids[i : i + 1], kind, shapes[i], rgba[i], _FOREVER + words(len(points))
-                writer.rows(1, *front, *listed, _BEFORE_TEXT + words("") + _AFTER_TEXT)
+                after = colours[i] + _FOREVER + words(len(points))
+                writer.rows([name + ids[i] + kind], group.shapes[i : i + 1], [after])
+                writer.rows([], points, [])
+                writer.put(f"{len(_AFTER_POINTS)}s", _AFTER_POINTS)
         else:
-            front = name, ids, kind, shapes, rgba, _FOREVER + words(0) + _BEFORE_TEXT
-            writer.rows(count, *front, group.texts or words(""), _AFTER_TEXT)
+            texts = strings(group.texts) or _NO_TEXT
+            writer.rows([name, ids, kind], group.shapes, [colours, no_points, texts, _AFTER_TEXT])
     return writer.finish()
+
+
+@functools.lru_cache(maxsize=1024)
+def _rgba(colour: int, alpha: float) -> bytes:
+    return struct.pack("4f", *(part / 255 for part in colour.to_bytes(3, "big")), alpha)

@@ -6,14 +6,14 @@ from ..errors import FrameError
 from ..frames import Cloud, Field, Image
 from ..frames.compressed import decompress
 from ..frames.image import check_size
-from ..gpu.arrays import HostArray, to_host
-from .cdr import Header, Reader, Writer
+from ..gpu.arrays import HostArray
+from .cdr import Bytes, Header, Reader, Writer
 
 _MAX_FIELDS = 1024
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 
 
-def decode_cloud(message: bytes) -> tuple[Header, Cloud]:
+def decode_cloud(message: Bytes) -> tuple[Header, Cloud]:
     """The cloud is a view of the message."""
     reader = Reader(message)
     header, height, width, count = reader.header(), reader.number("I"), reader.number("I"), reader.number("I")
@@ -26,7 +26,7 @@ def decode_cloud(message: bytes) -> tuple[Header, Cloud]:
     return header, Cloud(reader.blob(), fields, width, height, point_step, row_step, big_endian)
 
 
-def encode_cloud(header: Header, cloud: Cloud, dense: bool = False) -> bytes:
+def encode_cloud(header: Header, cloud: Cloud, dense: bool = False) -> Bytes:
     writer = Writer()
     writer.header(header)
     writer.put("III", cloud.height, cloud.width, len(cloud.fields))
@@ -35,41 +35,41 @@ def encode_cloud(header: Header, cloud: Cloud, dense: bool = False) -> bytes:
         writer.put("IBI", field.offset, field.datatype, field.length)
     row_step = cloud.row_step if len(cloud) else 0
     writer.put("?II", cloud.big_endian, cloud.point_step, row_step)
-    writer.blob(to_host(cloud.data).data, bytes(cloud.height * row_step - cloud.data.size))
+    writer.blob(cloud.data, padding=cloud.height * row_step - cloud.data.size)
     writer.put("?", dense)
     return writer.finish()
 
 
-def decode_image(message: bytes) -> tuple[Header, Image]:
+def decode_image(message: Bytes) -> tuple[Header, Image]:
     """The image is a view of the message."""
     header, data, width, height, encoding, step, big_endian = _read_image(message)
     return header, Image(data, width, height, encoding, step, big_endian)
 
 
-def _read_image(message: bytes) -> tuple[Header, memoryview, int, int, str, int, bool]:
+def _read_image(message: Bytes) -> tuple[Header, memoryview, int, int, str, int, bool]:
     reader = Reader(message)
     header, height, width, encoding = reader.header(), reader.number("I"), reader.number("I"), reader.text()
     big_endian, step = reader.number("?"), reader.number("I")
     return header, reader.blob(), width, height, encoding, step, big_endian
 
 
-def encode_image(header: Header, image: Image) -> bytes:
+def encode_image(header: Header, image: Image) -> Bytes:
     writer = Writer()
     writer.header(header)
     writer.put("II", image.height, image.width)
     writer.text(image.encoding)
     writer.put("?I", image.big_endian, image.step)
-    writer.blob(to_host(image.data).data, bytes(image.step - image.row_size))
+    writer.blob(image.data, padding=image.step - image.row_size)
     return writer.finish()
 
 
-def decode_compressed_image(message: bytes) -> tuple[Header, Image]:
+def decode_compressed_image(message: Bytes) -> tuple[Header, Image]:
     reader = Reader(message)
     header, described = reader.header(), reader.text()
     return header, decompress(bytes(reader.blob()), described)
 
 
-def decode_depth(message: bytes) -> tuple[Header, HostArray]:
+def decode_depth(message: Bytes) -> tuple[Header, HostArray]:
     """A view of the message: uint16 millimetres or float32 metres."""
     header, data, width, height, encoding, step, big_endian = _read_image(message)
     if encoding not in _DEPTH_TYPES:
@@ -83,7 +83,7 @@ def decode_depth(message: bytes) -> tuple[Header, HostArray]:
     return header, np.ndarray((height, width), dtype, data, 0, (step, dtype.itemsize))
 
 
-def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> bytes:
+def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> Bytes:
     """Of a camera without distortion."""
     writer, projection = Writer(), np.column_stack([matrix, np.zeros(3)])
     writer.header(header)

@@ -63,7 +63,7 @@ def check_cloud(network_device, tmp_path_factory):
     folder = models.lidar_folder(tmp_path_factory.mktemp("lidar"))
     segmenters = [LidarSegmenter(model, device=network_device) for model in ("", folder)]
     clusterer = EuclideanClusterer(tolerance=2, min_points=1, skip_ground=False, device=network_device)
-    tracker = ObjectTracker()
+    tracker = ObjectTracker(device=network_device)
 
     def check(cloud):
         xyz = cloud.xyz().T
