@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from lidar import bare_engine, time_stage, time_upload
+from lidar import bare_engine, bare_upload, time_stage
 from measure import POSE_MODEL, device_time, photos, wall_time
 from peers import npp_sobel, ultralytics_model
 
@@ -11,10 +11,10 @@ from gpu_perception import BrightnessFilter, PoseDetector, SobelFilter
 
 def pose(results):
     detect = PoseDetector(POSE_MODEL, device="cuda")
-    time_upload(results, "1080p colour", photos())
-    time_stage(results, "pose", detect, photos())
     engine = detect._backend._program._steps[1]
-    results["floor: the bare pose engine"] = wall_time(run_engine := bare_engine(engine), [0])
+    run_engine = bare_engine(engine)
+    floors = {"upload 1080p colour": bare_upload(photos()), "the bare pose engine": run_engine}
+    time_stage(results, "pose", detect, photos(), floors)
 
     def timed(find_boxes):
         theirs, ours = (
@@ -54,12 +54,10 @@ def filters(results):
     from cupyx.scipy import ndimage
 
     sobel, greys = SobelFilter(device="cuda"), [cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY) for photo in photos()]
-    time_stage(results, "Sobel 1080p", sobel, greys)
-    time_stage(results, "brightness 1080p", BrightnessFilter(device="cuda"), photos())
     resident, pinned = cupy.asarray(greys[0]), empty_pinned(greys[0].shape, np.uint8)
-    results["floor: 1080p grey up and down"] = wall_time(
-        lambda grey: (resident.set(grey), resident.get(out=pinned)), greys
-    )
+    floors = {"1080p grey up and down": lambda grey: (resident.set(grey), resident.get(out=pinned))}
+    time_stage(results, "Sobel 1080p", sobel, greys, floors)
+    time_stage(results, "brightness 1080p", BrightnessFilter(device="cuda"), photos())
 
     large = [cupy.asarray(cv2.resize(grey, (7680, 4320))) for grey in greys]
     expected, copy = sobel(large[0]), cupy.empty_like(large[0])

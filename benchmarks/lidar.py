@@ -6,7 +6,7 @@ import tempfile
 import tracemalloc
 
 import numpy as np
-from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time
+from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
 from support import data
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
@@ -31,14 +31,19 @@ extern "C" __global__ void count_neighbours(const float4* points, int count, int
 }"""
 
 
-def time_stage(results, name, stage, frames):
+def time_stage(results, name, stage, frames, floors=None):
     import cupy
 
-    results[f"{name}, host to host"] = wall_time(stage, frames)
-    results[f"{name}, on the device"] = wall_time(stage, [cupy.asarray(frame) for frame in frames])
+    jobs = {
+        f"{name}, host to host": (stage, frames),
+        f"{name}, on the device": (stage, [cupy.asarray(frame) for frame in frames]),
+    }
+    results.update(
+        wall_times(jobs | {f"floor: {what}": (work, frames) for what, work in (floors or {}).items()})
+    )
 
 
-def time_upload(results, name, frames):
+def bare_upload(frames):
     import cupy
 
     target = cupy.empty(max(frame.nbytes for frame in frames), np.uint8)
@@ -47,7 +52,7 @@ def time_upload(results, name, frames):
         target.data.copy_from_host_async(frame.ctypes.data, frame.nbytes)
         cupy.cuda.get_current_stream().synchronize()
 
-    results[f"floor: upload {name}"] = wall_time(upload, frames)
+    return upload
 
 
 def bare_engine(network):
@@ -65,8 +70,7 @@ def clustering(results):
     import cupy
 
     cluster, resident = EuclideanClusterer(device="cuda"), [cupy.asarray(scan) for scan in scans()]
-    time_upload(results, "a scan", scans())
-    time_stage(results, "cluster", cluster, scans())
+    time_stage(results, "cluster", cluster, scans(), {"upload a scan": bare_upload(scans())})
     cluster(resident[0])
     results["cluster, device time"] = device_time(lambda _: cluster._backend._program._graph.launch(), [0])
     tenfold = [
@@ -147,9 +151,9 @@ def ground(results):
 
 def network(results):
     segment = LidarSegmenter(LIDAR_MODEL, device="cuda")
-    time_stage(results, "segment", segment, scans())
     engine = segment._network._backend._program._steps[3]
-    results["floor: the bare lidar engine"] = wall_time(run_engine := bare_engine(engine), [0])
+    run_engine = bare_engine(engine)
+    time_stage(results, "segment", segment, scans(), {"the bare lidar engine": run_engine})
     with results.unless_missing("NumPy projection and PyTorch kNN") as record:
         from peers import usual_rangenet
 

@@ -39,12 +39,30 @@ def summary(milliseconds):
 
 def wall_time(work, inputs, runs=300):
     """`work` must wait for the GPU itself. The inputs rotate, and the first rounds only warm up."""
+    return summary(_wall_times(work, inputs, runs))
+
+
+def _wall_times(work, inputs, runs):
     times, warm_up = [], max(runs // 10, 2)
     for run in range(warm_up + runs):
         start = time.perf_counter()
         work(inputs[run % len(inputs)])
         times.append(1000 * (time.perf_counter() - start))
-    return summary(times[warm_up:])
+    return times[warm_up:]
+
+
+def in_turns(samplers, turns=10):
+    """Each sampler gives a few times. They take turns, so that a slow spell of the host hits all alike."""
+    times = {name: [] for name in samplers}
+    for _ in range(turns):
+        for name, sample in samplers.items():
+            times[name] += sample()
+    return {name: summary(own) for name, own in times.items()}
+
+
+def wall_times(jobs):
+    """As `wall_time` for several (work, inputs) by name, in turns."""
+    return in_turns({name: functools.partial(_wall_times, *job, 60) for name, job in jobs.items()})
 
 
 def device_time(enqueue, inputs, runs=50):
@@ -76,6 +94,10 @@ class Results(dict):
     def __setitem__(self, name, result):
         super().__setitem__(name, result)
         print(f"{name}: {result}", flush=True)
+
+    def update(self, results):
+        for name, result in results.items():
+            self[name] = result
 
     @contextlib.contextmanager
     def unless_missing(self, name):

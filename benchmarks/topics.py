@@ -1,5 +1,6 @@
 """From publish to receipt over DDS. One process publishes and subscribes, with raw messages."""
 
+import functools
 import itertools
 import os
 import pickle
@@ -9,7 +10,7 @@ import time
 from pathlib import Path
 
 import psutil
-from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, photos, scans, summary
+from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, in_turns, photos, scans, summary
 
 from gpu_perception import Cloud, Image
 from gpu_perception.wire import Header
@@ -54,7 +55,7 @@ def connect(robot, source, outputs):
 def round_trips(robot, publisher, inboxes, frames, runs):
     """One frame at a time, until the last output is in. The inboxes keep the last answers."""
     times = []
-    for message in itertools.islice(frames, 15 + runs):
+    for message in itertools.islice(frames, 3 + runs):
         for inbox in inboxes:
             inbox.clear()
         time.sleep(0.003)
@@ -62,7 +63,7 @@ def round_trips(robot, publisher, inboxes, frames, runs):
         publisher.publish(message)
         robot.until(lambda: all(inboxes), patience=10)
         times.append(1000 * (time.perf_counter() - start))
-    return summary(times[15:])
+    return times[3:]
 
 
 def stream(robot, feeds, inboxes, seconds):
@@ -105,37 +106,35 @@ def nodes(results):
         ("brightness_filter", camera, {"image": Picture}, {}),
     ]:
         outputs = {f"{name}/{topic}": kind for topic, kind in outputs.items()}
-        with new_robot() as robot:
+        with new_robot() as robot, new_robot() as other, tempfile.NamedTemporaryFile() as file:
             robot.run(name, device="cuda", **parameters)
-            publisher, inboxes = connect(robot, source, outputs)
-            timing = round_trips(
-                robot, publisher, inboxes, feed := frames(), 300 if name == "lidar_pipeline" else 100
-            )
-            results[f"{name} node"] = timing | {
-                "check": f"{robot.status(name)['latency_p50_ms']} ms within the node"
-            }
+            (publisher, inboxes), feed = connect(robot, source, outputs), frames()
+            round_trips(robot, publisher, inboxes, feed, 30)
             answers = [(*output, inbox[0]) for output, inbox in zip(outputs.items(), inboxes, strict=True)]
+            Path(file.name).write_bytes(pickle.dumps((source, answers)))
+            other.start([sys.executable, _PEERS, other.namespace, "echo", file.name])
+
+            ours = functools.partial(round_trips, robot, publisher, inboxes, feed, 20)
+            echo = functools.partial(round_trips, other, *connect(other, source, outputs), frames(), 20)
+            timings = in_turns({f"{name} node": ours, f"floor: echo for {name}": echo})
+            timings[f"{name} node"]["check"] = f"{robot.status(name)['latency_p50_ms']} ms within the node"
+            results.update(timings)
             if name == "lidar_pipeline":
                 counts, late = stream(robot, [(publisher, feed, 200)], inboxes, 5)
                 results["lidar_pipeline at 200 Hz"] = {
                     "lost": round(1 - min(counts) / 1000, 4),
                     "check": f"sent in {5 + late:.2f} s",
                 }
-        with new_robot() as robot, tempfile.NamedTemporaryFile() as file:
-            Path(file.name).write_bytes(pickle.dumps((source, answers)))
-            robot.start([sys.executable, _PEERS, robot.namespace, "echo", file.name])
-            results[f"floor: echo for {name}"] = round_trips(
-                robot, *connect(robot, source, outputs), frames(), 100
-            )
-        if name == "lidar_pipeline":
-            with new_robot() as robot:
-                robot.start([sys.executable, _PEERS, robot.namespace, "usual"])
-                publisher, inboxes = connect(robot, source, outputs)
-                timing = round_trips(robot, publisher, inboxes, frames(), 30)  # ends on the same scan
-                theirs, ours = (_count(message) for message in (inboxes[0][0], answers[0][2]))
-                results["the usual rclpy way"] = timing | {
-                    "check": f"{theirs} detections in its last frame; ours {ours}"
-                }
+                results["the usual rclpy way"] = _usual_way(source, outputs, answers[0][2])
+
+
+def _usual_way(source, outputs, our_detections):
+    with new_robot() as robot:
+        robot.start([sys.executable, _PEERS, robot.namespace, "usual"])
+        publisher, inboxes = connect(robot, source, outputs)
+        times = round_trips(robot, publisher, inboxes, clouds(), 30)  # ends on the scan that we answered
+    check = f"{_count(inboxes[0][0])} detections in its last frame; ours {_count(our_detections)}"
+    return summary(times) | {"check": check}
 
 
 def all_at_once(results):

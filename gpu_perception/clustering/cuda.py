@@ -22,7 +22,7 @@ _TABLE = Table(  # as in write_table
 )
 
 _STEPS = (
-    Kernel("clear_slots"),
+    Kernel("clear_scratch"),
     Kernel("hash_points"),
     Kernel("make_cells"),
     Kernel("fill_cells"),

@@ -51,7 +51,10 @@ DEVICE int find_cell(const Job& job, const Key& key) {
   }
 }
 
-KERNEL clear_slots(FRAME) { empty_slots(job); }
+KERNEL clear_scratch(FRAME) {
+  for (int i : each_thread(LARGEST * STRIPES)) job.stripes[i] = {{}, empty_box()};
+  empty_slots(job);
+}
 
 KERNEL hash_points(FRAME) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {

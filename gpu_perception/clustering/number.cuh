@@ -58,7 +58,6 @@ KERNEL merge_runs(FRAME, int pass) {
 
 KERNEL number_clusters(FRAME) {
   const int count = counters.clusters;
-  for (int i : each_thread(LARGEST * STRIPES)) job.stripes[i] = {{}, empty_box()};
   int passes = 0;
   while (run_length_after(passes) < count) ++passes;
   for (int id : each_thread(count)) {

@@ -111,6 +111,7 @@ class ObjectOutputs:
         return id_texts(len(self.clusters), self.tracks)
 
 
+@functools.lru_cache(maxsize=4096)
 def _caption(name: str, identity: str) -> str:
     return identity if name == UNKNOWN else f"{name} {identity}".rstrip()
 

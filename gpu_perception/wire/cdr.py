@@ -1,13 +1,11 @@
 """CDR, the serialisation of ROS 2: numbers aligned to their size, strings and sequences behind a length."""
 
 import functools
-import operator
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ..errors import FrameError
 from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
@@ -15,10 +13,6 @@ from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 Bytes: TypeAlias = bytes | memoryview
 """A whole message."""
 
-Column: TypeAlias = bytes | list[bytes]
-"""Members in whole 4-byte words: the same for all rows, or each row's own."""
-
-_PADS = {0: b"", 4: bytes(4)}
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
 
@@ -86,18 +80,25 @@ class Writer:
         self.put("iI", header.sec, header.nanosec)
         self.text(header.frame_id)
 
-    def rows(self, before: Sequence[Column], doubles: HostArray, after: Sequence[Column]) -> None:
-        """Append a struct for each row of `doubles`, with the members of the columns around those."""
-        count, end = len(doubles), len(before) + 2 + len(after)
-        if not count:
+    def rows(self, common: bytes, fronts: list[bytes], doubles: HostArray, backs: list[bytes]) -> None:
+        """Append a struct for each row of `doubles`: the `common` members, its front, that row, its back.
+
+        All but the doubles come from `words`. Lists of bytes beat NumPy here, since a frame's megabytes
+        have just pushed its code out of the processor's caches.
+        """
+        if not fronts:
             return
         self._append(bytes(-self._size % 4))
         # Doubles end aligned, so the next ones need a pad behind an odd number of words.
-        gaps = map(operator.add, [self._size, *_lengths(after, count)], _lengths(before, count))
-        pads = [_PADS[gap & 4] for gap in gaps]
-        pieces: list[Any] = [b""] * (count * end)
-        for i, column in enumerate((*before, pads, cells(doubles, np.float64), *after)):
-            pieces[i::end] = [column] * count if isinstance(column, bytes) else column
+        pads = (b"", bytes(4))[:: -1 if len(common) % 8 else 1]
+        behind = bytes(self._size % 8), *backs
+        pieces = [common] * (5 * len(fronts))
+        pieces[1::5], pieces[4::5] = fronts, backs
+        pieces[2::5] = [
+            pads[(len(back) + len(front)) % 8 > 0] for back, front in zip(behind, fronts, strict=False)
+        ]
+        doubles = np.ascontiguousarray(doubles, np.float64)
+        pieces[3::5] = doubles.view(f"V{doubles[0].nbytes}").ravel().tolist()
         self._append(b"".join(pieces))
 
     def blob(self, data: Array, padding: int) -> None:
@@ -123,19 +124,13 @@ class Writer:
         self._size += len(piece)
 
 
-@functools.lru_cache(maxsize=64)
 def words(*members: int | str | bytes | Header) -> bytes:
-    """32-bit integers, strings and headers that all rows share. With its padding, a bool is an integer."""
+    """32-bit integers, strings and headers as whole 4-byte words. With its padding, a bool is an integer."""
     return b"".join(map(_as_member, members))
 
 
-def cells(array: HostArray, dtype: DTypeLike) -> list[bytes]:
-    """The column that holds these rows."""
-    array = np.ascontiguousarray(array, dtype)
-    return array.view(f"V{array[:1].nbytes}").ravel().tolist() if len(array) else []
-
-
 def strings(texts: Iterable[str]) -> list[bytes]:
+    """Each as `words` would give it."""
     return list(map(_padded, texts))
 
 
@@ -154,12 +149,3 @@ def _encode(value: str | bytes) -> bytes:
 def _padded(value: str | bytes) -> bytes:
     encoded = _encode(value)
     return encoded + bytes(-len(encoded) % 4)
-
-
-def _lengths(columns: Sequence[Column], count: int) -> Iterable[int]:
-    """Of each row."""
-    lengths: Iterable[int] = [sum(len(column) for column in columns if isinstance(column, bytes))] * count
-    for column in columns:
-        if not isinstance(column, bytes):
-            lengths = map(operator.add, lengths, map(len, column))
-    return lengths

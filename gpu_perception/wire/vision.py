@@ -51,5 +51,5 @@ def _encode(
     writer = Writer()
     writer.header(header)
     writer.put("I", len(names))
-    writer.rows([words(header, 1), strings(names)], numbers, [strings(ids)])
+    writer.rows(words(header, 1), strings(names), numbers, strings(ids))
     return writer.finish()

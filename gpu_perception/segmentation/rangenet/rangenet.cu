@@ -1,48 +1,5 @@
-// The steps around a RangeNet++ network. KNN and SEARCH are defines, so that the vote stays in registers.
-#include "segmentation/rangenet/projection.cuh"
-#include "segmentation/results.cuh"
-
-constexpr int CHANNELS = 5;
-constexpr int INVALID = -1, NO_CLASS = -1;
-
-struct Pixel {
-  float range;  // INF if empty
-  int best;     // NO_CLASS if its scores are not all finite
-};
-
-struct Job {
-  Cloud cloud;
-  Column intensity;
-  float intensity_scale;
-  float dim;
-  float max_metres;
-  Projection projection;
-  float means[5];
-  float stds[5];
-  int class_count;
-  const u32* class_labels;
-  const float* weights;  // null without kNN
-  float reach;
-
-  int* pixel_of;
-  u64* nearest;
-  Pixel* pixels;
-  float* input;
-  const float* output;
-  Results results;
-  float* probabilities;  // null unless they are wanted
-};
-
-// See survey.py.
-struct Counters {
-  int valid;
-  int outside;
-  int lit;
-  int glaring;
-  int dim;
-  int filled;
-  int not_finite;
-};
+// The steps around a RangeNet++ network.
+#include "segmentation/rangenet/knn.cuh"
 
 // Returns whether the point has an intensity.
 DEVICE bool read_intensity(const Job& job, int point, float& scaled) {
@@ -123,51 +80,11 @@ KERNEL choose_classes(FRAME) {
   }
 }
 
-// The class that a point's nearest neighbours vote for, or 0 if none of them votes.
-DEVICE int vote(const Job& job, int pixel, float range) {
-  const int width = job.projection.width, height = job.projection.height;
-  const Pixel* pixels = job.pixels;
-  const float *weights = job.weights, reach = job.reach;
-  float distances[KNN];
-  int ballots[KNN];
-  for (int k = 0; k < KNN; ++k) distances[k] = INF, ballots[k] = 0;
-
-  const int left = pixel % width - SEARCH / 2, top = pixel / width - SEARCH / 2;
-#pragma unroll(SEARCH <= 7 ? SEARCH : 1)
-  for (int row = 0; row < SEARCH; ++row)
-#pragma unroll
-    for (int column = 0; column < SEARCH; ++column) {  // without branches, so that the loads go out together
-      const int x = left + column, y = top + row;
-      const bool inside = x >= 0 && y >= 0 && x < width && y < height;
-      const Pixel fetched = pixels[inside ? y * width + x : pixel], other = inside ? fetched : Pixel{0, 0};
-      const bool centre = row == SEARCH / 2 && column == SEARCH / 2;
-      const float weighed = centre ? 0 : fabsf(other.range - range) * weights[row * SEARCH + column];
-      const float distance = weighed > reach ? INF : weighed;
-#pragma unroll
-      for (int k = KNN - 1; k >= 0; --k) {  // insert it behind its equals
-        const bool moves = k > 0 && distance < distances[k - 1], replaced = distance < distances[k];
-        ballots[k] = moves ? ballots[k - 1] : replaced ? other.best : ballots[k];
-        distances[k] = moves ? distances[k - 1] : replaced ? distance : distances[k];
-      }
-    }
-
-  int winner = 0, most = 0;
-  for (int ballot : ballots) {
-    int votes = 0;
-    for (int other : ballots) votes += other == ballot;
-    if (ballot > 0 && (votes > most || (votes == most && ballot < winner))) winner = ballot, most = votes;
-  }
-  return winner;
-}
-
 KERNEL label_points(FRAME) {
-  for (int i : each_thread_in_whole_warps(job.cloud.count)) {
+  for (int i : each_thread_in_whole_blocks(job.cloud.count)) {
     const int pixel = i < job.cloud.count ? job.pixel_of[i] : INVALID;
     int best = pixel == INVALID ? NO_CLASS : job.pixels[pixel].best;
-    if (best != NO_CLASS && job.weights)
-      if (const int winner = vote(job, pixel, range_of(read_point(job.cloud, i)))) best = winner;
-
-    __syncwarp();  // lanes that write together cross the bus together
+    if (job.weights) best = class_after_vote(job, pixel, pixel == INVALID ? 0 : range_of(read_point(job.cloud, i)), best);
     if (i >= job.cloud.count) continue;
     const bool known = best != NO_CLASS;
     write_result(job.results, i, pixel != INVALID, known ? job.class_labels[best] : 0, known ? score_at(job, pixel, best) : 0);

@@ -11,7 +11,7 @@ DIM = 1 / 16
 
 
 class Survey(NamedTuple):
-    """Counts of valid points, unless said otherwise. `Counters` in rangenet.cu has the same members."""
+    """Counts of valid points, unless said otherwise. `Counters` in job.cuh has the same members."""
 
     valid: int
     outside: int
