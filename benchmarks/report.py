@@ -4,11 +4,13 @@ python benchmarks/report.py [FILE.json]
 """
 
 import json
+import math
 import re
 import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from targets import targets
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -27,8 +29,8 @@ COMPARISONS = [
 ]
 
 
-def milliseconds(value):
-    return f"{value:.3g}" if value < 100 else f"{value:.0f}"
+def digits(value):
+    return f"{value:.3g}" if value < 100 else f"{value:,.0f}"
 
 
 def table(head, rows):
@@ -45,9 +47,9 @@ def comparison_table(results):
     rows = [
         [
             work,
-            milliseconds(ours),
+            digits(ours),
             peer,
-            milliseconds(theirs),
+            digits(theirs),
             f"{theirs / ours:,.{int(theirs < 10 * ours)}f}×",
         ]
         if ours and theirs
@@ -57,10 +59,23 @@ def comparison_table(results):
     return table(["Work", "Ours, ms", "Peer", "Its ms", "Ratio"], rows)
 
 
+def target_table(results):
+    def cells(figure, relation, limit, unit):
+        met = figure <= limit if relation == "≤" else figure >= limit
+        reached = (
+            ["missing", ""] if math.isnan(figure) else [f"{digits(figure)}{unit}", "yes" if met else "**no**"]
+        )
+        return [f"{relation} {limit:,}{unit}", *reached]
+
+    return table(
+        ["What", "Target", "Reached", "Met"], [[what, *cells(*rest)] for what, *rest in targets(results)]
+    )
+
+
 def full_table(results):
     def cells(result):
         if "p50" in result:
-            return [milliseconds(result["p50"]), milliseconds(result["p99"]), result.get("check", "")]
+            return [digits(result["p50"]), digits(result["p99"]), result.get("check", "")]
         return ["", "", f"{result['lost']:.1%} lost; {result['check']}" if "lost" in result else "missing"]
 
     return table(
@@ -92,6 +107,7 @@ def main():
     sections = {
         "machine": f"{machine['gpu']}; {machine['cpu']}; {versions}.",
         "comparisons": comparison_table(results),
+        "targets": target_table(results),
         "everything": full_table(results),
     }
     page = (DOCS / "performance.md").read_text("utf-8")

@@ -62,6 +62,7 @@ constexpr int LARGEST = 8, STRIPES = WARP;
 struct Stripe {
   double sum[3];
   Box box;
+  double padding[10];  // to a cache line
 };
 
 struct Crop {

@@ -1,5 +1,6 @@
 """The topics of the pose node."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
@@ -17,7 +18,7 @@ from ..wire.markers import LINE_LIST, SPHERE_LIST, Markers, encode_markers
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.vision import encode_detections_2d
 from . import Outputs
-from .identity import colours_of, id_texts
+from .identity import Identities
 
 _KEYPOINT = np.dtype([*((name, np.float32) for name in ("u", "v", "score", "x", "y", "z")), ("id", np.int32)])
 _BONE_WIDTH, _JOINT_SIZE = 0.02, 0.05  # metres
@@ -44,7 +45,7 @@ class PoseOutputs:
     def _detections(self) -> Bytes:
         poses = self.poses
         return encode_detections_2d(
-            self.header, poses.boxes, self._names(), poses.scores, id_texts(len(poses), self.tracks)
+            self.header, poses.boxes, self._names(), poses.scores, self._identities.texts
         )
 
     def _keypoints(self) -> Bytes:
@@ -72,35 +73,37 @@ class PoseOutputs:
         return encode_markers(self.header, groups)
 
     def _lists(self, namespace: str, kind: int, size: float, points: list[HostArray]) -> Markers:
-        drawn = np.flatnonzero([len(own) for own in points])  # RViz objects to an empty list
+        drawn = [i for i, own in enumerate(points) if len(own)]  # RViz objects to an empty list
         scale = (size, 0, 0) if kind == LINE_LIST else (size, size, size)
-        shapes, colours = (
-            np.tile([0, 0, 0, 0, 0, 0, 1, *scale], (len(drawn), 1)),
-            colours_of(len(points), self.tracks),
-        )
-        return Markers(namespace, kind, drawn, shapes, colours[drawn], points=[points[i] for i in drawn])
+        shapes = np.tile([0, 0, 0, 0, 0, 0, 1, *scale], (len(drawn), 1))
+        colours = [self._identities.colours[i] for i in drawn]
+        return Markers(namespace, kind, drawn, shapes, colours, points=[points[i] for i in drawn])
 
     def _image(self) -> Bytes:
-        picture, count = to_bgr(self.image), len(self.poses)
-        labels = zip(self._names(), id_texts(count, self.tracks), self.poses.scores, strict=True)
-        captions = [
-            f"{name}{' #' * bool(identity)}{identity} {score:.2f}" for name, identity, score in labels
-        ]
-        draw_poses(
-            picture, self.poses, captions, colours_of(count, self.tracks), bones(self.detector.keypoint_names)
-        )
-        return encode_image(self.header, Image.from_array(picture))
+        return encode_image(self.header, Image.from_array(self.picture()))
+
+    def picture(self) -> HostArray:
+        """The image in BGR, with the poses drawn on it."""
+        picture, identities = to_bgr(self.image), self._identities
+        labels = zip(self._names(), identities.texts, self.poses.scores, strict=True)
+        captions = [f"{name}{' #' * bool(text)}{text} {score:.2f}" for name, text, score in labels]
+        draw_poses(picture, self.poses, captions, identities.colours, bones(self.detector.keypoint_names))
+        return picture
+
+    @functools.cached_property
+    def _identities(self) -> Identities:
+        return Identities(len(self.poses), self.tracks)
 
     def _names(self) -> list[str]:
         return [self.detector.class_name(number) for number in self.poses.classes.tolist()]
 
 
 def draw_poses(
-    picture: HostArray, poses: Poses, captions: list[str], colours: HostArray, skeleton: list[tuple[int, int]]
+    picture: HostArray, poses: Poses, captions: list[str], colours: list[int], skeleton: list[tuple[int, int]]
 ) -> None:
     pen = max(round(sum(picture.shape[:2]) / 700), 1)
     for i in reversed(range(len(poses))):  # the best on top
-        colour = tuple(int(colours[i]).to_bytes(3, "little"))
+        colour = tuple(colours[i].to_bytes(3, "little"))
         left, top, right, bottom = poses.boxes[i].round().astype(int).tolist()
         cv2.rectangle(picture, (left, top), (right, bottom), colour, pen)
         origin = left + pen, max(top - 3 * pen, 12 * pen)

@@ -1,19 +1,15 @@
-"""How the first `count` detections are told apart: by their tracks if there are any, else by their order."""
+"""How detections are told apart: by their tracks if there are any, else by their order."""
 
-import numpy as np
-
-from ..gpu.arrays import HostArray
 from ..labels import PALETTE
 from ..tracking import Tracks
 
-
-def colours_of(count: int, tracks: Tracks | None) -> HostArray:
-    return PALETTE[(tracks.ids[:count] if tracks else np.arange(count)) % len(PALETTE)]
+_COLOURS: list[int] = PALETTE.tolist()
 
 
-def id_texts(count: int, tracks: Tracks | None) -> list[str]:
-    return (
-        [str(identity) if identity >= 0 else "" for identity in tracks.ids[:count].tolist()]
-        if tracks
-        else [""] * count
-    )
+class Identities:
+    def __init__(self, count: int, tracks: Tracks | None) -> None:
+        ids = tracks.ids.tolist() if tracks else range(count)
+        self.numbers = [identity if identity >= 0 else ~place for place, identity in enumerate(ids)]
+        """All different: what is beyond `max_tracks` gets a number below 0."""
+        self.texts = [str(identity) if identity >= 0 else "" for identity in ids] if tracks else [""] * count
+        self.colours = [_COLOURS[identity % len(_COLOURS)] for identity in ids]

@@ -1,9 +1,9 @@
 """The topics of clustering and tracking."""
 
 import functools
-import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from ..clustering import Clusters
 from ..frames import Cloud
 from ..frames.packing import pack_points
 from ..gpu.arrays import Array, HostArray
-from ..labels import PALETTE, UNKNOWN, LabelTable
+from ..labels import UNKNOWN, LabelTable
 from ..tracking import Tracks
 from ..wire import Bytes, Header
 from ..wire.markers import ARROW, CUBE, TEXT, Markers, encode_markers
 from ..wire.sensor import encode_cloud
 from ..wire.vision import encode_detections_3d, poses_and_sizes
 from . import Outputs
-from .identity import colours_of, id_texts
+from .identity import Identities
 
 _TRACK = np.dtype([*((name, np.float32) for name in ("x", "y", "z", "vx", "vy", "vz")), ("id", np.int32)])
 _THINNEST = 0.05  # metres; RViz warns of a zero scale and shows nothing
@@ -59,7 +59,7 @@ class ObjectOutputs:
         header, cloud, intensity, labels = self.scan
         if labels is None and cloud.has("label"):
             labels = cloud.column("label")
-        palette = colours_of(len(self.clusters), self.tracks) if len(self.clusters) else PALETTE
+        palette = np.array(self._identities.colours or [0], np.uint32)
         extras = {"label": labels, "cluster": self.clusters.labels}
         return encode_cloud(header, pack_points(cloud, intensity, extras, "cluster", palette))
 
@@ -73,29 +73,27 @@ class ObjectOutputs:
     def _detections(self) -> Bytes:
         found = self.clusters
         return encode_detections_3d(
-            self.header, self._shapes, found.centroids, self._names, found.scores, self._id_texts
+            self.header, self._shapes, found.centroids, self._names, found.scores, self._identities.texts
         )
 
     def _markers(self) -> Bytes:
         count = min(len(self.clusters), self.max_markers)
-        shapes, colours, ids = self._shapes[:count].copy(), colours_of(count, self.tracks), np.arange(count)
+        shapes = self._shapes[:count].copy()
         np.maximum(shapes[:, 7:], _THINNEST, out=shapes[:, 7:])
-        if self.tracks:  # what is not tracked gets a number below 0, since ids must differ
-            ids = np.where(self.tracks.ids[:count] < 0, ~ids, self.tracks.ids[:count])
-        groups = [Markers("boxes", CUBE, ids, shapes, colours, alpha=0.35)]
+        ids, colours = self._identities.numbers[:count], self._identities.colours[:count]
 
-        texts = list(map(_caption, self._names[:count], self._id_texts))
-        if named := list(itertools.compress(range(count), texts)):
-            rows = slice(count) if len(named) == count else np.array(named)
-            places = shapes[rows].copy()
+        def some(namespace: str, kind: int, shown: list[Any], shapes: HostArray) -> Markers:
+            return Markers(namespace, kind, [*compress(ids, shown)], shapes, [*compress(colours, shown)])
+
+        groups = [Markers("boxes", CUBE, ids, shapes, colours, alpha=0.35)]
+        texts = list(map(_caption, self._names[:count], self._identities.texts))
+        if any(texts):
+            places = shapes.copy() if all(texts) else shapes[[*compress(range(count), texts)]]
             places[:, 2] += places[:, 9] / 2 + _TEXT_HEIGHT
             places[:, 7:] = _TEXT_HEIGHT
-            groups.append(
-                Markers("labels", TEXT, ids[rows], places, colours[rows], 1, [*filter(None, texts)])
-            )
+            groups.append(some("labels", TEXT, texts, places)._replace(texts=[*filter(None, texts)]))
         if self.tracks:
-            moving, arrows = _arrows(self.clusters.boxes[:count], self.tracks.velocities[:count])
-            groups.append(Markers("velocities", ARROW, ids[moving], arrows, colours[moving]))
+            groups.append(some("velocities", ARROW, *_arrows(shapes, self.tracks.velocities[:count])))
         return encode_markers(self.header, groups)
 
     @functools.cached_property
@@ -107,18 +105,19 @@ class ObjectOutputs:
         return self.label_table.names_of(self.clusters.classes.tolist())
 
     @functools.cached_property
-    def _id_texts(self) -> list[str]:
-        return id_texts(len(self.clusters), self.tracks)
+    def _identities(self) -> Identities:
+        return Identities(len(self.clusters), self.tracks)
 
 
-@functools.lru_cache(maxsize=4096)
 def _caption(name: str, identity: str) -> str:
     return identity if name == UNKNOWN else f"{name} {identity}".rstrip()
 
 
-def _arrows(boxes: HostArray, velocities: HostArray) -> tuple[HostArray, HostArray]:
+def _arrows(boxes: HostArray, velocities: HostArray) -> tuple[list[bool], HostArray]:
     """Which boxes move, and for those an arrow to where they will be in a second."""
-    arrows, vx, vy = boxes.copy(), velocities[:, 0], velocities[:, 1]
-    arrows[:, 3], arrows[:, 4:6], arrows[:, 6] = np.hypot(vx, vy), _ARROW_WIDTH, np.arctan2(vy, vx)
-    moving = arrows[:, 3] >= _SLOWEST_ARROW
-    return moving, poses_and_sizes(arrows[moving])
+    arrows, (vx, vy, _) = boxes.copy(), velocities.T.astype(np.float64)
+    half_yaw = np.arctan2(vy, vx) / 2
+    arrows[:, 5], arrows[:, 6] = np.sin(half_yaw), np.cos(half_yaw)
+    arrows[:, 7], arrows[:, 8:] = np.hypot(vx, vy), _ARROW_WIDTH
+    moving = arrows[:, 7] >= _SLOWEST_ARROW
+    return moving.tolist(), arrows[moving]

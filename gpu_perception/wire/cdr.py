@@ -13,6 +13,7 @@ from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 Bytes: TypeAlias = bytes | memoryview
 """A whole message."""
 
+_LENGTH = struct.Struct("I")
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
 
@@ -137,12 +138,12 @@ def strings(texts: Iterable[str]) -> list[bytes]:
 def _as_member(member: int | str | bytes | Header) -> bytes:
     if isinstance(member, Header):
         return words(*member)
-    return _padded(member) if isinstance(member, str | bytes) else struct.pack("I", member % 2**32)
+    return _padded(member) if isinstance(member, str | bytes) else _LENGTH.pack(member % 2**32)
 
 
 def _encode(value: str | bytes) -> bytes:
-    encoded = value.replace("\0", "").encode(errors="replace") if isinstance(value, str) else value
-    return struct.pack("I", len(encoded) + 1) + encoded + b"\0"
+    encoded = value.replace("\0", "").encode("utf-8", "replace") if isinstance(value, str) else value
+    return _LENGTH.pack(len(encoded) + 1) + encoded + b"\0"
 
 
 @functools.lru_cache(maxsize=16384)

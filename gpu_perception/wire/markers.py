@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from .cdr import Bytes, Header, Writer, words
+from .cdr import Bytes, Header, Writer, strings, words
 
 ARROW, CUBE, LINE_LIST, SPHERE_LIST, TEXT = 0, 1, 5, 7, 9
 _ADD = 0
@@ -20,6 +20,8 @@ _FOREVER = words(0, 0, False)  # lifetime; frame_locked
 _BEFORE_TEXT = words(0, "", Header(0, 0, b""), "", 0, 0)
 # mesh_resource; mesh_file: filename, data; mesh_use_embedded_materials
 _AFTER_TEXT = words("", "", 0, False)
+_UP_TO_TEXT = _FOREVER + words(0) + _BEFORE_TEXT
+_AFTER_POINTS = _BEFORE_TEXT + words("") + _AFTER_TEXT
 _UNMOVED = np.eye(1, 10, 6)
 
 
@@ -28,11 +30,11 @@ class Markers(NamedTuple):
 
     namespace: str
     kind: int
-    ids: HostArray
+    ids: Sequence[int]
     shapes: HostArray
     """(m, 10): position, quaternion and scale."""
-    colours: HostArray
-    """(m,) 0xRRGGBB."""
+    colours: Sequence[int]
+    """0xRRGGBB."""
     alpha: float = 1
     texts: Sequence[str] = ()
     points: Sequence[HostArray] = ()
@@ -43,35 +45,30 @@ def encode_markers(header: Header, groups: Sequence[Markers]) -> Bytes:
     """The array starts by deleting what the last one showed."""
     writer, common = Writer(), words(header)
     writer.put("I", 1 + sum(len(group.ids) for group in groups))
-    writer.rows(common, [_DELETE_ALL], _UNMOVED, [_back(0, 0, "")])
+    writer.rows(common, [_DELETE_ALL], _UNMOVED, [_without_text(0, 0)])
     for group in groups:
-        fronts = list(map(_front, repeat(group.namespace), group.ids.tolist(), repeat(group.kind)))
-        colours = group.colours.tolist()
-        if not group.points:
-            backs = map(_back, colours, repeat(group.alpha), group.texts or repeat(""))
+        name, alpha = words(group.namespace), group.alpha
+        pack_front = struct.Struct(f"{len(name)}s 3i").pack
+        fronts = list(map(pack_front, repeat(name), group.ids, repeat(group.kind), repeat(_ADD)))
+        if group.points:  # lists of differing length, so one at a time
+            for i, points in enumerate(group.points):
+                back = _rgba(group.colours[i], alpha) + _FOREVER + words(len(points))
+                writer.rows(common, [fronts[i]], group.shapes[i : i + 1], [back])
+                writer.put("d" * points.size + f"{len(_AFTER_POINTS)}s", *points.flat, _AFTER_POINTS)
+        elif group.texts:
+            parts = map(_rgba, group.colours, repeat(alpha)), repeat(_UP_TO_TEXT), strings(group.texts)
+            backs = map(b"".join, zip(*parts, repeat(_AFTER_TEXT)))
             writer.rows(common, fronts, group.shapes, list(backs))
-        for i, points in enumerate(group.points):  # lists of differing length, so one at a time
-            back = _before_points(colours[i], group.alpha, len(points))
-            writer.rows(common, [fronts[i]], group.shapes[i : i + 1], [back])
-            rest = _after_points("")
-            writer.put("d" * points.size + f"{len(rest)}s", *points.flat, rest)
+        else:
+            writer.rows(common, fronts, group.shapes, list(map(_without_text, group.colours, repeat(alpha))))
     return writer.finish()
 
 
-@functools.lru_cache(maxsize=8192)  # a track's markers differ only in their shape from frame to frame
-def _front(namespace: str, identity: int, kind: int) -> bytes:
-    return words(namespace, identity, kind, _ADD)
+@functools.lru_cache(maxsize=1024)
+def _rgba(colour: int, alpha: float) -> bytes:
+    return struct.pack("4f", *(part / 255 for part in colour.to_bytes(3, "big")), alpha)
 
 
-@functools.lru_cache(maxsize=8192)
-def _back(colour: int, alpha: float, text: str) -> bytes:
-    return _before_points(colour, alpha, 0) + _after_points(text)
-
-
-def _before_points(colour: int, alpha: float, count: int) -> bytes:
-    rgba = struct.pack("4f", *(part / 255 for part in colour.to_bytes(3, "big")), alpha)
-    return rgba + _FOREVER + words(count)
-
-
-def _after_points(text: str) -> bytes:
-    return _BEFORE_TEXT + words(text) + _AFTER_TEXT
+@functools.lru_cache(maxsize=1024)
+def _without_text(colour: int, alpha: float) -> bytes:
+    return _rgba(colour, alpha) + _FOREVER + words(0) + _AFTER_POINTS

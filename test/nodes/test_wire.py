@@ -121,10 +121,10 @@ def test_3d_detections(headers):
 
 
 def test_markers(headers):
-    ids = np.arange(len(TEXTS))
+    ids = range(len(TEXTS))
     shapes, colours = (
         np.tile([1, 2, 3, 0, 0, 0, 1, 4, 5, 6], (len(ids), 1)),
-        np.full(len(ids), 0xFF0000, np.uint32),
+        [0xFF0000] * len(ids),
     )
     groups = [
         Markers("a", CUBE, ids, shapes, colours, 0.5),
@@ -148,7 +148,7 @@ def test_markers(headers):
 
 def test_markers_with_points(headers):
     lists = [np.arange(6.0).reshape(2, 3), np.empty((0, 3)), np.ones((1, 3))]
-    group = Markers("a", LINE_LIST, np.arange(3), np.ones((3, 10)), np.zeros(3, np.uint32), points=lists)
+    group = Markers("a", LINE_LIST, range(3), np.ones((3, 10)), [0] * 3, points=lists)
     markers = deserialize_message(encode_markers(headers[0], [group]), MarkerArray).markers[1:]
     assert [[[p.x, p.y, p.z] for p in marker.points] for marker in markers] == [
         points.tolist() for points in lists

@@ -7,15 +7,14 @@ DEVICE Pixel fetch(const Pixel* pixel) {
   return {__int_as_float(bits.x), bits.y};
 }
 
-// Calls visit(distance, class) for each pixel of the window. It has no branches, so its loads go out together.
+// Calls visit(distance, class) for each pixel of the window. It has no branches, so a row's loads go out together.
 template <class Visit>
 DEVICE void for_each_neighbour(const Job& job, int pixel, float range, Visit visit) {
-  constexpr int ROWS_AT_ONCE = SEARCH <= 7 ? SEARCH : 1;
   const int width = job.projection.width, height = job.projection.height;
   const int left = pixel % width - SEARCH / 2, top = pixel / width - SEARCH / 2;
   const Pixel* pixels = job.pixels;
   const float* weights = job.weights;
-#pragma unroll ROWS_AT_ONCE
+#pragma unroll 1  // fetching longer code would take longer than running it
   for (int row = 0; row < SEARCH; ++row)
 #pragma unroll
     for (int column = 0; column < SEARCH; ++column) {
