@@ -52,7 +52,8 @@ DEVICE int find_cell(const Job& job, const Key& key) {
 }
 
 KERNEL clear_scratch(FRAME) {
-  for (int i : each_thread(LARGEST * STRIPES)) job.stripes[i] = {{}, empty_box()};
+  for (int i : each_warp(LARGEST * STRIPES))
+    if (lane() == 0) job.stripes[i] = {{}, empty_box()};
   empty_slots(job);
 }
 

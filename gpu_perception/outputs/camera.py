@@ -27,20 +27,21 @@ _BONE_WIDTH, _JOINT_SIZE = 0.02, 0.05  # metres
 @dataclass
 class PoseOutputs:
     header: Header
-    image: Image
+    image_size: tuple[int, int]
+    """Height and width."""
     detector: PoseDetector
     poses: Poses
     tracks: Tracks | None
     joints: HostArray | None = None
     """In metres, once there is depth."""
 
-    def outputs(self) -> Outputs:
-        return {
-            "detections": self._detections,
-            "keypoints": self._keypoints,
-            "markers": self._markers,
-            "image": self._image,
-        }
+    def outputs(self, image: Image) -> Outputs:
+        """The image is not kept, so that its memory serves the next frame while poses wait for depth."""
+        drawn = {"image": lambda: encode_image(self.header, Image.from_array(self.drawn_on(image)))}
+        return {"detections": self._detections, **self.of_joints(), **drawn}
+
+    def of_joints(self) -> Outputs:
+        return {"keypoints": self._keypoints, "markers": self._markers}
 
     def _detections(self) -> Bytes:
         poses = self.poses
@@ -79,12 +80,9 @@ class PoseOutputs:
         colours = [self._identities.colours[i] for i in drawn]
         return Markers(namespace, kind, drawn, shapes, colours, points=[points[i] for i in drawn])
 
-    def _image(self) -> Bytes:
-        return encode_image(self.header, Image.from_array(self.picture()))
-
-    def picture(self) -> HostArray:
-        """The image in BGR, with the poses drawn on it."""
-        picture, identities = to_bgr(self.image), self._identities
+    def drawn_on(self, image: Image) -> HostArray:
+        """A copy in BGR."""
+        picture, identities = to_bgr(image), self._identities
         labels = zip(self._names(), identities.texts, self.poses.scores, strict=True)
         captions = [f"{name}{' #' * bool(text)}{text} {score:.2f}" for name, text, score in labels]
         draw_poses(picture, self.poses, captions, identities.colours, bones(self.detector.keypoint_names))

@@ -12,7 +12,7 @@ def segmentation_outputs(
     header: Header, cloud: Cloud, segmenter: LidarSegmenter, result: Segmentation
 ) -> Outputs:
     def points() -> Bytes:
-        intensity = segmenter.settings.intensity_field or cloud.intensity_name
+        intensity = segmenter.settings.intensity_of(cloud)
         extras = {"label": result.labels, "score": result.scores}
         return encode_cloud(
             header, pack_points(cloud, intensity, extras, "label", segmenter.label_table.palette)

@@ -30,7 +30,7 @@ class LidarPipelineNode(ClusteringNode):
         segmentation = segmenter(cloud, transform=to_target)
         outputs = segmentation_outputs(header, cloud, segmenter, segmentation)
         if self.always_runs() or any(map(self.is_wanted, ClusteringNode.OUTPUTS)):
-            intensity = segmenter.settings.intensity_field or cloud.intensity_name
+            intensity = segmenter.settings.intensity_of(cloud)
             return outputs | self.cluster(Scan(header, cloud, intensity, segmentation.labels), to_target)
         return {name: make for name, make in outputs.items() if name != "points"}
 

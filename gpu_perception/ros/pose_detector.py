@@ -60,8 +60,8 @@ class PoseDetectorNode(PerceptionNode):
         detector = self.stage(PoseDetector)
         poses = detector(image)
         tracks = self.stage(PoseTracker)(poses, header.seconds) if self.always_runs() else None
-        result = PoseOutputs(header, image, detector, poses, tracks)
-        outputs = result.outputs()
+        result = PoseOutputs(header, (image.height, image.width), detector, poses, tracks)
+        outputs = result.outputs(image)
         if self.is_wanted("keypoints") or self.is_wanted("markers"):
             for subscription in self._depth.subscriptions:
                 subscription.deliver_waiting()
@@ -76,9 +76,8 @@ class PoseDetectorNode(PerceptionNode):
         return outputs
 
     def _lift(self, result: PoseOutputs) -> None:
-        size = result.image.height, result.image.width
         tolerance = self.parameters.get(DepthSettings).depth_tolerance
-        result.joints = self._depth.lift(result.header, size, result.poses, tolerance)
+        result.joints = self._depth.lift(result.header, result.image_size, result.poses, tolerance)
 
     def _on_depth(self) -> None:
         """A picture whose depth comes late gets its keypoints a second time, now in 3D."""
@@ -87,8 +86,7 @@ class PoseDetectorNode(PerceptionNode):
             if result.joints is not None:
                 for _ in range(place + 1):
                     self._awaiting_depth.popleft()
-                outputs = result.outputs()
-                self.publish({name: outputs[name] for name in ("keypoints", "markers")})
+                self.publish(result.of_joints())
                 return
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import SettingError
+from ..frames import Cloud
 from ..gpu.arrays import Array
 from ..inference import NetworkSettings
 from ..settings import setting
@@ -52,6 +53,10 @@ class SegmenterSettings(LidarSettings, NetworkSettings):
         super().__post_init__()
         if self.search and self.search % 2 == 0:
             raise SettingError(f"search must be odd, not {self.search}")
+
+    def intensity_of(self, cloud: Cloud) -> str | None:
+        """The name of its intensity field."""
+        return self.intensity_field or cloud.intensity_name
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 Bytes: TypeAlias = bytes | memoryview
 """A whole message."""
 
-_LENGTH = struct.Struct("I")
+_LITTLE_ENDIAN, _BIG_ENDIAN = ({code: struct.Struct(order + code) for code in "?BiI"} for order in "<>")
+_LENGTH = _LITTLE_ENDIAN["I"]
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
 
@@ -37,14 +38,14 @@ class Reader:
     def __init__(self, message: Bytes) -> None:
         if bytes(message[:2]) not in (b"\0\0", b"\0\1"):
             raise FrameError("the message is not in plain CDR")
-        self._order = "<" if message[1] else ">"
+        self._numbers = _LITTLE_ENDIAN if message[1] else _BIG_ENDIAN
         self._body, self._at = memoryview(message)[_PREAMBLE:], 0
 
     def number(self, code: str) -> Any:
         """One number, by its `struct` code."""
-        size = struct.calcsize(code)
-        self._at += -self._at % size
-        return struct.unpack(self._order + code, self._take(size))[0]
+        form = self._numbers[code]
+        self._at += -self._at % form.size
+        return form.unpack(self._take(form.size))[0]
 
     def blob(self) -> memoryview:
         """A uint8 sequence, as a view."""

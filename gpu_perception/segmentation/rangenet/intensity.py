@@ -26,7 +26,7 @@ class IntensityChooser:
         self._choice = Intensity(None, 1)
 
     def current(self, cloud: Cloud, settings: SegmenterSettings) -> Intensity:
-        field = settings.intensity_field or cloud.intensity_name
+        field = settings.intensity_of(cloud)
         if settings.intensity_scale or not len(cloud):
             return Intensity(field, settings.intensity_scale)
         if cloud.fields != self._layout:
@@ -40,11 +40,11 @@ class IntensityChooser:
         if settings.intensity_scale or not (too_bright or too_dark):
             return False
         before = self._choice
-        self._choice = self._choose(cloud, settings.intensity_field, may_brighten=too_dark)
+        self._choice = self._choose(cloud, settings, may_brighten=too_dark)
         return self._choice != before
 
-    def _choose(self, cloud: Cloud, given_field: str, may_brighten: bool) -> Intensity:
-        field = given_field or cloud.intensity_name or ""
+    def _choose(self, cloud: Cloud, settings: SegmenterSettings, may_brighten: bool) -> Intensity:
+        field = settings.intensity_of(cloud) or ""
         values = _lit(cloud, field)
         if may_brighten and (values % 1 == 0).all() and values.max(initial=0) <= 16:
             return self._choice  # a dark scene, not another scale
@@ -53,7 +53,7 @@ class IntensityChooser:
             return Intensity(field, 1)
         # An Ouster's intensity is a photon count; since firmware 2.1 its reflectivity is calibrated to 0–255.
         if (
-            not given_field
+            not settings.intensity_field
             and cloud.has("reflectivity")
             and 1 < _lit(cloud, "reflectivity").max(initial=0) <= 255
         ):
