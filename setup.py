@@ -3,21 +3,19 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "gpu_perception"
-NODES = [
-    "brightness_filter",
-    "euclidean_clusterer",
-    "lidar_pipeline",
-    "lidar_segmenter",
-    "player",
-    "pose_detector",
-    "sobel_filter",
-]
+
+
+def for_cuda(major):
+    # A Jetson's TensorRT comes with JetPack. Releases of TensorRT for RTX after 1.4 refuse Hopper GPUs.
+    return [f"cupy-cuda{major}x[ctk]>=14", f"tensorrt-rtx-cu{major}~=1.4.0; platform_machine == 'x86_64'"]
+
 
 setup(
     name=NAME,
     version="0.1.0",
     description="People and keypoints, lidar segmentation, clustering and image filters on the GPU.",
     license="Apache-2.0",
+    python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     package_data={"": ["*.cu", "*.cuh", "py.typed"]},
     data_files=[
@@ -25,19 +23,30 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/config", glob("config/*")),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        # Not entry points: pip would put those in bin/, where ROS does not look.
+        (f"lib/{NAME}", glob("nodes/*")),
     ],
+    entry_points={"console_scripts": [f"gpu-perception = {NAME}.cli.__main__:main"]},
+    # scripts/test runs on exactly these oldest versions too.
     install_requires=[
-        "huggingface_hub",
-        "mcap",
-        "numpy",
-        "onnx",
-        "onnxruntime",
-        "opencv-python-headless",
-        "rosbags",
-        "ruamel.yaml",
-        "scipy",
+        "click>=8.0.3",
+        "huggingface_hub>=0.23",
+        "mcap>=1.1",
+        "numpy>=1.22",
+        "onnx>=1.14",
+        "onnxruntime>=1.16.3",
+        "opencv-python-headless>=4.5.4.60",
+        "pypcd4>=1.4",
+        "rosbags>=0.11",
+        "ruamel.yaml>=0.17.16",
+        "scipy>=1.8",
+        "tqdm>=4.57",
     ],
-    extras_require={"test": ["hypothesis", "pytest", "scikit-image"]},
-    entry_points={"console_scripts": [f"{node} = {NAME}.ros.executables:{node}" for node in NODES]},
+    extras_require={
+        "cuda12": for_cuda(12),
+        "cuda13": for_cuda(13),
+        "view": ["rerun-sdk>=0.23"],
+        "test": ["hypothesis>=6.36", "pytest>=7", "scikit-image>=0.19.2"],
+    },
     zip_safe=False,
 )

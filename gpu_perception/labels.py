@@ -116,11 +116,12 @@ _SEMANTIC_KITTI_NAMES = {
     80: "pole",
     81: "traffic-sign",
 }
-_MOVING = {252: 10, 253: 31, 254: 30, 255: 32, 256: 16, 257: 13, 258: 18, 259: 20}
+MOVING = {252: 10, 253: 31, 254: 30, 255: 32, 256: 16, 257: 13, 258: 18, 259: 20}
+"""The label that each moving thing has at rest."""
 
 SEMANTIC_KITTI = LabelTable(
     names=_SEMANTIC_KITTI_NAMES
-    | {label: f"moving-{_SEMANTIC_KITTI_NAMES[at]}" for label, at in _MOVING.items()},
+    | {label: f"moving-{_SEMANTIC_KITTI_NAMES[at]}" for label, at in MOVING.items()},
     colours={0: 0x000000, GROUND: 0x5B7F95, NOT_GROUND: 0xFFB000},
 )
 """The ids of the SemanticKITTI data set, which hold wherever no model says otherwise."""

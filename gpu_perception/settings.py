@@ -107,6 +107,11 @@ def declared(settings: type) -> dict[str, Setting]:
     return _read_fields(settings)
 
 
+def declarations(classes: Iterable[type]) -> dict[str, Setting]:
+    """Those of several classes, which may share some."""
+    return {name: declaration for settings in classes for name, declaration in declared(settings).items()}
+
+
 @functools.cache
 def _read_fields(settings: type) -> dict[str, Setting]:
     found = {}

@@ -1,17 +1,27 @@
 # shellcheck shell=bash
-# The steps of with-ros. Each is skipped when its result is up to date. Messages go to standard error.
+# The steps of with-ros and with-oldest. Each is skipped when its result is up to date. Messages go to standard error.
 
 home=$root/.env
 # colcon's scripts break in a path with a space.
 [[ $home != *" "* ]] || home=${XDG_CACHE_HOME:-$HOME/.cache}/gpu_perception-env-$(sha256sum <<<"$root" | cut -c1-8)
 home=${GPU_PERCEPTION_ENV:-$home}
 requirements=$root/scripts/requirements
+sources=(gpu_perception nodes launch config resource package.xml setup.cfg setup.py)
 STAND_IN=isaacsim-ros2==6.2.0.0
 UV_VERSION=0.13.15
 TENSORRT_RTX_VERSION=1.4.0.76 # later ones refuse Hopper GPUs
 
-say() { echo "with-ros: $*" >&2; }
+say() { echo "${0##*/}: $*" >&2; }
 fail() { say "$@"; exit 1; }
+
+# Until descriptor 9 is closed.
+lock_home() {
+  [[ $home == /* && $home != *" "* ]] || fail "set GPU_PERCEPTION_ENV to an absolute path without spaces, not $home"
+  mkdir -p "$home"
+  touch "$home/COLCON_IGNORE"
+  exec 9>"$home/lock"
+  flock 9
+}
 
 has_sourced_ros() { [[ -n ${ROS_DISTRO:-} && -n ${AMENT_PREFIX_PATH:-} ]]; }
 
@@ -39,19 +49,19 @@ find_uv() {
   fi
 }
 
-# Prints a Python 3.12 that runs; a pyenv shim of that name may not.
+# find_python VERSION: prints one that runs; a pyenv shim of that name may not.
 find_python() {
-  local python
-  for python in python3.12 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.12*/bin/python "$home/python/bin/python"; do
+  local python own=$home/python$1
+  for python in "python$1" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1"*/bin/python "$own/bin/python"; do
     "$python" -c 'import sqlite3, ssl, sys; print(sys.executable)' 2>/dev/null && return
   done
-  say "installing Python 3.12 into $home"
+  say "installing Python $1 into $home"
   if type -P micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$home/python" --override-channels --channel conda-forge python=3.12 >&2
-    echo "$home/python/bin/python"
+    micromamba create --quiet --yes --prefix "$own" --override-channels --channel conda-forge "python=$1" >&2
+    echo "$own/bin/python"
   else
     export UV_PYTHON_INSTALL_DIR=$home/uv/python
-    uv python install --no-bin 3.12 >&2 && uv python find --managed-python 3.12
+    uv python install --no-bin "$1" >&2 && uv python find --managed-python "$1"
   fi
 }
 
@@ -125,7 +135,7 @@ use_stand_in() {
   prefix=$home/$distro ros=$home/ros/isaacsim/exts/isaacsim.ros2.core/$distro
   mkdir -p "$prefix"
   find_uv
-  python=$(find_python) || fail "found no Python 3.12"
+  python=$(find_python 3.12) || fail "found no Python 3.12"
   once "$prefix/venv.stamp" "$prefix $python" make_venv "$python"
   enter_venv
   once "$home/ros.stamp" "$STAND_IN" download_stand_in
@@ -151,10 +161,32 @@ download_stand_in() {
   uv pip install --quiet --no-deps --target "$home/ros" "$STAND_IN"
 }
 
+use_oldest() {
+  local python
+  unset AMENT_PREFIX_PATH PYTHONPATH ROS_DISTRO
+  prefix=$home/oldest
+  mkdir -p "$prefix"
+  find_uv
+  python=$(find_python 3.10) || fail "found no Python 3.10"
+  once "$prefix/venv.stamp" "$prefix $python $(<"$root/setup.py")" make_venv "$python"
+  enter_venv
+  once "$prefix/build.stamp" "$(hash_sources)" install_wheel
+}
+
+install_wheel() {
+  say "installing gpu_perception and its oldest dependencies into $prefix"
+  rm -rf "$prefix/source"
+  mkdir "$prefix/source" # setuptools builds in the source's folder
+  (cd "$root" && cp -r "${sources[@]}" "$prefix/source")
+  uv pip install --quiet --resolution lowest-direct --reinstall-package gpu_perception "$prefix/source[test]"
+}
+
+hash_sources() {
+  (cd "$root" && find "${sources[@]}" -type f ! -name '*.pyc' -print0 | sort -z | xargs -0 sha256sum)
+}
+
 build_package() {
-  local sources
-  sources=$(cd "$root" && find gpu_perception launch config resource package.xml setup.* -type f ! -name '*.pyc' -print0 | sort -z | xargs -0 sha256sum)
-  once "$prefix/build.stamp" "$prefix $sources" colcon_build
+  once "$prefix/build.stamp" "$prefix $(hash_sources)" colcon_build
   set +u
   # shellcheck disable=SC1091
   source "$prefix/install/local_setup.bash"

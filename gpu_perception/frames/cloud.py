@@ -38,22 +38,25 @@ class Column(NamedTuple):
 
     def floats(self) -> HostArray:
         with np.errstate(over="ignore", invalid="ignore"):
-            return self._view().astype(np.float32).reshape(-1)
+            return self.values().astype(np.float32)
 
     def labels(self) -> HostArray:
         """As uint32; what does not fit is clamped, and NaN is 0."""
-        values = self._view().reshape(-1)
+        values = self.values()
         if values.dtype.kind != "u" or values.itemsize > 4:
             with np.errstate(invalid="ignore"):
                 values = np.nan_to_num(values.astype(np.float64)).clip(0, 2**32 - 1)
         return values.astype(np.uint32)
 
-    def _view(self) -> HostArray:
+    def values(self) -> HostArray:
+        """In their own type."""
         dtype = DTYPES[self.datatype].newbyteorder(">" if self.big_endian else "<")
         if not self.width * self.height:
             return np.empty(0, dtype)
         strides = (self.row_step, self.point_step)
-        return np.ndarray((self.height, self.width), dtype, to_host(self.data), self.offset, strides)
+        return np.ndarray((self.height, self.width), dtype, to_host(self.data), self.offset, strides).reshape(
+            -1
+        )
 
 
 class Cloud(Frame):

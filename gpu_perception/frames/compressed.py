@@ -9,18 +9,22 @@ from ..errors import FrameError
 from .encodings import ENCODINGS
 from .image import Image, check_size
 
+JPEG, PNG = b"\xff\xd8", b"\x89PNG"
+"""How they start."""
+
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def decompress(data: bytes, described: str = "") -> Image:
     """`described` is CompressedImage's `format`, such as "rgb8; jpeg compressed bgr8"."""
+    what = f"the compressed image ({described!r}, {len(data)} bytes)"
+    check_header(data, what)
     try:
-        check_size(*_size(data, described))
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except (struct.error, cv2.error):
+    except cv2.error:
         pixels = None
     if pixels is None:
-        raise FrameError(f"the compressed image ({described!r}, {len(data)} bytes) is damaged or cut short")
+        raise FrameError(f"{what} is damaged or cut short")
 
     # The first name is the camera's encoding. It describes the pixels only if they were not converted.
     original, _, how = described.partition(";")
@@ -31,12 +35,17 @@ def decompress(data: bytes, described: str = "") -> Image:
     return Image.from_array(pixels, name if trusted and fits else None)
 
 
-def _size(data: bytes, described: str) -> tuple[int, int]:
-    """Width and height from the header alone: a few kilobytes can unpack to gigabytes."""
-    if data.startswith(b"\x89PNG"):
-        return struct.unpack_from(">II", data, 16)
-    if not data.startswith(b"\xff\xd8"):
-        raise FrameError(f"the compressed image ({described!r}) is neither JPEG nor PNG")
+def check_header(data: bytes, what: str) -> None:
+    """Before decoding, since a few kilobytes can unpack to gigabytes."""
+    if not data.startswith((JPEG, PNG)):
+        raise FrameError(f"{what} is neither JPEG nor PNG")
+    try:
+        check_size(*(struct.unpack_from(">II", data, 16) if data.startswith(PNG) else _jpeg_size(data)))
+    except struct.error:
+        raise FrameError(f"{what} is damaged or cut short") from None
+
+
+def _jpeg_size(data: bytes) -> tuple[int, int]:
     at = 2
     while True:
         marker, length = struct.unpack_from(">xBH", data, at)

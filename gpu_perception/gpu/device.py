@@ -8,25 +8,35 @@ from dataclasses import dataclass
 
 from ..errors import DeviceError
 from ..log import logger
+from . import remedies
 
+_DRIVER = "libcuda.so.1"
 _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
 
 
 @dataclass(frozen=True)
 class Device:
     kind: str
-    reason: str
-    degraded: bool = False
-    """A GPU is there, but the work runs on the CPU."""
+    finding: str
+    remedy: str = ""
+    """The command that would get the work onto a GPU that is there."""
+
+    @property
+    def degraded(self) -> bool:
+        return bool(self.remedy)
+
+    @property
+    def reason(self) -> str:
+        return f"the GPU cannot be used: {self.finding}; {self.remedy}" if self.degraded else self.finding
 
 
 def choose_device(wanted: str, missing: Callable[[], str | None] | None = None) -> Device:
     """Resolve the `device` setting. `missing` names what else the stage lacks to run on CUDA, if anything."""
     if wanted == "cpu":
         return Device("cpu", "device is cpu")
-    device = _probe()
+    device = probe()
     if device.kind == "cuda" and missing and (lack := missing()):
-        device = _unusable(lack)
+        device = Device("cpu", lack, remedies.tensorrt(cuda_version()[0]))
     if wanted == "cuda":
         if device.kind != "cuda":
             raise DeviceError(f"device is cuda, but {device.reason}")
@@ -61,33 +71,36 @@ def _announce_once(device: Device) -> None:
     )
 
 
-def _unusable(why: str) -> Device:
-    return Device("cpu", f"the GPU cannot be used: {why}", degraded=True)
-
-
 @functools.cache
-def _probe() -> Device:
+def probe() -> Device:
     # The driver is asked first, so that "no GPU" and "a GPU but no CuPy" get different answers.
     try:
-        driver = ctypes.CDLL("libcuda.so.1")
+        status = ctypes.CDLL(_DRIVER).cuInit(0)
     except OSError:
         return Device("cpu", "no NVIDIA driver is installed")
-    if status := driver.cuInit(0):
-        if status == _NO_DEVICE:
-            return Device("cpu", "no NVIDIA GPU is visible")
-        return _unusable(f"the driver does not start (CUDA error {status}); see nvidia-smi")
-    version = ctypes.c_int()
-    driver.cuDriverGetVersion(ctypes.byref(version))
+    if status == _NO_DEVICE:
+        return Device("cpu", "no NVIDIA GPU is visible")
+    if status:
+        return Device("cpu", f"the driver does not start (CUDA error {status})", remedies.DRIVER)
     try:
         import cupy
     except ImportError as error:
         problem = "is not installed" if error.name == "cupy" else f"does not import ({_one_line(error)})"
-        return _unusable(f"CuPy {problem}; pip install cupy-cuda{version.value // 1000}x")
+        return Device("cpu", f"CuPy {problem}", remedies.cupy(cuda_version()[0]))
     try:
         cupy.zeros(1).any().item()  # needs the compiler, its headers and the device
     except Exception as error:
-        return _unusable(f"CuPy cannot run a kernel ({_one_line(error)})")
+        return Device(
+            "cpu", f"CuPy cannot run a kernel ({_one_line(error)})", remedies.toolkit(*cuda_version())
+        )
     return Device("cuda", f"found {gpu_name()}")
+
+
+def cuda_version() -> tuple[int, int]:
+    """The newest that the driver supports."""
+    version = ctypes.c_int()
+    ctypes.CDLL(_DRIVER).cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000, version.value % 1000 // 10
 
 
 def _one_line(error: Exception) -> str:

@@ -33,7 +33,7 @@ def missing_cuda_runtime() -> str | None:
 
         if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
             return None
-    return "networks need TensorRT or ONNX Runtime for CUDA; pip install tensorrt"
+    return "networks need TensorRT or ONNX Runtime for CUDA"
 
 
 def load_network(path: Path, device: str, settings: NetworkSettings, fit_input: FitInput) -> Network:

@@ -1,11 +1,13 @@
-"""Recorded data: bags, folders of scans and pictures, and the built-in scene."""
+"""Recorded data: bags, scans, pictures, videos, and the built-in scene."""
 
 from pathlib import Path
 
 from ..errors import FrameError
 from .recording import Message, Recording
 
-__all__ = ["Message", "Recording", "open_recording"]
+__all__ = ["Message", "Recording", "find_bag", "open_recording"]
+
+_BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 
 
 def open_recording(source: str, fps: float = 10) -> Recording:
@@ -18,8 +20,20 @@ def open_recording(source: str, fps: float = 10) -> Recording:
     path = Path(source).expanduser()
     if not path.exists():
         raise FrameError(f"{path.absolute()} does not exist")
-    if path.suffix.lower() in (".bag", ".mcap", ".db3") or (path / "metadata.yaml").exists():
+    if bag := find_bag(path):
         from .bags import BagRecording
 
-        return BagRecording(path)
+        return BagRecording(bag)
     return FileRecording(path, fps)
+
+
+def find_bag(path: Path) -> Path | None:
+    """The bag that the path names: its file, its folder, or a folder that holds nothing else."""
+    if not path.is_dir():
+        return path if path.suffix.lower() in _BAG_SUFFIXES else None
+    files = [file for file in path.glob("[!.]*") if file.is_file()]
+    if not any(map(find_bag, files)) and not any(path.glob("*.zstd")):
+        return None
+    if (path / "metadata.yaml").exists():
+        return path
+    return find_bag(files[0]) if len(files) == 1 else None

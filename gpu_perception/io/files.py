@@ -1,40 +1,30 @@
-"""KITTI scans and pictures, as one file or a folder."""
+"""Scans and pictures, as one file or a folder."""
 
 import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from ..errors import FrameError
-from ..frames import Cloud, Image
 from ..log import logger
 from ..wire import Header
 from ..wire.sensor import encode_cloud, encode_image
-from .recording import CLOUD, IMAGE, START, Message
-
-_PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-# Where the odometry and the raw KITTI downloads keep them.
-_SCAN_FOLDERS = (".", "velodyne", "velodyne_points/data")
-_PICTURE_FOLDERS = (".", "image_2", "image_02/data")
+from ..wire.types import CLOUD, IMAGE
+from . import pictures, scans
+from .recording import START, Message
 
 
-def read_scan(path: Path) -> Cloud:
-    data = path.read_bytes()
-    if len(data) % 16:
-        raise FrameError(f"its {len(data)} bytes are no whole number of 16-byte points")
-    return Cloud.from_array(np.frombuffer(data, "<f4").reshape(-1, 4))
+def find_scans(path: Path) -> list[Path]:
+    """A folder's scans are in it, or where KITTI's odometry and raw downloads keep them."""
+    return _find(path, (".", "velodyne", "velodyne_points/data"), scans.SUFFIXES)
 
 
-def read_picture(path: Path) -> Image:
-    """Upright as its EXIF says, grey or BGR, at its own depth."""
-    data = np.fromfile(path, np.uint8)
-    pixels = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
-    if pixels is None:
-        raise FrameError("it is not a picture that OpenCV can read")
-    return Image.from_array(pixels)
+def find_pictures(path: Path) -> list[Path]:
+    return _find(path, (".", "image_2", "image_02/data"), pictures.SUFFIXES)
+
+
+def stem(path: Path) -> str:
+    return path.name[: -len(".pcd.bin")] if path.name.lower().endswith(".pcd.bin") else path.stem
 
 
 class FileRecording:
@@ -42,35 +32,39 @@ class FileRecording:
 
     def __init__(self, path: Path, fps: float) -> None:
         self._period = round(1e9 / fps)
-        self._scans = _find(path, _SCAN_FOLDERS, (".bin",))
-        self._pictures = _find(path, _PICTURE_FOLDERS, _PICTURES)
-        self.topics = ({"points": CLOUD} if self._scans else {}) | (
-            {"image": IMAGE} if self._pictures else {}
-        )
+        self._scans, self._pictures = find_scans(path), find_pictures(path)
+        self.topics = {"points": CLOUD} if self._scans else {}
+        if self._pictures:
+            self.topics["image"] = IMAGE
         if not self.topics:
-            raise FrameError(f"{path} is no bag, and holds neither KITTI scans (.bin) nor pictures")
+            raise FrameError(f"{path} is no bag, and holds neither scans (.bin, .pcd) nor pictures")
 
     def __iter__(self) -> Iterator[Message]:
         for number, paths in enumerate(itertools.zip_longest(self._scans, self._pictures)):
             time = START + number * self._period
             for path in filter(None, paths):
                 try:
-                    if path is paths[0]:
-                        yield Message("points", time, encode_cloud(Header.at(time, "lidar"), read_scan(path)))
-                    else:
-                        yield Message(
-                            "image", time, encode_image(Header.at(time, "camera"), read_picture(path))
-                        )
+                    yield _scan_message(path, time) if path is paths[0] else _picture_message(path, time)
                 except (FrameError, OSError) as error:
                     logger.error("skipping %s: %s", path, error)
 
 
+def _scan_message(path: Path, time: int) -> Message:
+    return Message("points", time, encode_cloud(Header.at(time, "lidar"), scans.read_scan(path)))
+
+
+def _picture_message(path: Path, time: int) -> Message:
+    return Message("image", time, encode_image(Header.at(time, "camera"), pictures.read_picture(path)))
+
+
 def _find(path: Path, folders: tuple[str, ...], suffixes: tuple[str, ...]) -> list[Path]:
     for folder in folders:
-        files = [path] if path.is_file() else (path / folder).glob("[!.]*")
-        if found := [file for file in files if file.suffix.lower() in suffixes]:
-            # frame2 comes before frame10
-            return sorted(
-                found, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name)
-            )
+        files = (path / folder).glob("[!.]*") if path.is_dir() else [path]
+        if found := [file for file in files if file.suffix.lower() in suffixes and not file.is_dir()]:
+            return sorted(found, key=_natural_order)
     return []
+
+
+def _natural_order(file: Path) -> tuple[str, str]:
+    """frame2 comes before frame10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name), file.name

@@ -5,8 +5,6 @@ from typing import NamedTuple, Protocol
 
 from ..wire import Bytes
 
-CLOUD, IMAGE = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/Image"
-
 START = 10**9
 """The first stamp of a source without times. To tf, 0 would mean "the latest"."""
 
@@ -26,3 +24,7 @@ class Recording(Protocol):
     def __iter__(self) -> Iterator[Message]:
         """From the start, in the order of time."""
         ...
+
+
+def is_latched(topic: str) -> bool:
+    return topic.endswith("tf_static")

@@ -8,27 +8,35 @@ from ..frames import Cloud, Image
 from ..log import logger
 from ..wire import Header
 from ..wire.sensor import encode_camera_info, encode_cloud, encode_image
-from .recording import CLOUD, IMAGE, START, Message
+from ..wire.types import CAMERA_INFO, CLOUD, IMAGE
+from .recording import START, Message
 from .scene import cast
 
 _FRAMES = 30
 _CAMERA = np.array([[500, 0, 255.5], [0, 500, 255.5], [0, 0, 1]])
 
 
+def photo() -> Image | None:
+    """None without scikit-image."""
+    try:
+        from skimage.data import astronaut
+    except ImportError:
+        return None
+    return Image.from_array(astronaut(), "rgb8")
+
+
 class SceneRecording:
     def __init__(self, fps: float) -> None:
         self._fps = fps
         self.topics = {"points": CLOUD}
-        try:
-            from skimage.data import astronaut
-        except ImportError:
+        if not (picture := photo()):
             logger.warning("the scene has no photo without scikit-image")
         else:
-            self._photo = Image.from_array(astronaut(), "rgb8")
+            self._photo = picture
             # The photo hangs as a poster, 2 m away and turned aside, which gives it a depth image.
             millimetres = 2000 / (1 - 0.5 * (np.arange(512) - _CAMERA[0, 2]) / _CAMERA[0, 0])
             self._depth = Image.from_array(np.tile(millimetres.astype(np.uint16), (512, 1)), "16UC1")
-            self.topics |= {"image": IMAGE, "depth": IMAGE, "camera_info": "sensor_msgs/msg/CameraInfo"}
+            self.topics |= {"image": IMAGE, "depth": IMAGE, "camera_info": CAMERA_INFO}
 
     def __iter__(self) -> Iterator[Message]:
         for number in range(_FRAMES):

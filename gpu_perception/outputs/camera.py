@@ -13,12 +13,19 @@ from ..pose import PoseDetector, Poses
 from ..pose.depth import VISIBLE
 from ..pose.skeletons import bones
 from ..tracking import Tracks
-from ..wire import Bytes, Header
+from ..wire import Bytes, Header, types
 from ..wire.markers import LINE_LIST, SPHERE_LIST, Markers, encode_markers
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.vision import encode_detections_2d
 from . import Outputs
 from .identity import Identities
+
+TOPICS = {
+    "detections": types.DETECTIONS_2D,
+    "keypoints": types.CLOUD,
+    "markers": types.MARKERS,
+    "image": types.IMAGE,
+}
 
 _KEYPOINT = np.dtype([*((name, np.float32) for name in ("u", "v", "score", "x", "y", "z")), ("id", np.int32)])
 _BONE_WIDTH, _JOINT_SIZE = 0.02, 0.05  # metres
@@ -45,9 +52,7 @@ class PoseOutputs:
 
     def _detections(self) -> Bytes:
         poses = self.poses
-        return encode_detections_2d(
-            self.header, poses.boxes, self._names(), poses.scores, self._identities.texts
-        )
+        return encode_detections_2d(self.header, poses.boxes, self.names, poses.scores, self.identities.texts)
 
     def _keypoints(self) -> Bytes:
         table = np.empty(self.poses.keypoints.shape[:2], _KEYPOINT)
@@ -62,41 +67,47 @@ class PoseOutputs:
     def _markers(self) -> Bytes:
         if self.joints is None:
             return encode_markers(self.header, [])
-        shown = (self.poses.keypoints[..., 2] > VISIBLE) & np.isfinite(self.joints).all(axis=2)
-        ends = np.array(bones(self.detector.keypoint_names), int).reshape(-1, 2)
-        people = list(zip(self.joints, shown, strict=True))
-        lines = [joints[ends[seen[ends].all(axis=1)].ravel()] for joints, seen in people]
-        dots = [joints[seen] for joints, seen in people]
+        lines, dots = self.skeletons()
         groups = [
             self._lists("bones", LINE_LIST, _BONE_WIDTH, lines),
             self._lists("joints", SPHERE_LIST, _JOINT_SIZE, dots),
         ]
         return encode_markers(self.header, groups)
 
+    def skeletons(self) -> tuple[list[HostArray], list[HostArray]]:
+        """For each person, the two ends of each bone that is seen, and the joints that are."""
+        assert self.joints is not None
+        shown = (self.poses.keypoints[..., 2] > VISIBLE) & np.isfinite(self.joints).all(axis=2)
+        ends = np.array(bones(self.detector.keypoint_names), int).reshape(-1, 2)
+        people = list(zip(self.joints, shown, strict=True))
+        lines = [joints[ends[seen[ends].all(axis=1)].ravel()] for joints, seen in people]
+        return lines, [joints[seen] for joints, seen in people]
+
     def _lists(self, namespace: str, kind: int, size: float, points: list[HostArray]) -> Markers:
         drawn = [i for i, own in enumerate(points) if len(own)]  # RViz objects to an empty list
         scale = (size, 0, 0) if kind == LINE_LIST else (size, size, size)
         shapes = np.tile([0, 0, 0, 0, 0, 0, 1, *scale], (len(drawn), 1))
-        colours = [self._identities.colours[i] for i in drawn]
+        colours = [self.identities.colours[i] for i in drawn]
         return Markers(namespace, kind, drawn, shapes, colours, points=[points[i] for i in drawn])
 
     def drawn_on(self, image: Image) -> HostArray:
         """A copy in BGR."""
-        picture, identities = to_bgr(image), self._identities
-        labels = zip(self._names(), identities.texts, self.poses.scores, strict=True)
+        picture, identities = to_bgr(image), self.identities
+        labels = zip(self.names, identities.texts, self.poses.scores, strict=True)
         captions = [f"{name}{' #' * bool(text)}{text} {score:.2f}" for name, text, score in labels]
-        draw_poses(picture, self.poses, captions, identities.colours, bones(self.detector.keypoint_names))
+        _draw_poses(picture, self.poses, captions, identities.colours, bones(self.detector.keypoint_names))
         return picture
 
     @functools.cached_property
-    def _identities(self) -> Identities:
+    def identities(self) -> Identities:
         return Identities(len(self.poses), self.tracks)
 
-    def _names(self) -> list[str]:
+    @functools.cached_property
+    def names(self) -> list[str]:
         return [self.detector.class_name(number) for number in self.poses.classes.tolist()]
 
 
-def draw_poses(
+def _draw_poses(
     picture: HostArray, poses: Poses, captions: list[str], colours: list[int], skeleton: list[tuple[int, int]]
 ) -> None:
     pen = max(round(sum(picture.shape[:2]) / 700), 1)

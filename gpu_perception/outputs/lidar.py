@@ -3,9 +3,11 @@
 from ..frames import Cloud, Image
 from ..frames.packing import pack_points, select_points
 from ..segmentation import LidarSegmenter, Segmentation
-from ..wire import Bytes, Header
+from ..wire import Bytes, Header, types
 from ..wire.sensor import encode_cloud, encode_image
 from . import Outputs
+
+TOPICS = {"points": types.CLOUD, "obstacles": types.CLOUD, "range_image": types.IMAGE}
 
 
 def segmentation_outputs(

@@ -13,12 +13,20 @@ from ..frames.packing import pack_points
 from ..gpu.arrays import Array, HostArray
 from ..labels import UNKNOWN, LabelTable
 from ..tracking import Tracks
-from ..wire import Bytes, Header
+from ..wire import Bytes, Header, types
 from ..wire.markers import ARROW, CUBE, TEXT, Markers, encode_markers
 from ..wire.sensor import encode_cloud
 from ..wire.vision import encode_detections_3d, poses_and_sizes
 from . import Outputs
 from .identity import Identities
+
+# The smallest first, so that a planner does not wait for RViz's cloud.
+TOPICS = {
+    "tracks": types.CLOUD,
+    "detections": types.DETECTIONS_3D,
+    "markers": types.MARKERS,
+    "points": types.CLOUD,
+}
 
 _TRACK = np.dtype([*((name, np.float32) for name in ("x", "y", "z", "vx", "vy", "vz")), ("id", np.int32)])
 _THINNEST = 0.05  # metres; RViz warns of a zero scale and shows nothing
@@ -59,7 +67,7 @@ class ObjectOutputs:
         header, cloud, intensity, labels = self.scan
         if labels is None and cloud.has("label"):
             labels = cloud.column("label")
-        palette = np.array(self._identities.colours or [0], np.uint32)
+        palette = np.array(self.identities.colours or [0], np.uint32)
         extras = {"label": labels, "cluster": self.clusters.labels}
         return encode_cloud(header, pack_points(cloud, intensity, extras, "cluster", palette))
 
@@ -73,20 +81,20 @@ class ObjectOutputs:
     def _detections(self) -> Bytes:
         found = self.clusters
         return encode_detections_3d(
-            self.header, self._shapes, found.centroids, self._names, found.scores, self._identities.texts
+            self.header, self._shapes, found.centroids, self.names, found.scores, self.identities.texts
         )
 
     def _markers(self) -> Bytes:
         count = min(len(self.clusters), self.max_markers)
         shapes = self._shapes[:count].copy()
         np.maximum(shapes[:, 7:], _THINNEST, out=shapes[:, 7:])
-        ids, colours = self._identities.numbers[:count], self._identities.colours[:count]
+        ids, colours = self.identities.numbers[:count], self.identities.colours[:count]
 
         def some(namespace: str, kind: int, shown: list[Any], shapes: HostArray) -> Markers:
             return Markers(namespace, kind, [*compress(ids, shown)], shapes, [*compress(colours, shown)])
 
         groups = [Markers("boxes", CUBE, ids, shapes, colours, alpha=0.35)]
-        texts = list(map(_caption, self._names[:count], self._identities.texts))
+        texts = list(map(caption, self.names[:count], self.identities.texts))
         if any(texts):
             places = shapes.copy() if all(texts) else shapes[[*compress(range(count), texts)]]
             places[:, 2] += places[:, 9] / 2 + _TEXT_HEIGHT
@@ -101,15 +109,15 @@ class ObjectOutputs:
         return poses_and_sizes(self.clusters.boxes)
 
     @functools.cached_property
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return self.label_table.names_of(self.clusters.classes.tolist())
 
     @functools.cached_property
-    def _identities(self) -> Identities:
+    def identities(self) -> Identities:
         return Identities(len(self.clusters), self.tracks)
 
 
-def _caption(name: str, identity: str) -> str:
+def caption(name: str, identity: str) -> str:
     return identity if name == UNKNOWN else f"{name} {identity}".rstrip()
 
 

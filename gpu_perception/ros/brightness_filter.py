@@ -2,12 +2,10 @@
 
 from typing import ClassVar
 
-from sensor_msgs import msg
-
 from ..filters import BrightnessFilter
 from ..frames import Image
 from ..outputs import Outputs
-from ..wire import Header
+from ..wire import Header, types
 from ..wire.sensor import encode_image
 from .inputs import Input, image_input
 from .node import PerceptionNode
@@ -18,7 +16,7 @@ class BrightnessFilterNode(PerceptionNode):
     NAME = "brightness_filter"
     STAGES = (BrightnessFilter,)
     SETTINGS = (CameraSettings,)
-    OUTPUTS: ClassVar = {"image": msg.Image}
+    OUTPUTS: ClassVar = {"image": types.IMAGE}
 
     def input(self) -> Input:
         # The output is in the input's encoding, which a conversion would lose.

@@ -2,30 +2,21 @@
 
 from typing import ClassVar
 
-from sensor_msgs.msg import PointCloud2
-from vision_msgs.msg import Detection3DArray
-from visualization_msgs.msg import MarkerArray
-
 from ..clustering import EuclideanClusterer
 from ..frames import Transform
 from ..labels import LabelTable
-from ..outputs import Outputs
+from ..outputs import Outputs, objects
 from ..outputs.objects import ObjectOutputs, Scan
+from ..outputs.settings import MarkerSettings, ObjectTrackSwitch
 from ..settings import Settings
 from ..tracking import ObjectTracker
 from .lidar_node import LidarNode
-from .settings import FrameSettings, MarkerSettings, ObjectTrackSwitch
+from .settings import FrameSettings
 
 
 class ClusteringNode(LidarNode):
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = (FrameSettings, ObjectTrackSwitch, MarkerSettings)
-    # The smallest first, so that a planner does not wait for RViz's cloud.
-    OUTPUTS: ClassVar[dict[str, type]] = {
-        "tracks": PointCloud2,
-        "detections": Detection3DArray,
-        "markers": MarkerArray,
-        "points": PointCloud2,
-    }
+    OUTPUTS = objects.TOPICS
 
     label_table: LabelTable
 
@@ -44,7 +35,7 @@ class ClusteringNode(LidarNode):
         self.details["oversized_clusters"] = self._oversized
 
         frames, tracks = self.parameters.get(FrameSettings), None
-        header = scan.header._replace(frame_id=frames.target_frame.encode() or scan.header.frame_id)
+        header = scan.header.in_frame(frames.target_frame)
         if self.always_runs():
             fixed = self.parameters.get(ObjectTrackSwitch).tracking_frame
             to_fixed = self.transforms.look_up(fixed, header, frames.tf_timeout)

@@ -10,26 +10,26 @@ from sensor_msgs import msg
 from ..errors import FrameError
 from ..frames import Image
 from ..frames.image import UnknownEncodingError, check_size
-from ..wire import Bytes, Header
+from ..wire import Bytes, Header, types
 from ..wire.cdr import Reader
 from ..wire.sensor import decode_cloud, decode_compressed_image, decode_image
 
 
 class Input(NamedTuple):
     topic: str
-    message_type: type
+    message_type: str
     decode: Callable[[Bytes], tuple[Header, Any]]
 
 
-POINTS = Input("points", msg.PointCloud2, decode_cloud)
+POINTS = Input("points", types.CLOUD, decode_cloud)
 
 
 def image_input(node: Node, transport: str, convert_others: bool = True) -> Input:
     if transport == "raw":
-        return Input("image", msg.Image, _decode_any_image if convert_others else decode_image)
+        return Input("image", types.IMAGE, _decode_any_image if convert_others else decode_image)
     # As image_transport does it: remap the base name, then add the suffix.
     base = node.resolve_topic_name("image").removesuffix("/compressed")
-    return Input(f"{base}/compressed", msg.CompressedImage, decode_compressed_image)
+    return Input(f"{base}/compressed", types.COMPRESSED_IMAGE, decode_compressed_image)
 
 
 def _decode_any_image(message: Bytes) -> tuple[Header, Image]:

@@ -1,12 +1,8 @@
 """The lidar_pipeline node: segmenter and clusterer in one process, the cloud staying on the GPU."""
 
-from typing import ClassVar
-
-from sensor_msgs.msg import Image, PointCloud2
-
 from ..clustering import EuclideanClusterer
 from ..frames import Cloud
-from ..outputs import Outputs
+from ..outputs import Outputs, lidar
 from ..outputs.lidar import segmentation_outputs
 from ..outputs.objects import Scan
 from ..segmentation import LidarSegmenter
@@ -18,7 +14,7 @@ from .clustering_node import ClusteringNode
 class LidarPipelineNode(ClusteringNode):
     NAME = "lidar_pipeline"
     STAGES = (LidarSegmenter, EuclideanClusterer, ObjectTracker)
-    OUTPUTS: ClassVar = ClusteringNode.OUTPUTS | {"obstacles": PointCloud2, "range_image": Image}
+    OUTPUTS = ClusteringNode.OUTPUTS | lidar.TOPICS
 
     def set_up(self) -> None:
         super().set_up()

@@ -1,11 +1,7 @@
 """The lidar_segmenter node."""
 
-from typing import ClassVar
-
-from sensor_msgs.msg import Image, PointCloud2
-
 from ..frames import Cloud
-from ..outputs import Outputs
+from ..outputs import Outputs, lidar
 from ..outputs.lidar import segmentation_outputs
 from ..segmentation import LidarSegmenter
 from ..wire import Header
@@ -17,7 +13,7 @@ class LidarSegmenterNode(LidarNode):
     NAME = "lidar_segmenter"
     STAGES = (LidarSegmenter,)
     SETTINGS = (FrameSettings,)
-    OUTPUTS: ClassVar = {"points": PointCloud2, "obstacles": PointCloud2, "range_image": Image}
+    OUTPUTS = lidar.TOPICS
 
     def process(self, header: Header, cloud: Cloud) -> Outputs:
         cloud, segmenter = self.resident(cloud), self.stage(LidarSegmenter)

@@ -10,6 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
+from rosidl_runtime_py.utilities import get_message
 
 from ..errors import FrameError, PerceptionError, SettingError
 from ..gpu.device import context_is_poisoned
@@ -41,7 +42,8 @@ class PerceptionNode(LifecycleNode):
     STAGES: ClassVar[tuple[type[Stage[Any]], ...]]
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
     """Those that are neither the stages' nor `NodeSettings`."""
-    OUTPUTS: ClassVar[dict[str, type]]
+    OUTPUTS: ClassVar[dict[str, str]]
+    """The message type of each."""
 
     @classmethod
     def settings_classes(cls) -> list[type[Settings]]:
@@ -66,7 +68,10 @@ class PerceptionNode(LifecycleNode):
         try:
             self._outputs = {
                 name: self.create_publisher(
-                    kind, f"~/{name}", max(settings.queue_size, 5), qos_overriding_options=_OVERRIDABLE
+                    get_message(kind),
+                    f"~/{name}",
+                    max(settings.queue_size, 5),
+                    qos_overriding_options=_OVERRIDABLE,
                 )
                 for name, kind in self.OUTPUTS.items()
             }

@@ -9,16 +9,12 @@ from rclpy.parameter import Parameter
 
 from ..errors import SettingError
 from ..log import logger
-from ..settings import Setting, Settings, declared, unknown_name
+from ..settings import Setting, Settings, declarations, declared, unknown_name
 
 S = TypeVar("S", bound=Settings)
 
 OF_ROS = ("use_sim_time", "qos_overrides.", "start_type_description_service", "keypoint_names")
 """How the names of the parameters start that are no settings."""
-
-
-def declarations(classes: Iterable[type[Settings]]) -> dict[str, Setting]:
-    return {name: declaration for settings in classes for name, declaration in declared(settings).items()}
 
 
 class Parameters:

@@ -16,6 +16,7 @@ from rosidl_runtime_py.utilities import get_message
 
 from ..errors import FrameError, SettingError
 from ..io import open_recording
+from ..io.recording import is_latched
 from ..log import logger
 from ..settings import Settings, setting
 from . import process, rcl
@@ -29,7 +30,7 @@ _ABSENT_AFTER = 30  # seconds without a sign of an awaited node
 
 @dataclass(frozen=True)
 class PlayerSettings(Settings):
-    source: str = setting("scene", "A bag, a KITTI folder, a folder of pictures, one such file, or scene.")
+    source: str = setting("scene", "A bag, a folder of scans or pictures, one such file, or scene.")
     rate: float = setting(1.0, "The speed; 2 is twice as fast as recorded.", between=(0.001, 1000))
     fps: float = setting(10.0, "Frames a second of a source without times.", between=(0.001, 1000))
     loop: bool = setting(False, "Start again at the end; stamps and /clock jump back.")
@@ -46,11 +47,7 @@ class Player(Node):
         self._outputs = {}
         for topic, kind in self._recording.topics.items():
             if topic not in _NOT_REPLAYED:
-                durability = (
-                    DurabilityPolicy.TRANSIENT_LOCAL
-                    if topic.endswith("tf_static")
-                    else DurabilityPolicy.VOLATILE
-                )
+                durability = DurabilityPolicy["TRANSIENT_LOCAL" if is_latched(topic) else "VOLATILE"]
                 try:
                     self._outputs[topic] = self.create_publisher(
                         get_message(kind), topic, QoSProfile(depth=10, durability=durability)

@@ -1,23 +1,20 @@
 """The pose_detector node."""
 
 from collections import deque
-from typing import ClassVar
 
 from rcl_interfaces.msg import ParameterDescriptor
-from sensor_msgs import msg
-from vision_msgs.msg import Detection2DArray
-from visualization_msgs.msg import MarkerArray
 
 from ..frames import Image
-from ..outputs import Outputs
+from ..outputs import Outputs, camera
 from ..outputs.camera import PoseOutputs
+from ..outputs.settings import DepthSettings, TrackSwitch
 from ..pose import PoseDetector
 from ..tracking import PoseTracker
 from ..wire import Header
 from .depth import Depth
 from .inputs import Input, image_input
 from .node import PerceptionNode
-from .settings import CameraSettings, DepthSettings, NodeSettings, TrackSwitch
+from .settings import CameraSettings, NodeSettings
 from .subscription import Subscription
 
 
@@ -25,12 +22,7 @@ class PoseDetectorNode(PerceptionNode):
     NAME = "pose_detector"
     STAGES = (PoseDetector, PoseTracker)
     SETTINGS = (TrackSwitch, DepthSettings, CameraSettings)
-    OUTPUTS: ClassVar = {
-        "detections": Detection2DArray,
-        "keypoints": msg.PointCloud2,
-        "markers": MarkerArray,
-        "image": msg.Image,
-    }
+    OUTPUTS = camera.TOPICS
 
     def set_up(self) -> None:
         if self.has_parameter("keypoint_names"):  # from an earlier model
@@ -76,8 +68,7 @@ class PoseDetectorNode(PerceptionNode):
         return outputs
 
     def _lift(self, result: PoseOutputs) -> None:
-        tolerance = self.parameters.get(DepthSettings).depth_tolerance
-        result.joints = self._depth.lift(result.header, result.image_size, result.poses, tolerance)
+        self._depth.lift(result, self.parameters.get(DepthSettings).depth_tolerance)
 
     def _on_depth(self) -> None:
         """A picture whose depth comes late gets its keypoints a second time, now in 3D."""

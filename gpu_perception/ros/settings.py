@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..outputs.settings import TargetSettings
 from ..settings import Settings, setting
 
 
@@ -25,13 +26,6 @@ class CameraSettings(Settings):
 
 
 @dataclass(frozen=True)
-class MarkerSettings(Settings):
-    max_markers: int = setting(
-        500, "Only so many of the largest clusters get markers.", between=(0, 100_000), live=True
-    )
-
-
-@dataclass(frozen=True)
 class NamingSettings(Settings):
     label_model: str = setting(
         "", "The model folder whose data_cfg.yaml names the labels; empty: SemanticKITTI."
@@ -39,28 +33,7 @@ class NamingSettings(Settings):
 
 
 @dataclass(frozen=True)
-class FrameSettings(Settings):
-    target_frame: str = setting("", "A frame with z up, for ground, crops and boxes; empty: the cloud's own.")
+class FrameSettings(TargetSettings):
     tf_timeout: float = setting(
         0.1, "Seconds that a cloud waits for its transforms.", between=(0, 10), live=True
-    )
-
-
-@dataclass(frozen=True)
-class TrackSwitch(Settings):
-    track: bool = setting(False, "Give detections ids that last from frame to frame.")
-
-
-@dataclass(frozen=True)
-class ObjectTrackSwitch(TrackSwitch):
-    tracking_frame: str = setting("", "A fixed frame, such as odom, for velocities over ground; empty: none.")
-
-
-@dataclass(frozen=True)
-class DepthSettings(Settings):
-    depth_tolerance: float = setting(
-        0.015,
-        "Seconds by which the stamps of a picture and its depth may differ.",
-        between=(0, 10),
-        live=True,
     )

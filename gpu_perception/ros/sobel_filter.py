@@ -2,12 +2,10 @@
 
 from typing import ClassVar
 
-from sensor_msgs import msg
-
 from ..filters import SobelFilter
 from ..frames import Image
 from ..outputs import Outputs
-from ..wire import Header
+from ..wire import Header, types
 from ..wire.sensor import encode_image
 from .inputs import Input, image_input
 from .node import PerceptionNode
@@ -18,7 +16,7 @@ class SobelFilterNode(PerceptionNode):
     NAME = "sobel_filter"
     STAGES = (SobelFilter,)
     SETTINGS = (CameraSettings,)
-    OUTPUTS: ClassVar = {"image": msg.Image}
+    OUTPUTS: ClassVar = {"image": types.IMAGE}
 
     def input(self) -> Input:
         return image_input(self, self.parameters.get(CameraSettings).transport)

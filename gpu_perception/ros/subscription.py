@@ -7,6 +7,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.waitable import NumberOfEntities, Waitable
+from rosidl_runtime_py.utilities import get_message
 
 from ..wire import Bytes
 from .rcl import Receiver
@@ -32,7 +33,7 @@ class Subscription(Waitable):
         self,
         node: Node,
         topic: str,
-        message_type: type,
+        message_type: str,
         settings: NodeSettings,
         callback: Callable[[Bytes], None],
         pinned: bool = False,
@@ -57,7 +58,7 @@ class Subscription(Waitable):
 
     def explain_silence(self) -> str:
         """Why nothing may be arriving."""
-        expected, publishers = f"sensor_msgs/msg/{self._type.__name__}", self._publishers()
+        expected, publishers = self._type, self._publishers()
         if not publishers:
             return "it has no publisher"
         if all(info.topic_type != expected for info in publishers):
@@ -84,7 +85,7 @@ class Subscription(Waitable):
     def _subscribe(self) -> None:
         reliability = ReliabilityPolicy[self.reliability.upper()]
         self._subscription = self._node.create_subscription(
-            self._type,
+            get_message(self._type),
             self._name,
             self._callback,
             QoSProfile(depth=self._settings.queue_size, reliability=reliability),

@@ -42,7 +42,7 @@ class Transforms:
 
     def look_up(self, target: str, header: Header, timeout: float) -> Transform | None:
         """From the header's frame to `target`, at its stamp. None if there is nothing to transform."""
-        source, target = header.frame_id.decode(errors="replace").lstrip("/"), target.lstrip("/")
+        source, target = header.frame_name, target.lstrip("/")
         if target in ("", source):
             return None
         stamp, end = Time(nanoseconds=max(header.sec * 10**9 + header.nanosec, 0)), time.monotonic() + timeout

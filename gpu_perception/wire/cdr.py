@@ -13,7 +13,7 @@ from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 Bytes: TypeAlias = bytes | memoryview
 """A whole message."""
 
-_LITTLE_ENDIAN, _BIG_ENDIAN = ({code: struct.Struct(order + code) for code in "?BiI"} for order in "<>")
+_LITTLE_ENDIAN, _BIG_ENDIAN = ({code: struct.Struct(order + code) for code in "?BiId"} for order in "<>")
 _LENGTH = _LITTLE_ENDIAN["I"]
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
@@ -28,6 +28,15 @@ class Header(NamedTuple):
     @classmethod
     def at(cls, nanoseconds: int, frame_id: str) -> "Header":
         return cls(*divmod(nanoseconds, 10**9), frame_id.encode())
+
+    def in_frame(self, frame_id: str) -> "Header":
+        """Unchanged if `frame_id` is empty."""
+        return self._replace(frame_id=frame_id.encode()) if frame_id else self
+
+    @property
+    def frame_name(self) -> str:
+        """As tf knows it."""
+        return self.frame_id.decode(errors="replace").lstrip("/")
 
     @property
     def seconds(self) -> float:

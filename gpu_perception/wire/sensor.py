@@ -83,6 +83,14 @@ def decode_depth(message: Bytes) -> tuple[Header, HostArray]:
     return header, np.ndarray((height, width), dtype, data, 0, (step, dtype.itemsize))
 
 
+def decode_camera_info(message: Bytes) -> tuple[tuple[int, int], HostArray]:
+    """The height and width that it was calibrated at, and K."""
+    reader = Reader(message)
+    _, height, width, _ = reader.header(), reader.number("I"), reader.number("I"), reader.text()
+    numbers = [reader.number("d") for _ in range(reader.number("I") + 9)]  # D comes first
+    return (height, width), np.reshape(numbers[-9:], (3, 3))
+
+
 def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> Bytes:
     """Of a camera without distortion."""
     writer, projection = Writer(), np.column_stack([matrix, np.zeros(3)])

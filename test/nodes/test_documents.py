@@ -7,7 +7,7 @@ import pytest
 from support.tables import NODES, parameter_table
 
 from gpu_perception.ros.launching.node_settings import LaunchSettings
-from gpu_perception.ros.parameters import declarations
+from gpu_perception.settings import declarations
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -2,11 +2,9 @@ import cv2
 import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, PointCloud2
-from support import data
+from support import bags, data
 from support.ros import cloud_message, pixels
 from vision_msgs.msg import Detection3DArray
 
@@ -19,23 +17,10 @@ CLOUD = "sensor_msgs/msg/PointCloud2"
 def write_bag(folder, kind, topic="/os/points"):
     """Three scans, a tenth of a second apart. Returns the path and the messages."""
     messages = [cloud_message(data.small_street()[i:]) for i in range(3)]
-    types = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
-    path = folder / ("drive.bag" if kind == "ros1" else "drive")
-    bag = (
-        rosbag1.Writer(path)
-        if kind == "ros1"
-        else rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind])
-    )
-    with bag:
-        connection = bag.add_connection(topic, CLOUD, typestore=types)
-        types = get_typestore(Stores.ROS2_HUMBLE)  # conversions go by the ROS 2 definitions
-        for i, message in enumerate(messages):
-            message.header.stamp.sec, message.header.stamp.nanosec = 50, i * 10**8
-            raw = serialize_message(message)
-            bag.write(
-                connection, 50 * 10**9 + i * 10**8, types.cdr_to_ros1(raw, CLOUD) if kind == "ros1" else raw
-            )
-    return path, messages
+    for i, message in enumerate(messages):
+        message.header.stamp.sec, message.header.stamp.nanosec = 50, i * 10**8
+    rows = [(topic, CLOUD, 50 + i / 10, serialize_message(message)) for i, message in enumerate(messages)]
+    return bags.write(folder, rows, kind), messages
 
 
 @pytest.mark.parametrize("kind", ["MCAP", "SQLITE3", "ros1"])

@@ -1,5 +1,6 @@
 import logging
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -79,9 +80,7 @@ def test_threads_may_share_a_stage(device):
 def test_a_gpu_without_cupy_keeps_a_warning_that_says_what_to_install():
     code = "import sys; sys.modules['cupy'] = None; import gpu_perception as g\n"
     code += "s = g.SobelFilter(); print(s.device, s.warnings)"
-    assert "cpu {'device': 'the GPU cannot be used: CuPy is not installed; pip install cupy-cuda1" in python(
-        code
-    )
+    assert re.search('cpu {.*: CuPy is not installed; pip install "?cupy-cuda1', python(code))
 
 
 class Foreign:

@@ -32,6 +32,13 @@ def constant_model(path, *outputs, size=(64, 64), metadata=None, dtype=np.float3
     return save(path, nodes, (1, 3, *size), shapes, constants, metadata, dtype)
 
 
+def one_person(folder):
+    """The command's flags for a model that always finds the same person, whose nose is not seen."""
+    keypoints = np.column_stack([20 + np.arange(17), 10 + 2 * np.arange(17), np.arange(17) > 0])
+    path = constant_model(folder / "person.onnx", [[10, 8, 50, 58, 0.75, 0, *keypoints.ravel()]])
+    return "--model", path, "--layout", "end2end"
+
+
 def mirror_model(path, height, width):
     """One detection, whose keypoint scores are the network's whole input."""
     count = 3 * height * width

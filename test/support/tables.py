@@ -2,9 +2,9 @@
 
 import importlib
 
-from gpu_perception.ros.parameters import declarations
 from gpu_perception.ros.player import PlayerSettings
 from gpu_perception.ros.settings import NodeSettings
+from gpu_perception.settings import declarations
 from gpu_perception.stage import StageSettings
 
 _NAMES = (

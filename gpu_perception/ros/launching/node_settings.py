@@ -6,13 +6,13 @@ from typing import Any
 from launch.logging import get_logger
 
 from ...errors import SettingError
-from ...settings import declared, unknown_name
+from ...settings import declarations, declared, unknown_name
 from ...stage import LidarSettings
 from ..brightness_filter import BrightnessFilterNode
 from ..euclidean_clusterer import EuclideanClustererNode
 from ..lidar_pipeline import LidarPipelineNode
 from ..lidar_segmenter import LidarSegmenterNode
-from ..parameters import OF_ROS, declarations
+from ..parameters import OF_ROS
 from ..player import PlayerSettings
 from ..pose_detector import PoseDetectorNode
 from ..settings import FrameSettings

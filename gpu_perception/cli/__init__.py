@@ -1,0 +1,1 @@
+"""The `gpu-perception` command: the stages on recorded data, without ROS."""

@@ -1,0 +1,64 @@
+"""Finds the subcommand, and turns errors and signals into messages and exit codes."""
+
+import importlib
+import logging
+import signal
+import sys
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from ..errors import PerceptionError
+from ..log import logger
+
+EXIT_BAD_SETUP = 2
+EXIT_INTERRUPTED = 130
+
+# Imported on demand, so that doctor runs where NumPy or OpenCV does not.
+_MODULES = dict.fromkeys(("pose", "segment", "cluster", "sobel", "brightness"), "process.commands") | {
+    "evaluate": "evaluate",
+    "build": "build",
+    "doctor": "doctor.command",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, _context: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, _context: click.Context, name: str) -> click.Command | None:
+        if name not in _MODULES:
+            return None
+        return getattr(importlib.import_module(f".{_MODULES[name]}", __package__), name)
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            logger.error("interrupted")
+            sys.exit(EXIT_INTERRUPTED)
+        except (PerceptionError, OSError) as error:
+            logger.error(error)
+            sys.exit(EXIT_BAD_SETUP)
+
+
+class _AboveTheBar(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        tqdm.write(level + record.getMessage(), file=sys.stderr)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="gpu_perception")
+def main() -> None:
+    """Find people and objects in recorded data, on the GPU or the CPU."""
+    logger.handlers = [_AboveTheBar()]
+    logger.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+if __name__ == "__main__":
+    main()

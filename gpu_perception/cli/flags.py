@@ -1,0 +1,40 @@
+"""Command-line flags from the declarations of settings."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import SettingError
+from ..settings import Setting, Settings, declarations, declared
+
+EXISTING_PATH = click.Path(exists=True, path_type=Path)
+
+_METAVARS = {int: "N", float: "X", str: "TEXT"}
+
+
+def flags_for(classes: Iterable[type[Settings]], without: Collection[str] = ()) -> list[click.Parameter]:
+    """A flag that is not given has the value None."""
+    return [_flag(setting) for name, setting in declarations(classes).items() if name not in without]
+
+
+def given(settings: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were given for this class."""
+    return {name: values[name] for name in declared(settings) if values.get(name) is not None}
+
+
+def _flag(setting: Setting) -> click.Option:
+    def check(_context: click.Context, _flag: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value is None else setting.check(value)
+        except SettingError as error:
+            raise click.BadParameter(str(error).removeprefix(f"{setting.name} ")) from None
+
+    name = setting.name.replace("_", "-")
+    default = ",".join(map(str, setting.default)) if setting.is_list else setting.default
+    text = setting.description + ("" if default in (None, "") else f"  [default: {str(default).lower()}]")
+    if setting.kind is bool:
+        return click.Option([f"--{name}/--no-{name}"], default=None, help=text)
+    metavar = "|".join(setting.choices) or _METAVARS[setting.kind] + ",…" * setting.is_list
+    return click.Option([f"--{name}"], metavar=metavar, callback=check, help=text)

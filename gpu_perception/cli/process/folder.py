@@ -1,0 +1,52 @@
+"""The output folder. Files are drafted in a hidden folder within it, and move into place once whole."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...errors import SettingError
+
+
+class OutputFolder:
+    def __init__(self, path: Path, inputs: Iterable[Path], title: str) -> None:
+        """`title` names the outputs that cover the whole run."""
+        self.path, self.title = path, title
+        path.mkdir(parents=True, exist_ok=True)
+        # KITTI's true labels lie beside its scans' folder, and have the names that ours get.
+        folders = {folder for file in inputs for folder in (file.parent.resolve(), file.resolve().parent)}
+        self._protected = folders | {
+            folder.parent / "labels" for folder in folders if folder.name == "velodyne"
+        }
+        self._drafts = tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path)
+
+    def __enter__(self) -> "OutputFolder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._drafts.cleanup()
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Before any work. Earlier results may be replaced, but nothing that lies with the inputs."""
+        if self.path.resolve() in self._protected:
+            for name in names:
+                if os.path.lexists(self.path / name):
+                    raise SettingError(
+                        f"{self.path / name} lies with the inputs and would be lost; give another -o"
+                    )
+
+    def draft(self, name: str) -> Path:
+        return Path(self._drafts.name) / name
+
+    def publish(self, name: str) -> None:
+        """A folder's files replace those of the same names."""
+        draft, final = self.draft(name), self.path / name
+        if draft.is_dir() and final.is_dir():
+            for file in draft.iterdir():
+                file.replace(final / file.name)
+        else:
+            draft.replace(final)
+
+    def write(self, name: str, content: bytes) -> None:
+        self.draft(name).write_bytes(content)
+        self.publish(name)

@@ -1,0 +1,115 @@
+"""segment and cluster."""
+
+import functools
+from dataclasses import dataclass
+
+from ...clustering import ClusterSettings, EuclideanClusterer
+from ...errors import SettingError
+from ...frames import Cloud, Transform
+from ...io.transforms import RecordedTransforms
+from ...labels import SEMANTIC_KITTI
+from ...outputs import lidar, objects
+from ...outputs.settings import MarkerSettings, ObjectTrackSwitch, TargetSettings
+from ...segmentation import LidarSegmenter, SegmenterSettings
+from ...settings import Settings, setting
+from ...tracking import ObjectTracker, TrackSettings
+from ...wire import Header
+from ..sources import SCANS, Item
+from .job import Job, Result
+
+
+@dataclass(frozen=True)
+class _SegmentSwitch(Settings):
+    segment: bool = setting(True, "Label the points first; if not, a cloud's own label field counts, if any.")
+
+
+class _LidarJob(Job):
+    READS = SCANS
+
+    def set_up(self) -> None:
+        self._target = self.settings(TargetSettings).target_frame
+        self._require_frame(self._target)
+
+    def _require_frame(self, frame: str) -> None:
+        if frame:
+            self._transforms.require(frame)
+
+    @functools.cached_property
+    def _transforms(self) -> RecordedTransforms:
+        return RecordedTransforms(self.bag("a target or tracking frame").bag)
+
+    def _look_up(self, frame: str, header: Header) -> Transform | None:
+        return self._transforms.look_up(frame, header) if frame else None
+
+    def _resident(self, cloud: Cloud) -> Cloud:
+        return self.timed("upload", cloud.to_device) if self.device == "cuda" else cloud
+
+
+class SegmentJob(_LidarJob):
+    """Label each point of lidar scans.
+
+    With --model, a RangeNet++ network gives classes. Without, the ground is 49 and the rest 99.
+    """
+
+    NAME, NAMESPACE = "segment", "/lidar_segmenter"
+    SETTINGS = SegmenterSettings, TargetSettings
+    TOPICS, FILES = lidar.TOPICS, ("points", "labels", "range_image")
+
+    def set_up(self) -> None:
+        super().set_up()
+        self._segmenter = self.stage(LidarSegmenter)
+
+    def process(self, item: Item, header: Header, cloud: Cloud) -> Result:
+        cloud, to_target = self._resident(cloud), self._look_up(self._target, header)
+        segmentation = self.timed("segment", self._segmenter, cloud, transform=to_target)
+        outputs = lidar.segmentation_outputs(header, cloud, self._segmenter, segmentation)
+        return Result(item, header, outputs, to_target=to_target)
+
+
+class ClusterJob(_LidarJob):
+    """Find the objects in lidar scans.
+
+    The points are labelled as by segment, and all but the ground are clustered.
+    """
+
+    NAME, NAMESPACE = "cluster", "/lidar"
+    SETTINGS = (
+        *(ClusterSettings, _SegmentSwitch, SegmenterSettings, TargetSettings),
+        *(ObjectTrackSwitch, TrackSettings, MarkerSettings),
+    )
+    TOPICS, FILES = objects.TOPICS | lidar.TOPICS, ("points", "labels", "detections")
+
+    def set_up(self) -> None:
+        super().set_up()
+        tracking, segments = self.settings(ObjectTrackSwitch), self.settings(_SegmentSwitch).segment
+        if tracking.tracking_frame and not tracking.track:
+            raise SettingError("--tracking-frame needs --track")
+        if self.settings(SegmenterSettings).model and not segments:
+            raise SettingError("--model and --no-segment contradict each other")
+        self._fixed, self._max_markers = tracking.tracking_frame, self.settings(MarkerSettings).max_markers
+        self._require_frame(self._fixed)
+        self._segmenter = self.stage(LidarSegmenter) if segments else None
+        self._clusterer = self.stage(EuclideanClusterer)
+        self._tracker = self.stage(ObjectTracker) if tracking.track else None
+        if not segments:
+            self.TOPICS = objects.TOPICS
+
+    def process(self, item: Item, header: Header, cloud: Cloud) -> Result:
+        cloud, to_target = self._resident(cloud), self._look_up(self._target, header)
+        scan, outputs, table = objects.Scan(header, cloud, cloud.intensity_name), {}, SEMANTIC_KITTI
+        if segmenter := self._segmenter:
+            segmentation = self.timed("segment", segmenter, cloud, transform=to_target)
+            scan = objects.Scan(header, cloud, segmenter.settings.intensity_of(cloud), segmentation.labels)
+            outputs, table = (
+                lidar.segmentation_outputs(header, cloud, segmenter, segmentation),
+                segmenter.label_table,
+            )
+
+        clusters = self.timed("cluster", self._clusterer, cloud, scan.labels, to_target, boxes_on_host=True)
+        header, tracks = header.in_frame(self._target), None
+        if self._tracker:
+            tracks = self.timed(
+                "track", self._tracker, clusters, header.seconds, self._look_up(self._fixed, header)
+            )
+        found = objects.ObjectOutputs(scan, header, clusters, tracks, table, self._max_markers)
+        return Result(item, header, outputs | found.outputs(), found, to_target)

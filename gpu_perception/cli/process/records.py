@@ -1,0 +1,162 @@
+"""Keeps detections as JSON: a line for each frame, or COCO's keypoint format."""
+
+import itertools
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...gpu.arrays import HostArray
+from ...outputs.camera import PoseOutputs
+from ...outputs.objects import ObjectOutputs
+from ...pose.depth import VISIBLE
+from ...pose.skeletons import bones
+from ..sources import FileSource, Source
+from .folder import OutputFolder
+from .job import Result
+
+
+class _TextFile:
+    SUFFIX: str
+
+    def __init__(self, folder: OutputFolder, source: Source) -> None:
+        self._folder, self._source, self._name = folder, source, folder.title + self.SUFFIX
+        folder.claim([self._name])
+        self._file = folder.draft(self._name).open("w", encoding="utf-8")
+
+    def finish(self) -> None:
+        self._file.close()
+        self._folder.publish(self._name)
+
+    def _file_name(self, result: Result) -> str:
+        files = self._source.files
+        return files[result.item.number].name if isinstance(self._source, FileSource) else result.item.name
+
+
+class JsonLines(_TextFile):
+    SUFFIX = ".jsonl"
+
+    def write(self, result: Result) -> None:
+        header, found = result.header, result.found
+        assert found
+        columns = _object_columns(found) if isinstance(found, ObjectOutputs) else _pose_columns(found)
+        ids = [int(text) if text else None for text in found.identities.texts]
+        columns = {"id": ids, "class": found.names} | columns
+        record = {
+            "frame": result.item.number,
+            "name": self._file_name(result),
+            "stamp": {"sec": header.sec, "nanosec": header.nanosec},
+            "frame_id": header.frame_name,
+            "detections": [
+                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+            ],
+        }
+        print(json.dumps(record), file=self._file)
+
+
+class Coco(_TextFile):
+    """The annotations are written as they come; they also serve as a list of results."""
+
+    SUFFIX = "_coco.json"
+
+    def __init__(self, folder: OutputFolder, source: Source) -> None:
+        super().__init__(folder, source)
+        self._image_ids = _coco_ids(source.files) if isinstance(source, FileSource) else None
+        self._images: list[dict[str, Any]] = []
+        self._categories: dict[int, dict[str, Any]] = {}
+        self._count = 0
+        self._file.write('{"info": {"description": "Poses found by gpu_perception"}, "annotations": [')
+
+    def write(self, result: Result) -> None:
+        found, number = result.found, result.item.number
+        assert isinstance(found, PoseOutputs)
+        image_id, (height, width) = (
+            self._image_ids[number] if self._image_ids else number + 1,
+            found.image_size,
+        )
+        self._images.append(
+            {"id": image_id, "file_name": self._file_name(result), "width": width, "height": height}
+        )
+        for category in {0, *found.poses.classes.tolist()} - set(self._categories):
+            self._categories[category] = _category(found, category)
+        for i in range(len(found.poses)):
+            self._count += 1
+            annotation = {"id": self._count, "image_id": image_id} | _annotation(found, i)
+            self._file.write(("\n" if self._count == 1 else ",\n") + json.dumps(annotation))
+
+    def finish(self) -> None:
+        categories = [category for _, category in sorted(self._categories.items())]
+        self._file.write(
+            f'],\n"images": {json.dumps(self._images)},\n"categories": {json.dumps(categories)}}}\n'
+        )
+        super().finish()
+
+
+def _object_columns(found: ObjectOutputs) -> dict[str, Any]:
+    clusters = found.clusters
+    columns = {
+        "label": clusters.classes.tolist(),
+        "score": _numbers(clusters.scores),
+        "points": clusters.sizes.tolist(),
+    }
+    columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(clusters.boxes)}
+    return columns | ({"velocity": _numbers(found.tracks.velocities)} if found.tracks else {})
+
+
+def _pose_columns(found: PoseOutputs) -> dict[str, Any]:
+    poses = found.poses
+    columns = {
+        "score": _numbers(poses.scores),
+        "box": _numbers(poses.boxes),
+        "keypoints": _numbers(poses.keypoints),
+    }
+    return columns | ({} if found.joints is None else {"joints": _numbers(found.joints)})
+
+
+def _numbers(array: HostArray) -> Any:
+    """As nested lists. JSON has no NaN, so that becomes null."""
+    return np.where(
+        np.isfinite(array), array.astype(np.float64).round(4).astype(object), np.array(None)
+    ).tolist()
+
+
+def _coco_ids(files: list[Path]) -> list[int] | None:
+    """COCO's own pictures are named by their ids, and its evaluation goes by those."""
+    own = [int(file.stem) if file.stem.isdecimal() else None for file in files]
+    numbers = [number for number in own if number is not None]
+    if len(set(numbers)) < len(numbers):
+        return None
+    spare = itertools.count(max(numbers, default=0) + 1)
+    return [next(spare) if number is None else number for number in own]
+
+
+def _category(found: PoseOutputs, number: int) -> dict[str, Any]:
+    names = found.detector.keypoint_names
+    skeleton = [[a + 1, b + 1] for a, b in bones(names)]
+    return {
+        "id": number + 1,
+        "name": found.detector.class_name(number),
+        "keypoints": names,
+        "skeleton": skeleton,
+    }
+
+
+def _annotation(found: PoseOutputs, i: int) -> dict[str, Any]:
+    poses = found.poses
+    corner, size, keypoints = (
+        poses.boxes[i, :2],
+        poses.boxes[i, 2:] - poses.boxes[i, :2],
+        _numbers(poses.keypoints[i]),
+    )
+    annotation = {
+        "category_id": int(poses.classes[i]) + 1,
+        "score": _numbers(poses.scores)[i],
+        "bbox": _numbers(np.concatenate([corner, size])),
+        "area": round(float(size.prod()), 2),
+        "iscrowd": 0,
+        "num_keypoints": len(keypoints),
+        "keypoints": [part for x, y, score in keypoints for part in (x, y, 2 if score > VISIBLE else 1)],
+        "keypoint_scores": [score for *_, score in keypoints],
+    }
+    return annotation | ({"track_id": int(found.tracks.ids[i])} if found.tracks else {})

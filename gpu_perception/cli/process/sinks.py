@@ -1,0 +1,106 @@
+"""Keeps results as a file for each frame, as a video or as a bag."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from ...frames.colour import to_bgr
+from ...io import Message
+from ...io.bag_writer import BagWriter
+from ...io.pictures import VideoWriter, encode_png
+from ...io.scans import encode_labels, encode_pcd
+from ...outputs.objects import ObjectOutputs
+from ...wire.sensor import decode_cloud, decode_image
+from ..sources import BagSource
+from .folder import OutputFolder
+from .job import Job, Result
+
+_INSTANCES = 2**16 - 1  # that a .label file can tell apart
+
+
+class Sink(Protocol):
+    def write(self, result: Result) -> None: ...
+
+    def finish(self) -> None:
+        """Not called if the run is interrupted."""
+
+
+def _label_file(result: Result) -> bytes:
+    _, cloud = decode_cloud(result.message("points"))
+    classes = cloud.column("label").labels()
+    if not isinstance(result.found, ObjectOutputs):
+        return encode_labels(classes, 0)
+    numbers = np.array([*result.found.identities.numbers, -1])  # the last is for cluster -1
+    instances = np.where(numbers < 0, 0, numbers % _INSTANCES + 1)
+    return encode_labels(classes, instances[cloud.column("cluster").values()])
+
+
+def _png_of(output: str) -> Callable[[Result], bytes]:
+    return lambda result: encode_png(decode_image(result.message(output))[1])
+
+
+FRAME_FILES: dict[str, tuple[str, Callable[[Result], bytes]]] = {
+    "points": (".pcd", lambda result: encode_pcd(decode_cloud(result.message("points"))[1])),
+    "labels": (".label", _label_file),
+    "range_image": (".png", _png_of("range_image")),
+    "image": (".png", _png_of("image")),
+}
+"""By output: the suffix, and how the content is made."""
+
+
+class FrameFiles:
+    def __init__(self, folder: OutputFolder, stems: Sequence[str], output: str) -> None:
+        self._folder, (suffix, self._encode) = folder, FRAME_FILES[output]
+        self._names = [stem + suffix for stem in stems]
+        folder.claim(self._names)
+
+    def write(self, result: Result) -> None:
+        self._folder.write(self._names[result.item.number], self._encode(result))
+
+    def finish(self) -> None:
+        pass
+
+
+class VideoFile:
+    def __init__(self, folder: OutputFolder, fps: float) -> None:
+        self._folder, self._fps, self._name = folder, fps, f"{folder.title}.mp4"
+        self._writer: VideoWriter | None = None
+        folder.claim([self._name])
+
+    def write(self, result: Result) -> None:
+        _, image = decode_image(result.message("image"))
+        if not self._writer:
+            self._writer = VideoWriter(self._folder.draft(self._name), self._fps, image.width, image.height)
+        self._writer.write(to_bgr(image))
+
+    def finish(self) -> None:
+        if self._writer:
+            self._writer.close()
+            self._folder.publish(self._name)
+
+
+class BagFile:
+    """The job's topics at the times of their inputs, and the input's transforms."""
+
+    def __init__(self, folder: OutputFolder, source: BagSource, job: Job, outputs: Sequence[str]) -> None:
+        self._folder, self._name = folder, folder.title
+        self._topics = {output: f"{job.NAMESPACE}/{output}" for output in outputs}
+        folder.claim([self._name])
+        self._writer = BagWriter(
+            folder.draft(self._name),
+            {topic: job.TOPICS[output] for output, topic in self._topics.items()} | source.transform_topics,
+            sqlite=any(".db3" in file.name.lower() for file in source.files),
+        )
+        source.on_transforms = self._writer.write
+
+    def write(self, result: Result) -> None:
+        messages = [
+            Message(topic, result.item.time, result.message(name)) for name, topic in self._topics.items()
+        ]
+        for message in messages:
+            self._writer.write(message)
+
+    def finish(self) -> None:
+        self._writer.close()
+        self._folder.publish(self._name)

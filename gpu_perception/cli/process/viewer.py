@@ -1,0 +1,96 @@
+"""Shows results in Rerun, or saves its recording."""
+
+import os
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ...errors import SettingError
+from ...frames import Cloud, Transform
+from ...frames.colour import to_bgr
+from ...gpu.arrays import HostArray
+from ...log import logger
+from ...outputs.camera import PoseOutputs
+from ...outputs.objects import ObjectOutputs, caption
+from ...wire.sensor import decode_cloud, decode_image
+from ...wire.vision import poses_and_sizes
+from .folder import OutputFolder
+from .job import Job, Result
+
+
+class Viewer:
+    def __init__(self, folder: OutputFolder, job: Job, save: bool) -> None:
+        try:
+            import rerun
+        except ImportError:
+            raise SettingError("the viewer is not installed; pip install rerun-sdk") from None
+        self._rerun, self._folder, self._topics = rerun, folder, job.TOPICS
+        self._name = f"{folder.title}.rrd"
+        self._saving = save or not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+        self._stream = rerun.RecordingStream(f"gpu-perception-{job.NAME}")
+        if self._saving:
+            folder.claim([self._name])
+            self._stream.save(folder.draft(self._name))
+        else:
+            self._stream.spawn(hide_welcome_screen=True)
+        self._start: int | None = None
+
+    def write(self, result: Result) -> None:
+        if self._start is None:
+            self._start = result.item.time
+        self._stream.set_time("frame", sequence=result.item.number)
+        self._stream.set_time("time", duration=(result.item.time - self._start) / 1e9)
+        if "points" in self._topics:
+            self._show_cloud(decode_cloud(result.message("points"))[1], result.to_target)
+        for name in {"image", "range_image"} & set(self._topics):
+            jpeg = cv2.imencode(".jpg", to_bgr(decode_image(result.message(name))[1]))[1].tobytes()
+            self._stream.log(name, self._rerun.EncodedImage(contents=jpeg, media_type="image/jpeg"))
+        if isinstance(result.found, ObjectOutputs):
+            self._show_objects(result.found)
+        elif isinstance(result.found, PoseOutputs) and result.found.joints is not None:
+            self._show_skeletons(result.found)
+
+    def finish(self) -> None:
+        self._stream.disconnect()
+        if self._saving:
+            self._folder.publish(self._name)
+            logger.info("to look at it: rerun %s", self._folder.path / self._name)
+
+    def _show_cloud(self, cloud: Cloud, to_target: Transform | None) -> None:
+        points, colours = cloud.xyz().T, cloud.column("rgb").labels()
+        if to_target:
+            points = points @ to_target.rotation.T + to_target.translation
+        finite = np.isfinite(points).all(axis=1)
+        self._stream.log("lidar", self._rerun.ViewCoordinates.RIGHT_HAND_Z_UP)
+        self._stream.log(
+            "lidar/points", self._rerun.Points3D(points[finite], colors=_opaque(colours[finite]))
+        )
+
+    def _show_objects(self, found: ObjectOutputs) -> None:
+        shapes, colours = poses_and_sizes(found.clusters.boxes), _opaque(found.identities.colours)
+        boxes = self._rerun.Boxes3D(
+            centers=shapes[:, :3],
+            quaternions=shapes[:, 3:7],
+            sizes=shapes[:, 7:],
+            colors=colours,
+            labels=list(map(caption, found.names, found.identities.texts)),
+        )
+        self._stream.log("lidar/boxes", boxes)
+        if found.tracks:
+            arrows = self._rerun.Arrows3D(
+                origins=shapes[:, :3], vectors=found.tracks.velocities, colors=colours
+            )
+            self._stream.log("lidar/tracks", arrows)
+
+    def _show_skeletons(self, found: PoseOutputs) -> None:
+        people, _ = found.skeletons()
+        colours = np.repeat(_opaque(found.identities.colours), [len(ends) // 2 for ends in people])
+        lines = [bone for ends in people for bone in ends.reshape(-1, 2, 3)]
+        self._stream.log("camera", self._rerun.ViewCoordinates.RDF)
+        self._stream.log("camera/skeletons", self._rerun.LineStrips3D(lines, colors=colours, radii=0.01))
+
+
+def _opaque(colours: Any) -> HostArray:
+    """From 0xRRGGBB to 0xRRGGBBAA."""
+    return np.array(colours, np.uint32) << 8 | 255

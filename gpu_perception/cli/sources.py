@@ -1,0 +1,166 @@
+"""The frames of whatever the user names: files, a folder, a video or a bag."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import FrameError, SettingError
+from ..io import Message, find_bag, pictures, scans
+from ..io.bags import BagRecording
+from ..io.files import find_pictures, find_scans, stem
+from ..io.recording import START
+from ..wire import Bytes, Header, sensor, types
+
+
+class Kind(NamedTuple):
+    """What a command reads."""
+
+    files: str
+    find: Callable[[Path], list[Path]]
+    read: Callable[[Path], Any]
+    frame_id: str
+    decoders: dict[str, Callable[[Bytes], tuple[Header, Any]]]
+    """By message type."""
+
+
+SCANS = Kind(
+    "scans (.bin, .pcd.bin, .pcd)", find_scans, scans.read_scan, "lidar", {types.CLOUD: sensor.decode_cloud}
+)
+PICTURES = Kind(
+    f"pictures ({', '.join(pictures.SUFFIXES)})",
+    find_pictures,
+    pictures.read_picture,
+    "camera",
+    {types.IMAGE: sensor.decode_image, types.COMPRESSED_IMAGE: sensor.decode_compressed_image},
+)
+
+
+class Item(NamedTuple):
+    """A frame that has not been decoded yet."""
+
+    number: int
+    name: str
+    time: int
+    """When it was recorded, in nanoseconds."""
+    load: Callable[[], tuple[Header, Any]]
+
+
+class FileSource:
+    def __init__(self, paths: Sequence[Path], kind: Kind, fps: float) -> None:
+        self._kind, self._period = kind, round(1e9 / fps)
+        self.files = list(dict.fromkeys(file for path in paths for file in kind.find(path)))
+        if not self.files:
+            raise FrameError(f"found no {kind.files} in {', '.join(map(str, paths))}{_hint(paths, kind)}")
+        # Of several, those that a shell's * brought along are strays like any other.
+        for path in paths:
+            if find_bag(path) or _is_video(path, kind):
+                raise SettingError(f"{path} must be the only input")
+        self.length = len(self.files)
+
+    def __iter__(self) -> Iterator[Item]:
+        for number, file in enumerate(self.files):
+            time = START + number * self._period
+            yield Item(number, str(file), time, functools.partial(self._load, file, time))
+
+    @functools.cached_property
+    def stems(self) -> list[str]:
+        """What each file's outputs are called: a.jpg and a.png keep their suffixes, to stay apart."""
+        uses = Counter(stem(file).casefold() for file in self.files)
+        stems = [stem(file) if uses[stem(file).casefold()] == 1 else file.name for file in self.files]
+        name, count = Counter(stems).most_common(1)[0]
+        if count > 1:
+            raise SettingError(f"{count} inputs would give outputs called {name}; take one folder at a time")
+        return stems
+
+    def _load(self, file: Path, time: int) -> tuple[Header, Any]:
+        try:
+            return Header.at(time, self._kind.frame_id), self._kind.read(file)
+        except OSError as error:
+            raise FrameError(error.strerror) from None
+
+
+class VideoSource:
+    def __init__(self, path: Path, fps: float) -> None:
+        self.files, self._video = [path], pictures.Video(path)
+        self.length, self.fps = self._video.length, self._video.fps or fps
+
+    def __iter__(self) -> Iterator[Item]:
+        for number, image in enumerate(self._video):
+            time = START + round(1e9 * number / self.fps)
+            frame = Header.at(time, PICTURES.frame_id), image
+            yield Item(number, f"frame {number}", time, lambda: frame)  # noqa: B023 - called before the next
+
+
+class BagSource:
+    def __init__(self, path: Path, kind: Kind, topic: str | None, other_than: str | None = None) -> None:
+        self.bag = BagRecording(path)
+        self.files = sorted(path.iterdir()) if path.is_dir() else [path]
+        self.topic = self.choose("--topic", topic, list(kind.decoders), other_than)
+        self.length, self._decode = self.bag.counts[self.topic], kind.decoders[self.bag.topics[self.topic]]
+        self.transform_topics = {
+            name: its for name, its in self.bag.topics.items() if its == types.TRANSFORMS
+        }
+        self.on_transforms: Callable[[Message], None] = lambda _: None
+
+    def __iter__(self) -> Iterator[Item]:
+        number = 0
+        for message in self.bag.read([self.topic, *self.transform_topics]):
+            if message.topic == self.topic:
+                load = functools.partial(self._decode, message.data)
+                yield Item(number, f"message {number} of {self.topic}", message.time, load)
+                number += 1
+            else:
+                self.on_transforms(message)
+
+    def choose(self, flag: str, wanted: str | None, kinds: list[str], other_than: str | None = None) -> str:
+        """The topic that was asked for, or else the only one of these types."""
+        counts = self.bag.counts
+        fitting = [name for name, kind in self.bag.topics.items() if kind in kinds and counts[name]]
+        if wanted:
+            chosen = [name for name in fitting if _same_topic(name, wanted)]
+        else:
+            chosen = [name for name in fitting if not _same_topic(name, other_than or "")]
+        if len(chosen) == 1:
+            return chosen[0]
+        what = " or ".join(kind.rpartition("/")[2] for kind in kinds)
+        listed = "".join(
+            f"\n  {name}  ({counts[name]} × {self.bag.topics[name]})" for name in fitting or counts
+        )
+        if not fitting:
+            raise FrameError(f"the bag has no {what} messages; its topics are:{listed or ' none'}")
+        problem = f"no {what} messages on {wanted}" if wanted else f"several {what} topics"
+        raise SettingError(f"the bag has {problem}; give {flag} one of:{listed}")
+
+
+Source = FileSource | VideoSource | BagSource
+
+
+def open_source(
+    paths: Sequence[Path], kind: Kind, fps: float, topic: str | None, depth: str | None
+) -> Source:
+    if len(paths) == 1 and (bag := find_bag(paths[0])):
+        return BagSource(bag, kind, topic, other_than=depth)
+    if topic:
+        raise SettingError("--topic needs a bag as the input")
+    if len(paths) == 1 and _is_video(paths[0], kind):
+        return VideoSource(paths[0], fps)
+    return FileSource(paths, kind, fps)
+
+
+def _same_topic(a: str, b: str) -> bool:
+    return a.strip("/") == b.strip("/")
+
+
+def _is_video(path: Path, kind: Kind) -> bool:
+    return kind is PICTURES and path.suffix.lower() in pictures.VIDEO_SUFFIXES
+
+
+def _hint(paths: Sequence[Path], kind: Kind) -> str:
+    candidates = [
+        file for path in paths for file in (sorted(path.glob("[!.]*")) if path.is_dir() else [path])
+    ]
+    usable = [path for path in candidates if find_bag(path) or _is_video(path, kind)]
+    usable += [path for path in candidates if path.is_dir() and kind.find(path)]
+    return f"; try one such as {usable[0]}" if usable else ""

@@ -1,0 +1,42 @@
+"""Writes a rosbag2."""
+
+from pathlib import Path
+
+from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from .message_types import type_store
+from .recording import Message, is_latched
+
+_UNLIMITED = QosTime(0, 0)
+_LATCHED = Qos(
+    history=QosHistory.KEEP_LAST,
+    depth=100,
+    reliability=QosReliability.RELIABLE,
+    durability=QosDurability.TRANSIENT_LOCAL,
+    deadline=_UNLIMITED,
+    lifespan=_UNLIMITED,
+    liveliness=QosLiveliness.AUTOMATIC,
+    liveliness_lease_duration=_UNLIMITED,
+    avoid_ros_namespace_conventions=False,
+)
+
+
+class BagWriter:
+    def __init__(self, folder: Path, topics: dict[str, str], sqlite: bool) -> None:
+        """`topics` gives the message type of each."""
+        storage = StoragePlugin.SQLITE3 if sqlite else StoragePlugin.MCAP
+        self._writer = Writer(folder, version=8, storage_plugin=storage)  # Humble cannot read 9
+        self._writer.open()
+        self._connections = {
+            topic: self._writer.add_connection(
+                topic, kind, typestore=type_store(), offered_qos_profiles=[_LATCHED] * is_latched(topic)
+            )
+            for topic, kind in topics.items()
+        }
+
+    def write(self, message: Message) -> None:
+        self._writer.write(self._connections[message.topic], message.time, message.data)
+
+    def close(self) -> None:
+        self._writer.close()

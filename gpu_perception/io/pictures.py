@@ -1,0 +1,73 @@
+"""Pictures and videos as files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import FrameError
+from ..frames import Image
+from ..frames.compressed import JPEG, PNG, check_header
+from ..gpu.arrays import HostArray
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg")
+
+
+def read_picture(path: Path) -> Image:
+    """Upright as its EXIF says: grey, BGR or BGRA, at its own depth."""
+    data = path.read_bytes()
+    if data.startswith((JPEG, PNG)):
+        check_header(data, "it")
+    upright = _decode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if upright.ndim == 3 and not data.startswith(JPEG):
+        stored = _decode(data, cv2.IMREAD_UNCHANGED)  # keeps alpha, but is not turned
+        turns = (np.rot90(side, k) for side in (stored, stored[:, ::-1]) for k in range(4))
+        upright = next((turned for turned in turns if np.array_equal(turned[..., :3], upright)), upright)
+    return Image.from_array(upright)
+
+
+def encode_png(image: Image) -> bytes:
+    """Of a grey, BGR or BGRA image on the host."""
+    return cv2.imencode(".png", image.to_array())[1].tobytes()
+
+
+def _decode(data: bytes, flags: int) -> HostArray:
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise FrameError("it is not a whole picture that OpenCV can read")
+    return pixels
+
+
+class Video:
+    def __init__(self, path: Path) -> None:
+        self._path, self._capture = path, cv2.VideoCapture(str(path.absolute()))
+        if not self._capture.isOpened():
+            raise FrameError(f"{path} is not a whole video that OpenCV can read")
+        self.fps: float = max(self._capture.get(cv2.CAP_PROP_FPS), 0)
+        self.length = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        """Frames; some containers only estimate it."""
+
+    def __iter__(self) -> Iterator[Image]:
+        count = 0
+        while (frame := self._capture.read())[0]:
+            count += 1
+            yield Image.from_array(frame[1])
+        if count < max(0.9 * self.length, 1):
+            raise FrameError(f"{self._path} ends after {count} of its {self.length} frames")
+
+
+class VideoWriter:
+    """MPEG-4, which every build of OpenCV with FFmpeg can write. It drops an odd row or column."""
+
+    def __init__(self, path: Path, fps: float, width: int, height: int) -> None:
+        self._writer = cv2.VideoWriter(
+            str(path.absolute()), cv2.VideoWriter_fourcc(*"mp4v"), fps, (width, height)
+        )
+        if not self._writer.isOpened():
+            raise OSError(f"OpenCV cannot write a {width} × {height} video")
+        self.write, self.close = self._writer.write, self._writer.release

@@ -1,0 +1,37 @@
+"""The settings that the nodes and the command have beside their stages'."""
+
+from dataclasses import dataclass
+
+from ..settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class TargetSettings(Settings):
+    target_frame: str = setting("", "A frame with z up, for ground, crops and boxes; empty: the cloud's own.")
+
+
+@dataclass(frozen=True)
+class MarkerSettings(Settings):
+    max_markers: int = setting(
+        500, "Only so many of the largest clusters get markers.", between=(0, 100_000), live=True
+    )
+
+
+@dataclass(frozen=True)
+class TrackSwitch(Settings):
+    track: bool = setting(False, "Give detections ids that last from frame to frame.")
+
+
+@dataclass(frozen=True)
+class ObjectTrackSwitch(TrackSwitch):
+    tracking_frame: str = setting("", "A fixed frame, such as odom, for velocities over ground; empty: none.")
+
+
+@dataclass(frozen=True)
+class DepthSettings(Settings):
+    depth_tolerance: float = setting(
+        0.015,
+        "Seconds by which the stamps of a picture and its depth may differ.",
+        between=(0, 10),
+        live=True,
+    )

@@ -1,0 +1,68 @@
+"""Writes and reads bags with rosbags alone."""
+
+from collections import defaultdict
+
+from rosbags import rosbag1, rosbag2
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+TYPES = get_typestore(Stores.ROS2_HUMBLE)
+
+
+def write(folder, rows, kind="MCAP"):
+    """`rows` are (topic, type, seconds, CDR). `kind` is MCAP, SQLITE3 or ros1."""
+    if kind == "ros1":
+        path, types = folder / "drive.bag", get_typestore(Stores.ROS1_NOETIC)
+        bag = rosbag1.Writer(path)
+    else:
+        path, types = folder / "drive", TYPES
+        bag = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind])
+    connections = {}
+    with bag:
+        for topic, message_type, seconds, raw in rows:
+            if topic not in connections:
+                connections[topic] = bag.add_connection(topic, message_type, typestore=types)
+            converted = TYPES.cdr_to_ros1(raw, message_type) if kind == "ros1" else raw
+            bag.write(connections[topic], round(seconds * 1e9), converted)
+    return path
+
+
+def read(path):
+    """By topic, the messages as the bag's own definitions decode them."""
+    messages = defaultdict(list)
+    with AnyReader([path]) as bag:
+        for connection, _, raw in bag.messages():
+            messages[connection.topic].append(bag.deserialize(raw, connection.msgtype))
+    return messages
+
+
+def make(message_type, **members):
+    return TYPES.types[message_type](**members)
+
+
+def header(seconds, frame):
+    sec, nanosec = divmod(round(seconds * 1e9), 10**9)
+    return make(
+        "std_msgs/msg/Header",
+        stamp=make("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec),
+        frame_id=frame,
+    )
+
+
+def row(topic, seconds, message):
+    return topic, message.__msgtype__, seconds, bytes(TYPES.serialize_cdr(message, message.__msgtype__))
+
+
+def transform_row(topic, seconds, parent, child, translation, quaternion):
+    transform = make(
+        "geometry_msgs/msg/Transform",
+        translation=make("geometry_msgs/msg/Vector3", **dict(zip("xyz", translation, strict=True))),
+        rotation=make("geometry_msgs/msg/Quaternion", **dict(zip("xyzw", quaternion, strict=True))),
+    )
+    link = make(
+        "geometry_msgs/msg/TransformStamped",
+        header=header(seconds, parent),
+        child_frame_id=child,
+        transform=transform,
+    )
+    return row(topic, seconds, make("tf2_msgs/msg/TFMessage", transforms=[link]))
