@@ -62,12 +62,9 @@ def encode_labels(classes: HostArray, instances: HostArray | int) -> bytes:
 def _decode_pcd(data: bytes) -> Cloud:
     from pypcd4 import PointCloud
 
-    if re.search(
-        rb"(?m)^DATA\s+ascii", data[:4096]
-    ):  # pypcd4 wants single spaces; MATLAB, for one, adds more
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+    file = io.BytesIO(_tidy_pcd(data))
     try:
-        pcd = PointCloud.from_fileobj(io.BytesIO(data))
+        pcd = PointCloud.from_fileobj(file)
     except Exception as error:  # a damaged file can fail anywhere in the parser
         raise FrameError(f"it is not a whole PCD file: {_first_complaint(error)}") from None
     header, points = pcd.metadata, pcd.pc_data.reshape(-1)
@@ -75,6 +72,19 @@ def _decode_pcd(data: bytes) -> Cloud:
         raise FrameError(f"it holds {len(points):,} points, but its header says {header.points:,}")
     organised = header.height > 1 and header.height * header.width == len(points)
     return Cloud.from_array(points.reshape(header.height, -1) if organised else points)
+
+
+def _tidy_pcd(data: bytes) -> bytes:
+    """What the format allows and pypcd4 does not: any white space, and no COUNT."""
+    if not (last := re.search(rb"(?m)^\s*DATA\s+(\w+).*\n?", data)):
+        raise FrameError("it is not a whole PCD file: it has no line DATA")
+    lines = [line.split() for line in str(data[: last.end()], "utf-8-sig", "replace").splitlines()]
+    header = {words[0]: words[1:] for words in lines if words and not words[0].startswith("#")}
+    header = {"COUNT": ["1"] * len(header.get("FIELDS", ()))} | header
+    body = data[last.end() :]
+    if last[1] == b"ascii":
+        body = b"\n".join(b" ".join(line.split()) for line in body.splitlines())
+    return "".join(f"{key} {' '.join(values)}\n" for key, values in header.items()).encode() + body
 
 
 def _first_complaint(error: Exception) -> str:

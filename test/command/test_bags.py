@@ -1,10 +1,11 @@
-import os
+import contextlib
 import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -169,11 +170,13 @@ def test_memory_stays_flat_over_1000_scans(tmp_path):
         process = start(
             "cluster", bag, "-o", bag.parent, "--track", "--device", "cpu", "--ground-thickness", 0
         )
-        with process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert (status, len(json_lines(bag.parent / "drive_cluster.jsonl"))) == (0, count)
+        while process.poll() is None:
+            with contextlib.suppress(TypeError):  # it has just ended
+                peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+            time.sleep(0.01)
+        assert f"{count:,} frames on cpu, 0 skipped" in process.communicate()[0]
         shutil.rmtree(bag.parent)
-        return usage.ru_maxrss / 1024
+        return peak / 1024
 
     assert peak_megabytes(1000) - peak_megabytes(100) < 10  # of 200 read, and as many written
 

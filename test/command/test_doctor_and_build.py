@@ -16,7 +16,7 @@ from gpu_perception.inference import tensorrt_build
 def broken(tmp_path, module, code):
     """The environment in which importing `module` runs `code`."""
     (tmp_path / f"{module}.py").write_text(code)
-    return {"PYTHONPATH": str(tmp_path), "AMENT_PREFIX_PATH": "", "CUDA_VISIBLE_DEVICES": ""}
+    return {"PYTHONPATH": f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}"}
 
 
 def test_every_trial_of_the_self_test_passes(network_device):
@@ -48,8 +48,7 @@ def test_too_little_shared_memory_is_a_problem_only_for_ros():
 @pytest.mark.cuda
 def test_doctor_on_a_gpu_with_and_without_cupy(tmp_path):
     assert "clustering: as on the CPU" in run("doctor")
-    (tmp_path / "cupy.py").write_text("raise ModuleNotFoundError(name='cupy')")
-    output = run("doctor", code=1, PYTHONPATH=f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}")
+    output = run("doctor", code=1, **broken(tmp_path, "cupy", "raise ModuleNotFoundError(name='cupy')"))
     assert re.search('CuPy is not installed\n +\\$ pip install "?cupy-cuda1', output)
 
 

@@ -7,6 +7,7 @@ import pytest
 from sensor_msgs.msg import Image, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
 from support import data, models, references, sensors
+from support.references import assert_identical
 from support.ros import Robot, cloud_message, pixels
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
@@ -97,7 +98,7 @@ def test_every_output(chain, folder):
     cloud = read_points(outputs.points)
     assert cloud.dtype.names == ("x", "y", "z", "intensity", "label", "cluster", "rgb")
     for name, expected in zip(cloud.dtype.names, [*points.T, labelled.labels, ids], strict=False):
-        np.testing.assert_array_equal(cloud[name], expected, strict=True)
+        assert_identical(cloud[name], expected)
     np.testing.assert_array_equal(read_points(outputs.obstacles)["z"], points[obstacle, 2])
     np.testing.assert_array_equal(pixels(outputs.range_image), segmenter.range_image(points, labelled))
 

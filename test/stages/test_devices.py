@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from support import data, models
+from support.references import assert_identical
 
 from gpu_perception import (
     BrightnessFilter,
@@ -120,7 +121,7 @@ def test_device_arrays_in_give_lasting_cupy_arrays_out(tmp_path, wrap):
         for on_gpu, on_host in pairs:
             if isinstance(on_host, np.ndarray):
                 assert isinstance(on_gpu, cupy.ndarray)
-                np.testing.assert_array_equal(on_gpu.get(), on_host, strict=True)
+                assert_identical(on_gpu.get(), on_host)
 
 
 @pytest.mark.cuda

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from support import references, sensors
 from support.data import noise
+from support.references import assert_identical
 
 from gpu_perception import BrightnessFilter, SobelFilter
 
@@ -77,7 +78,7 @@ def test_brightness_keeps_shape_and_alpha(device, size, channels):
     expected = references.brightness(pixels, 1.7)
     if channels == (4,):
         expected[..., 3] = pixels[..., 3]
-    np.testing.assert_array_equal(BrightnessFilter(gain=1.7, device=device)(pixels), expected, strict=True)
+    assert_identical(BrightnessFilter(gain=1.7, device=device)(pixels), expected)
 
 
 @pytest.mark.parametrize("encoding", sensors.CAMERAS)

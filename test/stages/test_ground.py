@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from support import data
+from support.references import assert_identical
 
 from gpu_perception import LidarSegmenter
 from gpu_perception.io import scene
@@ -89,8 +90,8 @@ def test_labels_scores_and_invalid_points(segment):
     result = segment(np.vstack([invalid, [[0, 0, 5, np.nan], [3e38, -3e38, 3e38, 0]], data.small_street()]))
     assert result.labels[:5].tolist() == [0, 0, 0, 99, 99]
     assert set(result.labels[3:].tolist()) == {49, 99}
-    np.testing.assert_array_equal(result.ground, result.labels == 49, strict=True)
-    np.testing.assert_array_equal(result.scores, (result.labels > 0).astype(np.float32), strict=True)
+    assert_identical(result.ground, result.labels == 49)
+    assert_identical(result.scores, (result.labels > 0).astype(np.float32))
     assert result.labels.dtype == np.uint32
 
 

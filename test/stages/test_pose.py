@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import models, references, sensors
 from support.data import noise
+from support.references import assert_identical
 
 from gpu_perception import PoseDetector
 
@@ -108,10 +109,10 @@ def test_nms_matches_a_plain_loop(network_device, tmp_path):
         detector.update(confidence=confidence, iou=iou, max_detections=most)
         poses = detector(noise(64, 64))
         kept = [i for i in references.nms(boxes, scores, classes, iou) if scores[i] > confidence][:most]
-        np.testing.assert_array_equal(poses.scores, scores[kept], strict=True)
-        np.testing.assert_array_equal(poses.classes, classes[kept].astype(np.int32), strict=True)
-        np.testing.assert_array_equal(poses.boxes, boxes[kept], strict=True)
-        np.testing.assert_array_equal(poses.keypoints, rows[kept, None, 7:], strict=True)
+        assert_identical(poses.scores, scores[kept])
+        assert_identical(poses.classes, classes[kept].astype(np.int32))
+        assert_identical(poses.boxes, boxes[kept])
+        assert_identical(poses.keypoints, rows[kept, None, 7:])
 
 
 def test_thresholds_are_strict_and_a_suppressed_box_suppresses_nothing(network_device, tmp_path):

@@ -103,3 +103,9 @@ def knn_class(pixel, own_range, range_at, classes, knn, search, sigma, cutoff):
     nearest = sorted(neighbours, key=lambda neighbour: neighbour[0])[:knn]
     votes = [vote for distance, vote in nearest if vote and distance <= (cutoff or 1e30)]
     return min(votes, key=lambda vote: (-votes.count(vote), vote)) if votes else classes[pixel]
+
+
+def assert_identical(ours, reference):
+    """In shape and type too."""
+    assert (ours.shape, ours.dtype) == (reference.shape, reference.dtype)
+    np.testing.assert_array_equal(ours, reference)
