@@ -76,7 +76,7 @@ def _decode_pcd(data: bytes) -> Cloud:
 
 def _tidy_pcd(data: bytes) -> bytes:
     """What the format allows and pypcd4 does not: any white space, and no COUNT."""
-    if not (last := re.search(rb"(?m)^\s*DATA\s+(\w+).*\n?", data)):
+    if not (last := re.search(rb"(?m)^[ \t]*DATA[ \t]+(\w+).*\n?", data)):
         raise FrameError("it is not a whole PCD file: it has no line DATA")
     lines = [line.split() for line in str(data[: last.end()], "utf-8-sig", "replace").splitlines()]
     header = {words[0]: words[1:] for words in lines if words and not words[0].startswith("#")}
