@@ -1,4 +1,4 @@
-"""config/*.yaml and the manual, against the declared settings."""
+"""config/*.yaml and the nodes' pages, against the declared settings."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,6 @@ from gpu_perception.ros.launching.node_settings import LaunchSettings
 from gpu_perception.settings import declarations
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize("node", [name for name in NODES if name not in ("player", "common")])
@@ -29,19 +28,3 @@ def test_each_nodes_page_lists_its_parameters(node):
     assert parameter_table(node) in (ROOT / "docs/nodes" / f"{node}.md").read_text("utf-8"), parameter_table(
         node
     )
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
-
-
-def test_the_python_examples_run(assets, monkeypatch):
-    monkeypatch.chdir(assets)
-    names = {}
-    for example in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL
-    ):
-        exec(example, names)
-    assert (len(names["poses"]), len(names["clusters"]) > 10) == (1, True)

@@ -1,0 +1,80 @@
+"""The manual's links and examples, and what it says about imports."""
+
+import ast
+import re
+import shlex
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+import pytest
+from support import data, models
+
+from gpu_perception.cli.__main__ import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def examples(language):
+    return [
+        block
+        for page in PAGES
+        for block in re.findall(f"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, heading in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)", page.read_text("utf-8")):
+        assert (page.parent / path).exists()
+        assert (
+            not heading
+            or f"# {heading.replace('-', ' ')}\n" in (page.parent / path).read_text("utf-8").lower()
+        )
+
+
+@pytest.fixture
+def stand_ins(tmp_path):
+    """Under the names that the examples use."""
+    for folder in "models", "data/kitti/velodyne", "data/photos":
+        (tmp_path / folder).mkdir(parents=True)
+    for frame in range(2):
+        data.small_street().tofile(tmp_path / f"data/kitti/velodyne/{frame:06}.bin")
+    cv2.imwrite(str(tmp_path / "data/photos/astronaut.png"), data.noise(512, 512, 3))
+    models.lidar_folder(tmp_path / "models/mininet")
+    models.constant_model(tmp_path / "models/yolo11n-pose.onnx", np.full((56, 84), 9) * (np.arange(84) == 0))
+    return tmp_path
+
+
+@pytest.mark.parametrize("folder", ["stand_ins", "assets"])
+def test_the_python_examples_run(request, monkeypatch, folder):
+    monkeypatch.chdir(request.getfixturevalue(folder))
+    names = {}
+    for example in examples("python"):
+        exec(example, names)
+    assert (len(names["poses"]), len(names["clusters"]) > 10) == (1, True)
+
+
+def test_the_command_has_the_flags_of_its_examples():
+    lines = re.findall(r"(?m)^gpu-perception (.*)", "".join(examples("sh")))
+    assert len(lines) > 5
+    for name, *words in (shlex.split(line, comments=True) for line in lines):
+        flags = main.get_command(click.Context(main), name).params
+        assert {word for word in words if word.startswith("-")} <= {
+            opt for flag in flags for opt in flag.opts
+        }
+
+
+def test_imports_point_down_the_table_of_packages():
+    rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    level = {name: i for i, row in enumerate(rows) for name in re.findall(r"\w+", row)}
+    wrong = []
+    for file in (ROOT / "gpu_perception").glob("*/**/*.py"):
+        own = file.relative_to(ROOT / "gpu_perception").parts
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level == len(own):
+                other = node.module.partition(".")[0]
+                wrong += [f"{file.name}: {other}"] * (level.get(other, len(rows)) <= level[own[0]])
+    assert wrong == []
