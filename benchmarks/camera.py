@@ -32,10 +32,8 @@ def pose(results):
     with results.unless_missing("Ultralytics on PyTorch") as record:
         import torch
 
-        yolo, options = (
-            ultralytics_model(),
-            {"quantize": 16, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False},
-        )
+        yolo = ultralytics_model()
+        options = {"quantize": 16, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False}
         record(timed(lambda image: on_host(yolo.predict(image, **options)[0])))
 
         tensor, output = torch.from_dlpack(engine.input), torch.from_dlpack(engine.outputs[0])

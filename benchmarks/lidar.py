@@ -165,11 +165,9 @@ def network(results):
 def on_two_cores(results):
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:2])
-    segment, cluster, track = (
-        LidarSegmenter(device="cpu"),
-        EuclideanClusterer(device="cpu"),
-        ObjectTracker(device="cpu"),
-    )
+    segment = LidarSegmenter(device="cpu")
+    cluster = EuclideanClusterer(device="cpu")
+    track = ObjectTracker(device="cpu")
     tracemalloc.start()
     cluster(scans()[0])
     peak = tracemalloc.get_traced_memory()[1] / 2**20

@@ -29,11 +29,9 @@ def usual(node):
     """Our GPU stages in the usual way: typed messages, sensor_msgs_py, and an object for each marker."""
     from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
 
-    segment, cluster, track = (
-        LidarSegmenter(LIDAR_MODEL, device="cuda"),
-        EuclideanClusterer(device="cuda"),
-        ObjectTracker(),
-    )
+    segment = LidarSegmenter(LIDAR_MODEL, device="cuda")
+    cluster = EuclideanClusterer(device="cuda")
+    track = ObjectTracker()
     outputs = [
         node.create_publisher(*pair, 5)
         for pair in ((Detection3DArray, "lidar_pipeline/detections"), (MarkerArray, "lidar_pipeline/markers"))

@@ -34,10 +34,8 @@ def usual_rangenet(folder, engine, run_engine):
             .clip(0, height - 1)
         )
         pixels, far_first = rows * width + columns, np.argsort(-ranges)
-        image, range_image = (
-            np.zeros((5, height * width), np.float32),
-            np.full(height * width, np.inf, np.float32),
-        )
+        image = np.zeros((5, height * width), np.float32)
+        range_image = np.full(height * width, np.inf, np.float32)
         image[:, pixels[far_first]] = (np.vstack([ranges, scan.T])[:, far_first] - means) / stds
         range_image[pixels[far_first]] = ranges[far_first]
         engine.input.set(image.reshape(engine.input_shape))

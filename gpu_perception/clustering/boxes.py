@@ -78,8 +78,7 @@ def _best_of(angles: HostArray, x: HostArray, y: HostArray, counts: HostArray) -
         )
         to_edge = np.minimum(to_edge, np.minimum(side - low, high - side))
     # Whole numbers, so that the order of the sum does not matter.
-    closeness = (np.float32(4096) / (to_edge * np.float32(1000 / SOFTNESS_MM) + np.float32(1))).astype(
-        np.int32
-    )
+    softened = to_edge * np.float32(1000 / SOFTNESS_MM) + np.float32(1)
+    closeness = (np.float32(4096) / softened).astype(np.int32)
     ranks = np.add.reduceat(closeness, starts, axis=1, dtype=np.int64) * ANGLES + (ANGLES - 1 - angles)
     return ANGLES - 1 - ranks.max(axis=0) % ANGLES

@@ -39,11 +39,9 @@ def draw_top_view(points: HostArray, detections: list[Any], tracks: HostArray) -
         ).tolist()
         cv2.arrowedLine(picture, *ends, (0, 220, 255), 2, cv2.LINE_AA)
     for detection in detections:
-        centre, size, turn = (
-            detection.bbox.center.position,
-            detection.bbox.size,
-            detection.bbox.center.orientation,
-        )
+        centre = detection.bbox.center.position
+        size = detection.bbox.size
+        turn = detection.bbox.center.orientation
         yaw = math.degrees(2 * math.atan2(turn.z, turn.w))
         corners = to_pixels(*cv2.boxPoints(((centre.x, centre.y), (size.x, size.y), yaw)).T)
         cv2.polylines(picture, [corners], True, _WHITE, 1, cv2.LINE_AA)

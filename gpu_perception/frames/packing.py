@@ -62,10 +62,8 @@ def select_points(cloud: Cloud, wanted: Array, labels: Array) -> Cloud:
 
 def prepare_packing() -> None:
     """Compile and load the GPU's side of all this now, which takes longer than several frames."""
-    cloud, labels = (
-        Cloud.from_array(np.ones((2, 3), np.float32)).to_device(),
-        to_device(np.ones(2, np.uint32)),
-    )
+    cloud = Cloud.from_array(np.ones((2, 3), np.float32)).to_device()
+    labels = to_device(np.ones(2, np.uint32))
     wanted = to_device(np.ones(2, bool))
     select_points(cloud, wanted & ~wanted, labels)
     select_points(cloud, wanted, labels)

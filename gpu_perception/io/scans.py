@@ -38,10 +38,8 @@ def encode_pcd(cloud: Cloud) -> bytes:
         field.name: np.float32 if field.name == "rgb" else DTYPES[field.datatype] for field in cloud.fields
     }
     points = cloud.data.view(list(types.items()))
-    pcd, file = (
-        PointCloud.from_points([points[name] for name in types], [*types], [*types.values()]),
-        io.BytesIO(),
-    )
+    pcd = PointCloud.from_points([points[name] for name in types], [*types], [*types.values()])
+    file = io.BytesIO()
     pcd.metadata.width, pcd.metadata.height = cloud.width, cloud.height
     pcd.save(file)
     return file.getvalue()

@@ -57,10 +57,8 @@ class PoseOutputs:
     def _keypoints(self) -> Bytes:
         table = np.empty(self.poses.keypoints.shape[:2], _KEYPOINT)
         floats = table[..., None].view(np.float32)
-        floats[..., :3], floats[..., 3:6] = (
-            self.poses.keypoints,
-            np.nan if self.joints is None else self.joints,
-        )
+        floats[..., :3] = self.poses.keypoints
+        floats[..., 3:6] = np.nan if self.joints is None else self.joints
         table["id"] = self.tracks.ids[:, None] if self.tracks else -1
         return encode_cloud(self.header, Cloud.from_array(table))
 

@@ -43,9 +43,8 @@ class CpuPose:
             bgr = bgr.repeat(2, axis=0).repeat(2, axis=1)
         resized = cv2.resize(bgr, (box.width, box.height), interpolation=cv2.INTER_LINEAR)
         planes = np.full(self._network.input_shape, PADDING, np.uint8)
-        planes[0, ::-1, box.top : box.top + box.height, box.left : box.left + box.width] = resized.transpose(
-            2, 0, 1
-        )
+        rows, columns = slice(box.top, box.top + box.height), slice(box.left, box.left + box.width)
+        planes[0, ::-1, rows, columns] = resized.transpose(2, 0, 1)
         return planes.astype(np.float32) / 255
 
     def _table(self, outputs: list[HostArray]) -> HostArray:

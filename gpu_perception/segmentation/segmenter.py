@@ -30,11 +30,9 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         self._network = RangeNet(self.settings, self.device, self._warn) if self.settings.model else None
         if self._network:
             folder = self._network.folder
-            self.label_table, self.class_labels, projection = (
-                folder.table,
-                folder.class_labels,
-                self._network.projection,
-            )
+            self.label_table = folder.table
+            self.class_labels = folder.class_labels
+            projection = self._network.projection
         else:
             self.label_table, self.class_labels, projection = SEMANTIC_KITTI, (GROUND, NOT_GROUND), _ANY_LIDAR
             self._ground = backend(ground.__name__, self.device, "Ground")()

@@ -49,10 +49,8 @@ class Pairs:
         tracks = self._tracks
         unmatched, pair_of_box = np.ones(self._counts[0], bool), np.full(self._counts[1], -1)
         unmatched[self.old[chosen]], pair_of_box[self.new[chosen]] = False, chosen
-        established, hosts = (
-            (tracks[HITS] >= model.ESTABLISHED) & (tracks[MISSES] < model.LONGEST_MERGE),
-            pair_of_box[self.new],
-        )
+        established = (tracks[HITS] >= model.ESTABLISHED) & (tracks[MISSES] < model.LONGEST_MERGE)
+        hosts = pair_of_box[self.new]
         inside = np.flatnonzero(
             established & unmatched[self.old] & (self._distance < model.MERGE_DISTANCE) & (hosts >= 0)
         )

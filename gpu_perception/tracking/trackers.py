@@ -67,10 +67,8 @@ class PoseTracker(_Tracker):
         corners, sightings = to_host(poses.boxes), np.zeros((len(poses), 9))
         sizes = corners[:, 2:] - corners[:, :2]
         sightings[:, :2], sightings[:, 3:5] = corners[:, :2] + sizes / 2, sizes
-        sightings[:, 7], sightings[:, 8] = (
-            to_host(poses.classes),
-            sizes.max(axis=1, initial=1) / _PERSON_HEIGHT,
-        )
+        sightings[:, 7] = to_host(poses.classes)
+        sightings[:, 8] = sizes.max(axis=1, initial=1) / _PERSON_HEIGHT
         ids, velocities = self._track(sightings, time)
         return _tracks(ids, velocities[:, :2].copy(), like=poses.boxes)
 

@@ -85,10 +85,8 @@ def test_diagnostics_follow_the_input_even_while_simulated_time_stands_still(rob
 @pytest.mark.parametrize("queue_size", [1, 30])
 def test_under_overload_the_newest_frame_wins_unless_the_queue_is_longer(robot, queue_size):
     process = robot.run("euclidean_clusterer", device="cpu", queue_size=queue_size)
-    inbox, publisher = (
-        robot.listen("euclidean_clusterer/points", PointCloud2),
-        robot.publisher("points", PointCloud2, 30),
-    )
+    inbox = robot.listen("euclidean_clusterer/points", PointCloud2)
+    publisher = robot.publisher("points", PointCloud2, 30)
     robot.exchange(publisher, cloud_message(np.ones((1, 3))), inbox)
     publisher.publish(cloud_message(np.random.default_rng(0).uniform(1, 25, (150_000, 3))))  # keeps it busy
     robot.spin(0.15)
@@ -101,10 +99,8 @@ def test_under_overload_the_newest_frame_wins_unless_the_queue_is_longer(robot, 
 
 
 def test_a_killed_node_comes_back_and_signals_exit_0(robot):
-    inbox, publisher = (
-        robot.listen(f"{NODE}/image", Image, wait=False),
-        robot.publisher("image", Image, readers=0),
-    )
+    inbox = robot.listen(f"{NODE}/image", Image, wait=False)
+    publisher = robot.publisher("image", Image, readers=0)
     for how, code in (signal.SIGKILL, -9), (signal.SIGTERM, 0), (signal.SIGINT, 0):
         process = robot.run(NODE, device="cpu")
         robot.until(lambda: "ready on" in process.output)  # noqa: B023

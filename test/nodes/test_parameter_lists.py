@@ -15,10 +15,8 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize("node", [name for name in NODES if name not in ("player", "common")])
 def test_the_config_files_hold_every_default(node):
     path = ROOT / "config" / ("lidar.yaml" if re.match("lidar|euclidean", node) else "camera.yaml")
-    values, known = (
-        LaunchSettings({"params_file": str(path)}).of(node),
-        declarations(NODES[node] + NODES["common"]),
-    )
+    values = LaunchSettings({"params_file": str(path)}).of(node)
+    known = declarations(NODES[node] + NODES["common"])
     assert values == {name: known[name].default for name in values}
     assert [name for name in known if name not in values and f"# {name}:" not in path.read_text()] == []
 

@@ -48,10 +48,8 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
         "points": PointCloud2,
     }
     inboxes = [robot.listen(f"lidar/{name}", kind) for name, kind in topics.items()]
-    scans, moving = (
-        robot.publisher("points", PointCloud2),
-        robot.publisher("/tf", TFMessage, 100, readers=2 - fused),
-    )
+    scans = robot.publisher("points", PointCloud2)
+    moving = robot.publisher("/tf", TFMessage, 100, readers=2 - fused)
     # Frames are sent again until one comes through, since the nodes take a while to find each other.
     resend = robot.node.create_timer(0.5, lambda: scans.publish(cloud_message(np.ones((1, 3)), lidar)))
     robot.until(lambda: "no transform from" in launch.output)
@@ -136,10 +134,8 @@ def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(rob
     inboxes = _, keypoints, markers = [
         robot.listen(f"pose_detector/{name}", kind) for name, kind in topics.items()
     ]
-    pictures, picture = (
-        robot.publisher("image", Image, readers=2),
-        image_message(np.zeros((480, 640), np.uint8)),
-    )
+    pictures = robot.publisher("image", Image, readers=2)
+    picture = image_message(np.zeros((480, 640), np.uint8))
 
     def joints_of(cloud):
         return np.array(read_points(cloud).ravel()[["x", "y", "z"]].tolist())
@@ -149,10 +145,8 @@ def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(rob
     assert np.isnan(joints_of(flat)).all()
     assert len(cleared.markers) == 1
 
-    depths, infos = (
-        robot.publisher("cam/depth", Image),
-        robot.publisher("cam/info", CameraInfo, qos_profile_sensor_data),
-    )
+    depths = robot.publisher("cam/depth", Image)
+    infos = robot.publisher("cam/info", CameraInfo, qos_profile_sensor_data)
     info = CameraInfo(width=640, height=480, k=depth_scene.CAMERA.ravel())
     robot.node.create_timer(0.05, lambda: infos.publish(info))
     robot.spin(3)

@@ -122,10 +122,8 @@ def test_3d_detections(headers):
 
 def test_markers(headers):
     ids = range(len(TEXTS))
-    shapes, colours = (
-        np.tile([1, 2, 3, 0, 0, 0, 1, 4, 5, 6], (len(ids), 1)),
-        [0xFF0000] * len(ids),
-    )
+    shapes = np.tile([1, 2, 3, 0, 0, 0, 1, 4, 5, 6], (len(ids), 1))
+    colours = [0xFF0000] * len(ids)
     groups = [
         Markers("a", CUBE, ids, shapes, colours, 0.5),
         Markers("labels", TEXT, ids, shapes, colours, 0.5, TEXTS),

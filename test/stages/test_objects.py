@@ -54,10 +54,8 @@ def test_split_by_label_keeps_a_person_beside_a_hedge(device):
 
 def test_split_and_flat_clustering_give_scipys_partitions(device):
     rng = np.random.default_rng(0)
-    points, labels = (
-        rng.uniform(1, (25, 25, 2), (6000, 3)).astype(np.float32),
-        rng.choice([0, 7, 2**32 - 1], 6000),
-    )
+    points = rng.uniform(1, (25, 25, 2), (6000, 3)).astype(np.float32)
+    labels = rng.choice([0, 7, 2**32 - 1], 6000)
     for use_height in True, False:
         cluster = EuclideanClusterer(min_points=1, split_by_label=True, use_height=use_height, device=device)
         expected = references.cluster_ids(points * [1, 1, use_height], 0.5, groups=labels)

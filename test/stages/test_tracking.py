@@ -19,11 +19,9 @@ HIDDEN = range(60, 63)  # frames in which the first car and the first person are
 
 
 def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
-    segment, cluster, track = (
-        LidarSegmenter(device=device),
-        EuclideanClusterer(device=device),
-        ObjectTracker(device=device),
-    )
+    segment = LidarSegmenter(device=device)
+    cluster = EuclideanClusterer(device=device)
+    track = ObjectTracker(device=device)
     ids, errors = [set() for _ in CROSSINGS], []
     last_seen, settled = [-99] * len(CROSSINGS), [0] * len(CROSSINGS)
     for frame in range(200):
@@ -50,11 +48,9 @@ def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
 
 
 def test_kittis_parked_cars_keep_their_ids_over_six_scans(device, assets):
-    segment, cluster, track = (
-        LidarSegmenter(device=device),
-        EuclideanClusterer(device=device),
-        ObjectTracker(device=device),
-    )
+    segment = LidarSegmenter(device=device)
+    cluster = EuclideanClusterer(device=device)
+    track = ObjectTracker(device=device)
     classes, instances = data.read_labels(assets, "kitti/000000")
     scans = [data.read_scan(assets, f"kitti/00000{frame}") for frame in range(6)]
     cars = [
@@ -135,10 +131,8 @@ def test_people_keep_their_ids_as_they_cross_and_their_order_changes(device):
     rng, track = np.random.default_rng(0), PoseTracker(device=device)
     blank = Poses(None, np.ones(2, np.float32), np.zeros(2, np.int32), None)
     for frame in range(200):
-        near, far = (
-            np.array([0, 100, 110, 400]) + np.array([3, 0, 3, 0]) * frame,
-            np.array([600, 130, 690, 380]) - np.array([2.5, 0, 2.5, 0]) * frame,
-        )
+        near = np.array([0, 100, 110, 400]) + np.array([3, 0, 3, 0]) * frame
+        far = np.array([600, 130, 690, 380]) - np.array([2.5, 0, 2.5, 0]) * frame
         order = [0] if 108 <= frame < 111 else rng.permutation(2) if frame else [0, 1]
         boxes = (np.array([near, far]) + rng.normal(0, 2, (2, 4)))[order]
         poses = dataclasses.replace(

@@ -80,11 +80,9 @@ def _scan(time: float = 0) -> Array:
 
 
 def _filters(device: str, _folder: Path) -> list[Array]:
-    sobel, brightness, colour = (
-        SobelFilter(device=device),
-        BrightnessFilter(1.3, device=device),
-        _noise(50, 70, 3),
-    )
+    sobel = SobelFilter(device=device)
+    brightness = BrightnessFilter(1.3, device=device)
+    colour = _noise(50, 70, 3)
     edges = [sobel(_noise(50, 64)), sobel(colour), *sobel.gradients(colour)]
     return [*edges, brightness(colour), brightness(_noise(50, 70, dtype=np.uint16))]
 

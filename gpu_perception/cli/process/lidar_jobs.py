@@ -100,10 +100,8 @@ class ClusterJob(_LidarJob):
         if segmenter := self._segmenter:
             segmentation = self.timed("segment", segmenter, cloud, transform=to_target)
             scan = objects.Scan(header, cloud, segmenter.settings.intensity_of(cloud), segmentation.labels)
-            outputs, table = (
-                lidar.segmentation_outputs(header, cloud, segmenter, segmentation),
-                segmenter.label_table,
-            )
+            outputs = lidar.segmentation_outputs(header, cloud, segmenter, segmentation)
+            table = segmenter.label_table
 
         clusters = self.timed("cluster", self._clusterer, cloud, scan.labels, to_target, boxes_on_host=True)
         header, tracks = header.in_frame(self._target), None

@@ -71,10 +71,8 @@ class Coco(_TextFile):
     def write(self, result: Result) -> None:
         found, number = result.found, result.item.number
         assert isinstance(found, PoseOutputs)
-        image_id, (height, width) = (
-            self._image_ids[number] if self._image_ids else number + 1,
-            found.image_size,
-        )
+        image_id = self._image_ids[number] if self._image_ids else number + 1
+        (height, width) = found.image_size
         self._images.append(
             {"id": image_id, "file_name": self._file_name(result), "width": width, "height": height}
         )
@@ -144,11 +142,9 @@ def _category(found: PoseOutputs, number: int) -> dict[str, Any]:
 
 def _annotation(found: PoseOutputs, i: int) -> dict[str, Any]:
     poses = found.poses
-    corner, size, keypoints = (
-        poses.boxes[i, :2],
-        poses.boxes[i, 2:] - poses.boxes[i, :2],
-        _numbers(poses.keypoints[i]),
-    )
+    corner = poses.boxes[i, :2]
+    size = poses.boxes[i, 2:] - poses.boxes[i, :2]
+    keypoints = _numbers(poses.keypoints[i])
     annotation = {
         "category_id": int(poses.classes[i]) + 1,
         "score": _numbers(poses.scores)[i],

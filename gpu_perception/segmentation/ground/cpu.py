@@ -45,10 +45,8 @@ def _locate(x: HostArray, y: HostArray, z: HostArray) -> tuple[HostArray, HostAr
         limit = np.float32(grid.HEIGHT_LIMIT)
         heights = np.floor((z * np.float32(1000)).clip(-limit, limit)).astype(np.int32) + grid.HEIGHT_LIMIT
     sector = np.where(x >= 0, 1 + lean, 3 - lean) * (SECTORS // 4)
-    ring, sector = (
-        np.minimum(ring, RINGS - 1).astype(np.intp),
-        np.minimum(sector, SECTORS - 1).astype(np.intp),
-    )
+    ring = np.minimum(ring, RINGS - 1).astype(np.intp)
+    sector = np.minimum(sector, SECTORS - 1).astype(np.intp)
     return ring * SECTORS + sector, heights
 
 

@@ -39,9 +39,8 @@ def rises(max_slope: float) -> tuple[HostArray, HostArray]:
     """For each ring, what the ground may rise from the ring before, and from the next sector."""
     radii = ((np.arange(RINGS) + 0.5) / RING_SCALE + np.sqrt(RING_OFFSET)) ** 2 - RING_OFFSET
     outwards, sideways = np.diff(radii, prepend=0), radii * 2 * np.pi / SECTORS
-    return np.rint(1000 * max_slope * outwards).astype(np.int32), np.rint(1000 * max_slope * sideways).astype(
-        np.int32
-    )
+    outwards, sideways = np.rint(1000 * max_slope * np.array([outwards, sideways])).astype(np.int32)
+    return outwards, sideways
 
 
 def thicknesses(ground_thickness: float) -> tuple[int, int]:

@@ -32,9 +32,8 @@ class CpuRangeNet:
         xyz, brightness = xyz[:, valid], _scaled(cloud, intensity)[valid]
         projected = self._projection.project(xyz)
 
-        scores = self._network.run(self._input(xyz, brightness, projected))[0].reshape(
-            -1, self._projection.pixels
-        )
+        outputs = self._network.run(self._input(xyz, brightness, projected))
+        scores = outputs[0].reshape(-1, self._projection.pixels)
         pixel_classes = np.where(np.isfinite(scores).all(axis=0), scores.argmax(axis=0), _NO_CLASS)
         classes = pixel_classes[projected.pixels]
         if self._folder.knn:
@@ -86,15 +85,13 @@ class CpuRangeNet:
             distances = np.abs(ranges[pixels] - projected.ranges[batch, None]) * knn.weights
             distances[:, len(window) // 2] = 0
             # The place in the window is part of the key, so that ties go to the earlier pixel.
-            keys = np.sort(distances.view(np.int32).astype(np.int64) << 8 | np.arange(len(window)))[
-                :, : knn.knn
-            ]
+            keys = distances.view(np.int32).astype(np.int64) << 8 | np.arange(len(window))
+            keys = np.sort(keys)[:, : knn.knn]
             within = (keys >> 8).astype(np.int32).view(np.float32) <= np.float32(knn.reach)
             ballots = classes[np.take_along_axis(pixels, keys & 255, axis=1)] * within
             boxes = np.arange(len(pixels))[:, None] * class_count + ballots
-            votes = np.bincount(boxes.ravel(), minlength=len(pixels) * class_count).reshape(-1, class_count)[
-                :, 1:
-            ]
+            votes = np.bincount(boxes.ravel(), minlength=len(pixels) * class_count)
+            votes = votes.reshape(-1, class_count)[:, 1:]
             decided = votes.any(axis=1) & (result[batch] != _NO_CLASS)
             result[batch][decided] = votes.argmax(axis=1)[decided] + 1
         return result
