@@ -6,8 +6,12 @@ NAME = "gpu_perception"
 
 
 def for_cuda(major):
-    # A Jetson's TensorRT comes with JetPack. Releases of TensorRT for RTX after 1.4 refuse Hopper GPUs.
-    return [f"cupy-cuda{major}x[ctk]>=14", f"tensorrt-rtx-cu{major}~=1.4.0; platform_machine == 'x86_64'"]
+    # A Jetson's TensorRT comes with JetPack. TensorRT for RTX 1.4 also takes Hopper GPUs, but no Python 3.14.
+    return [
+        f"cupy-cuda{major}x[ctk]>=14",
+        f"tensorrt-rtx-cu{major}~=1.4.0; platform_machine == 'x86_64' and python_version < '3.14'",
+        f"tensorrt-rtx-cu{major}>=1.6; platform_machine == 'x86_64' and python_version >= '3.14'",
+    ]
 
 
 setup(
