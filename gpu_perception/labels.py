@@ -2,7 +2,6 @@
 
 import colorsys
 import functools
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,9 +39,6 @@ class LabelTable:
 
     def name(self, label: int) -> str:
         return self._known_names.get(label, UNKNOWN)
-
-    def names_of(self, labels: list[int]) -> list[str]:
-        return list(map(self._known_names.get, labels, itertools.repeat(UNKNOWN)))
 
     @functools.cached_property
     def _known_names(self) -> dict[int, str]:

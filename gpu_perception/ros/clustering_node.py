@@ -6,7 +6,7 @@ from ..clustering import EuclideanClusterer
 from ..frames import Transform
 from ..labels import LabelTable
 from ..outputs import Outputs, objects
-from ..outputs.objects import ObjectOutputs, Scan
+from ..outputs.objects import Objects, ObjectTopics, Scan
 from ..outputs.settings import MarkerSettings, ObjectTrackSwitch
 from ..settings import Settings
 from ..tracking import ObjectTracker
@@ -22,6 +22,7 @@ class ClusteringNode(LidarNode):
 
     def set_up(self) -> None:
         super().set_up()
+        self._topics = ObjectTopics(str(self.details["device"]))
         self._oversized = self.details["oversized_clusters"] = 0
         if self.always_runs() and self.parameters.get(ObjectTrackSwitch).tracking_frame:
             self.transforms.listen()
@@ -41,4 +42,4 @@ class ClusteringNode(LidarNode):
             to_fixed = self.transforms.look_up(fixed, header, frames.tf_timeout)
             tracks = self.stage(ObjectTracker)(clusters, header.seconds, to_fixed)
         max_markers = self.parameters.get(MarkerSettings).max_markers
-        return ObjectOutputs(scan, header, clusters, tracks, self.label_table, max_markers).outputs()
+        return self._topics.outputs(scan, Objects(header, clusters, tracks, self.label_table), max_markers)

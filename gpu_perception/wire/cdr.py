@@ -151,8 +151,12 @@ def _as_member(member: int | str | bytes | Header) -> bytes:
     return _padded(member) if isinstance(member, str | bytes) else _LENGTH.pack(member % 2**32)
 
 
+def characters(text: str) -> bytes:
+    return text.replace("\0", "").encode("utf-8", "replace")
+
+
 def _encode(value: str | bytes) -> bytes:
-    encoded = value.replace("\0", "").encode("utf-8", "replace") if isinstance(value, str) else value
+    encoded = characters(value) if isinstance(value, str) else value
     return _LENGTH.pack(len(encoded) + 1) + encoded + b"\0"
 
 

@@ -27,14 +27,14 @@ def encode_detections_2d(
 
 def encode_detections_3d(
     header: Header,
-    shapes: HostArray,
+    boxes: HostArray,
     centroids: HostArray,
     names: Sequence[str],
     scores: HostArray,
     ids: Sequence[str],
 ) -> Bytes:
-    """`shapes` are `poses_and_sizes`. The hypothesis's pose is the centroid."""
-    return _encode(header, names, scores, centroids, shapes, ids)
+    """The hypothesis's pose is the centroid."""
+    return _encode(header, names, scores, centroids, poses_and_sizes(boxes), ids)
 
 
 def _encode(

@@ -23,7 +23,7 @@ from gpu_perception.wire.sensor import (
     encode_cloud,
     encode_image,
 )
-from gpu_perception.wire.vision import encode_detections_2d, encode_detections_3d, poses_and_sizes
+from gpu_perception.wire.vision import encode_detections_2d, encode_detections_3d
 
 # Every length up to 8, since each shifts what follows; and text that looks like markup.
 TEXTS = [*("x" * length for length in range(9)), "ü{}%s$ <b>\n'\"", "車"]
@@ -103,9 +103,7 @@ def test_2d_detections(headers):
 def test_3d_detections(headers):
     count = len(TEXTS)
     boxes, centroids = np.tile([1, 2, 3, 4, 5, 6, 1], (count, 1)), np.tile([7, 8, 9], (count, 1))
-    encoded = encode_detections_3d(
-        headers[0], poses_and_sizes(boxes), centroids, TEXTS, np.full(count, 0.5), TEXTS[::-1]
-    )
+    encoded = encode_detections_3d(headers[0], boxes, centroids, TEXTS, np.full(count, 0.5), TEXTS[::-1])
     box = vision.BoundingBox3D(
         center=pose(1.0, 2.0, 3.0, float(np.sin(0.5)), float(np.cos(0.5))), size=Vector3(x=4.0, y=5.0, z=6.0)
     )

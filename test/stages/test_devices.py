@@ -20,6 +20,7 @@ from gpu_perception import (
 )
 from gpu_perception.clustering import boxes
 from gpu_perception.gpu import source
+from gpu_perception.outputs.objects import style
 from gpu_perception.segmentation.ground import grid
 from gpu_perception.tracking import model
 
@@ -42,7 +43,7 @@ def python(code, **environment):
 def test_every_kernel_compiles(name, architecture):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
     text = source.full_text(
-        name, grid.CONSTANTS | boxes.CONSTANTS | model.CONSTANTS | {"KNN": 7, "SEARCH": 7}
+        name, grid.CONSTANTS | boxes.CONSTANTS | model.CONSTANTS | style.CONSTANTS | {"KNN": 7, "SEARCH": 7}
     )
     _, program = nvrtc.nvrtcCreateProgram(text.encode(), b"kernels.cu", 0, [], [])
     options = [option.encode() for option in (*source.OPTIONS, f"--gpu-architecture={architecture}")]

@@ -20,7 +20,7 @@ from gpu_perception import (
 )
 from gpu_perception.frames.encodings import ENCODINGS
 from gpu_perception.outputs.lidar import segmentation_outputs
-from gpu_perception.outputs.objects import ObjectOutputs, Scan
+from gpu_perception.outputs.objects import Objects, ObjectTopics, Scan
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
 
@@ -63,7 +63,7 @@ def check_cloud(network_device, tmp_path_factory):
     folder = models.lidar_folder(tmp_path_factory.mktemp("lidar"))
     segmenters = [LidarSegmenter(model, device=network_device) for model in ("", folder)]
     clusterer = EuclideanClusterer(tolerance=2, min_points=1, skip_ground=False, device=network_device)
-    tracker = ObjectTracker(device=network_device)
+    tracker, topics = ObjectTracker(device=network_device), ObjectTopics(network_device)
 
     def check(cloud):
         xyz = cloud.xyz().T
@@ -80,8 +80,8 @@ def check_cloud(network_device, tmp_path_factory):
             np.testing.assert_array_equal(obstacles.column("label").labels(), labels[kept])
             assert decode_image(outputs["range_image"]())[1].encoding == "bgr8"
         clusters, scan = clusterer(resident, boxes_on_host=True), Scan(HEADER, resident, cloud.intensity_name)
-        clustered = ObjectOutputs(scan, HEADER, clusters, tracker(clusters, 0), segmenter.label_table, 5)
-        assert all(make() for make in clustered.outputs().values())
+        clustered = Objects(HEADER, clusters, tracker(clusters, 0), segmenter.label_table)
+        assert all(make() for make in topics.outputs(scan, clustered, 5).values())
 
     return check
 

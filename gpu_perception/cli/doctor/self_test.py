@@ -16,8 +16,11 @@ from ...frames import Cloud
 from ...gpu.arrays import Array, to_host
 from ...inference import missing_cuda_runtime
 from ...io.scene import cast
+from ...labels import SEMANTIC_KITTI
 from ...log import logger
+from ...outputs import Outputs
 from ...outputs.lidar import segmentation_outputs
+from ...outputs.objects import Objects, ObjectTopics, Scan
 from ...pose import PoseDetector
 from ...segmentation import LidarSegmenter
 from ...tracking import ObjectTracker
@@ -35,6 +38,7 @@ _ARCHITECTURE = {
     "dataset": {"sensor": _SENSOR | {"img_means": [12, 0, 0, -1, 0.2], "img_stds": [12, 11, 7, 0.8, 0.1]}},
     "post": {"KNN": {"use": True, "params": {"knn": 5, "search": 5, "sigma": 1, "cutoff": 1}}},
 }
+_HEADER = Header(0, 0, b"lidar")
 _CLASSES = {"labels": {}, "color_map": {}, "learning_map_inv": dict(enumerate((0, 40, 10, 30, 50)))}
 
 
@@ -44,7 +48,7 @@ def failures(device: str) -> Iterator[tuple[str, str | None]]:
         "Sobel and brightness": _filters,
         "ground, range image and packing": _ground,
         "clustering": _clustering,
-        "tracking": _tracking,
+        "tracking, detections and markers": _tracking,
     }
     if device == "cpu" or not missing_cuda_runtime():
         trials |= {"projection, network and kNN": _rangenet, "letterbox, network and NMS": _pose}
@@ -71,6 +75,10 @@ def _arrays(result: Any) -> list[Array]:
     return [value for value in vars(result).values() if hasattr(value, "shape")]
 
 
+def _bytes(outputs: Outputs) -> list[Array]:
+    return [np.frombuffer(make(), np.uint8) for make in outputs.values()]
+
+
 def _noise(*shape: int, dtype: Any = np.uint8) -> Array:
     return np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype)
 
@@ -90,8 +98,7 @@ def _filters(device: str, _folder: Path) -> list[Array]:
 def _ground(device: str, _folder: Path) -> list[Array]:
     cloud, segmenter = Cloud.from_array(_scan()), LidarSegmenter(device=device)
     cloud = cloud.to_device() if device == "cuda" else cloud
-    outputs = segmentation_outputs(Header(0, 0, b""), cloud, segmenter, segmenter(cloud))
-    return [np.frombuffer(make(), np.uint8) for make in outputs.values()]
+    return _bytes(segmentation_outputs(_HEADER, cloud, segmenter, segmenter(cloud)))
 
 
 def _clustering(device: str, _folder: Path) -> list[Array]:
@@ -103,7 +110,16 @@ def _clustering(device: str, _folder: Path) -> list[Array]:
 
 def _tracking(device: str, _folder: Path) -> list[Array]:
     cluster, track = EuclideanClusterer(min_height=-1.4, device="cpu"), ObjectTracker(device=device)
-    return [array for frame in range(8) for array in _arrays(track(cluster(_scan(frame / 10)), frame / 10))]
+    results: list[Array] = []
+    for frame in range(8):
+        cloud = Cloud.from_array(_scan(frame / 10))
+        clusters = cluster(cloud)
+        tracks = track(clusters, frame / 10)
+        results += map(np.copy, _arrays(tracks))
+    # At rest and unturned, since sines may differ in their last digit.
+    clusters.boxes[:, 6] = tracks.velocities[:] = 0
+    objects = Objects(_HEADER, clusters, tracks, SEMANTIC_KITTI)
+    return results + _bytes(ObjectTopics(device).outputs(Scan(_HEADER, cloud, None), objects, 9))
 
 
 def _save(graph: str, path: Path) -> str:

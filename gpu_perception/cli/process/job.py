@@ -7,7 +7,7 @@ from ...errors import SettingError
 from ...frames import Transform
 from ...outputs import Outputs
 from ...outputs.camera import PoseOutputs
-from ...outputs.objects import ObjectOutputs
+from ...outputs.objects import Objects
 from ...settings import Settings
 from ...stage import Stage
 from ...wire import Bytes, Header
@@ -27,7 +27,7 @@ class Result:
         item: Item,
         header: Header,
         outputs: Outputs,
-        found: ObjectOutputs | PoseOutputs | None = None,
+        found: Objects | PoseOutputs | None = None,
         to_target: Transform | None = None,
     ) -> None:
         """`to_target` leads from the points' frame to the boxes'."""

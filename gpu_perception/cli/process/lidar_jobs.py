@@ -91,6 +91,7 @@ class ClusterJob(_LidarJob):
         self._segmenter = self.stage(LidarSegmenter) if segments else None
         self._clusterer = self.stage(EuclideanClusterer)
         self._tracker = self.stage(ObjectTracker) if tracking.track else None
+        self._topics = objects.ObjectTopics(self.device)
         if not segments:
             self.TOPICS = objects.TOPICS
 
@@ -109,5 +110,6 @@ class ClusterJob(_LidarJob):
             tracks = self.timed(
                 "track", self._tracker, clusters, header.seconds, self._look_up(self._fixed, header)
             )
-        found = objects.ObjectOutputs(scan, header, clusters, tracks, table, self._max_markers)
-        return Result(item, header, outputs | found.outputs(), found, to_target)
+        found = objects.Objects(header, clusters, tracks, table)
+        outputs |= self._topics.outputs(scan, found, self._max_markers)
+        return Result(item, header, outputs, found, to_target)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...gpu.arrays import HostArray
 from ...outputs.camera import PoseOutputs
-from ...outputs.objects import ObjectOutputs
+from ...outputs.objects import Objects
 from ...pose.depth import VISIBLE
 from ...pose.skeletons import bones
 from ..sources import FileSource, Source
@@ -40,7 +40,7 @@ class JsonLines(_TextFile):
     def write(self, result: Result) -> None:
         header, found = result.header, result.found
         assert found
-        columns = _object_columns(found) if isinstance(found, ObjectOutputs) else _pose_columns(found)
+        columns = _object_columns(found) if isinstance(found, Objects) else _pose_columns(found)
         ids = [int(text) if text else None for text in found.identities.texts]
         columns = {"id": ids, "class": found.names} | columns
         record = {
@@ -91,7 +91,7 @@ class Coco(_TextFile):
         super().finish()
 
 
-def _object_columns(found: ObjectOutputs) -> dict[str, Any]:
+def _object_columns(found: Objects) -> dict[str, Any]:
     clusters = found.clusters
     columns = {
         "label": clusters.classes.tolist(),

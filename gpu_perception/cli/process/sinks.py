@@ -10,7 +10,7 @@ from ...io import Message
 from ...io.bag_writer import BagWriter
 from ...io.pictures import VideoWriter, encode_png
 from ...io.scans import encode_labels, encode_pcd
-from ...outputs.objects import ObjectOutputs
+from ...outputs.objects import Objects
 from ...wire.sensor import decode_cloud, decode_image
 from ..sources import BagSource
 from .folder import OutputFolder
@@ -29,7 +29,7 @@ class Sink(Protocol):
 def _label_file(result: Result) -> bytes:
     _, cloud = decode_cloud(result.message("points"))
     classes = cloud.column("label").labels()
-    if not isinstance(result.found, ObjectOutputs):
+    if not isinstance(result.found, Objects):
         return encode_labels(classes, 0)
     numbers = np.array([*result.found.identities.numbers, -1])  # the last is for cluster -1
     instances = np.where(numbers < 0, 0, numbers % _INSTANCES + 1)

@@ -12,7 +12,7 @@ from ...frames.colour import to_bgr
 from ...gpu.arrays import HostArray
 from ...log import logger
 from ...outputs.camera import PoseOutputs
-from ...outputs.objects import ObjectOutputs, caption
+from ...outputs.objects import Objects
 from ...wire.sensor import decode_cloud, decode_image
 from ...wire.vision import poses_and_sizes
 from .folder import OutputFolder
@@ -46,7 +46,7 @@ class Viewer:
         for name in {"image", "range_image"} & set(self._topics):
             jpeg = cv2.imencode(".jpg", to_bgr(decode_image(result.message(name))[1]))[1].tobytes()
             self._stream.log(name, self._rerun.EncodedImage(contents=jpeg, media_type="image/jpeg"))
-        if isinstance(result.found, ObjectOutputs):
+        if isinstance(result.found, Objects):
             self._show_objects(result.found)
         elif isinstance(result.found, PoseOutputs) and result.found.joints is not None:
             self._show_skeletons(result.found)
@@ -67,14 +67,14 @@ class Viewer:
             "lidar/points", self._rerun.Points3D(points[finite], colors=_opaque(colours[finite]))
         )
 
-    def _show_objects(self, found: ObjectOutputs) -> None:
+    def _show_objects(self, found: Objects) -> None:
         shapes, colours = poses_and_sizes(found.clusters.boxes), _opaque(found.identities.colours)
         boxes = self._rerun.Boxes3D(
             centers=shapes[:, :3],
             quaternions=shapes[:, 3:7],
             sizes=shapes[:, 7:],
             colors=colours,
-            labels=list(map(caption, found.names, found.identities.texts)),
+            labels=found.captions,
         )
         self._stream.log("lidar/boxes", boxes)
         if found.tracks:

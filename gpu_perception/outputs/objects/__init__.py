@@ -1,0 +1,6 @@
+"""The topics of clustering and tracking."""
+
+from .objects import Objects
+from .topics import TOPICS, ObjectTopics, Scan
+
+__all__ = ["TOPICS", "ObjectTopics", "Objects", "Scan"]

@@ -1,0 +1,55 @@
+"""Detections and markers on the CPU: the counterpart of messages.cu."""
+
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from ...gpu.arrays import HostArray
+from ...wire import Bytes
+from ...wire.markers import ARROW, CUBE, TEXT, Markers, encode_markers
+from ...wire.vision import encode_detections_3d, poses_and_sizes
+from . import style
+from .objects import Objects
+
+
+class CpuPacker:
+    def detections(self, objects: Objects) -> Bytes:
+        found, ids = objects.clusters, objects.identities.texts
+        return encode_detections_3d(
+            objects.header, found.boxes, found.centroids, objects.names, found.scores, ids
+        )
+
+    def markers(self, objects: Objects, count: int) -> Bytes:
+        """Of the first `count` objects."""
+        boxes, texts = poses_and_sizes(objects.clusters.boxes[:count]), objects.captions[:count]
+        boxes[:, 7:] = boxes[:, 7:].clip(style.THINNEST)
+        ids, colours = objects.identities.numbers[:count], objects.identities.colours[:count]
+
+        def some(namespace: str, kind: int, shapes: HostArray, shown: Any) -> Markers:
+            rows = np.array(shown, bool)
+            return Markers(namespace, kind, [*compress(ids, rows)], shapes[rows], [*compress(colours, rows)])
+
+        groups = [
+            Markers("boxes", CUBE, ids, boxes, colours, style.BOX_ALPHA),
+            some("labels", TEXT, _above(boxes), [*map(bool, texts)])._replace(texts=[*filter(None, texts)]),
+        ]
+        if objects.tracks:
+            arrows = _arrows(boxes, objects.tracks.velocities[:count])
+            groups.append(some("velocities", ARROW, arrows, arrows[:, 7] >= style.SLOWEST_ARROW))
+        return encode_markers(objects.header, groups)
+
+
+def _above(boxes: HostArray) -> HostArray:
+    places = boxes.copy()
+    places[:, 2] += places[:, 9] / 2 + style.TEXT_HEIGHT
+    places[:, 7:] = style.TEXT_HEIGHT
+    return places
+
+
+def _arrows(boxes: HostArray, velocities: HostArray) -> HostArray:
+    arrows, (vx, vy, _) = boxes.copy(), velocities.T.astype(np.float64)
+    half_yaw = np.arctan2(vy, vx) / 2
+    arrows[:, 5], arrows[:, 6] = np.sin(half_yaw), np.cos(half_yaw)
+    arrows[:, 7], arrows[:, 8:] = np.hypot(vx, vy), style.ARROW_WIDTH
+    return arrows

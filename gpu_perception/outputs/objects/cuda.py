@@ -1,0 +1,65 @@
+"""Detections and markers on the GPU. In Python they would take longer than all the stages."""
+
+import numpy as np
+
+from ...errors import FrameError
+from ...gpu.arrays import BYTE, address, to_device
+from ...gpu.program import Kernel, Program
+from ...labels import PALETTE, UNKNOWN, LabelTable
+from ...wire import Bytes
+from ...wire.cdr import characters, words
+from . import style
+from .objects import Objects
+
+_STEPS = Kernel("place_rows", blocks=1), Kernel("write_rows"), Kernel("hand_over")
+_ROW_WORDS = 128  # no row has more, beside its header and its class name
+
+
+class CudaPacker:
+    def __init__(self) -> None:
+        self._program = Program("outputs/objects/messages.cu", _STEPS, **style.CONSTANTS)
+        self._palette = to_device(PALETTE)
+        self._program.job.palette, self._program.job.palette_size = address(self._palette), len(PALETTE)
+        self._label_table: LabelTable | None = None
+
+    def detections(self, objects: Objects) -> Bytes:
+        return self._pack(objects, len(objects.clusters), markers=False)
+
+    def markers(self, objects: Objects, count: int) -> Bytes:
+        """Of the first `count` objects."""
+        return self._pack(objects, count, markers=True)
+
+    def _pack(self, objects: Objects, shown: int, markers: bool) -> Bytes:
+        program, job, found, tracks = self._program, self._program.job, objects.clusters, objects.tracks
+        if objects.label_table is not self._label_table:
+            self._upload_names(objects.label_table)
+        header, rows = words(objects.header), 1 + 3 * shown if markers else shown
+        most_words = (rows + 1) * (_ROW_WORDS + (len(header) + self._longest_name) // 4)
+        if most_words >= 2**29:
+            raise FrameError(f"{shown:,} objects are too many for one message; raise min_points")
+
+        columns = [found.boxes, found.centroids, found.scores, found.classes]
+        columns += [tracks.ids, tracks.velocities] if tracks else []
+        given = to_device(np.frombuffer(b"".join([header, *columns]), BYTE))
+        job.given, job.header_words, job.count = address(given), len(header) // 4, len(found)
+        job.tracked, job.markers, job.shown = tracks is not None, markers, shown
+        program.reserve(rows=rows, words=most_words)
+        message = program.output("message", (4 * most_words,), BYTE, device=False)
+        program.run()
+        return message.data[: 4 * program.counters.words]
+
+    def _upload_names(self, table: LabelTable) -> None:
+        """By label; the last stands for all higher ones."""
+        names = [table.name(label) for label in range(max(table.names, default=0) + 2)]
+        texts = list(map(characters, names))
+        lengths = np.array(list(map(len, texts)))
+        entries = np.column_stack([lengths.cumsum() - lengths, lengths, [name != UNKNOWN for name in names]])
+        self._names = to_device(entries.astype(np.int32))
+        self._characters = to_device(np.frombuffer(b"".join(texts), BYTE))
+        job = self._program.job
+        job.names, job.name_count, job.characters = (
+            address(self._names),
+            len(names),
+            address(self._characters),
+        )
+        self._label_table, self._longest_name = table, int(lengths.max())

@@ -1,0 +1,33 @@
+"""A frame's objects, and what they are called."""
+
+import functools
+from dataclasses import dataclass
+
+from ...clustering import Clusters
+from ...labels import UNKNOWN, LabelTable
+from ...tracking import Tracks
+from ...wire import Header
+from ..identity import Identities
+
+
+@dataclass
+class Objects:
+    header: Header
+    clusters: Clusters
+    """With `boxes_on_host`."""
+    tracks: Tracks | None
+    label_table: LabelTable
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        return list(map(self.label_table.name, self.clusters.classes.tolist()))
+
+    @functools.cached_property
+    def identities(self) -> Identities:
+        return Identities(len(self.clusters), self.tracks)
+
+    @property
+    def captions(self) -> list[str]:
+        """The class and the track, as far as they are known."""
+        names = ("" if name == UNKNOWN else name for name in self.names)
+        return [" ".join(filter(None, parts)) for parts in zip(names, self.identities.texts, strict=True)]

@@ -1,0 +1,10 @@
+"""How the markers look, on both devices. Lengths are metres."""
+
+BOX_ALPHA = 0.35
+THINNEST = 0.05  # RViz warns of a zero scale and shows nothing
+TEXT_HEIGHT = 0.5
+ARROW_WIDTH = 0.15  # it points to where the object will be in a second
+SLOWEST_ARROW = 0.3
+
+CONSTANTS = {name: value for name, value in dict(globals()).items() if name.isupper()}
+"""The above, as the kernels' defines."""
