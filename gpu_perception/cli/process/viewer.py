@@ -1,6 +1,7 @@
 """Shows results in Rerun, or saves its recording."""
 
 import os
+import sysconfig
 from typing import Any
 
 import cv2
@@ -33,7 +34,7 @@ class Viewer:
             folder.claim([self._name])
             self._stream.save(folder.draft(self._name))
         else:
-            self._stream.spawn(hide_welcome_screen=True)
+            self._open_window()
         self._start: int | None = None
 
     def write(self, result: Result) -> None:
@@ -56,6 +57,14 @@ class Viewer:
         if self._saving:
             self._folder.publish(self._name)
             logger.info("to look at it: rerun %s", self._folder.path / self._name)
+
+    def _open_window(self) -> None:
+        # Rerun looks for its program on the path, where pipx or an environment that is not active has none.
+        os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+        try:
+            self._stream.spawn(hide_welcome_screen=True)
+        except RuntimeError as error:
+            raise SettingError(f"Rerun does not start, so try --save-view: {error}") from None
 
     def _show_cloud(self, cloud: Cloud, to_target: Transform | None) -> None:
         points, colours = cloud.xyz().T, cloud.column("rgb").labels()
