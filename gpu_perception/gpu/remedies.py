@@ -6,9 +6,14 @@ from pathlib import Path
 DRIVER = "sudo reboot  # usual after a driver update; else see nvidia-smi"
 
 
+def numpy_version() -> str:
+    """Without importing it, since it may be broken."""
+    return next((found.version for found in importlib.metadata.distributions(name="numpy")), "none")
+
+
 def keep_numpy() -> str:
     """What to add to a pip command: NumPy 2 would break whatever ROS built against NumPy 1."""
-    return ' "numpy<2"' if importlib.metadata.version("numpy").startswith("1.") else ""
+    return ' "numpy<2"' if numpy_version().startswith("1.") else ""
 
 
 def cupy(cuda: int) -> str:

@@ -1,5 +1,7 @@
 """Writes a rosbag2."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
@@ -26,17 +28,28 @@ class BagWriter:
     def __init__(self, folder: Path, topics: dict[str, str], sqlite: bool) -> None:
         """`topics` gives the message type of each."""
         storage = StoragePlugin.SQLITE3 if sqlite else StoragePlugin.MCAP
-        self._writer = Writer(folder, version=8, storage_plugin=storage)  # Humble cannot read 9
-        self._writer.open()
-        self._connections = {
-            topic: self._writer.add_connection(
-                topic, kind, typestore=type_store(), offered_qos_profiles=[_LATCHED] * is_latched(topic)
-            )
-            for topic, kind in topics.items()
-        }
+        with _as_os_error():
+            self._writer = Writer(folder, version=8, storage_plugin=storage)  # Humble cannot read 9
+            self._writer.open()
+            self._connections = {
+                topic: self._writer.add_connection(
+                    topic, kind, typestore=type_store(), offered_qos_profiles=[_LATCHED] * is_latched(topic)
+                )
+                for topic, kind in topics.items()
+            }
 
     def write(self, message: Message) -> None:
-        self._writer.write(self._connections[message.topic], message.time, message.data)
+        with _as_os_error():
+            self._writer.write(self._connections[message.topic], message.time, message.data)
 
     def close(self) -> None:
-        self._writer.close()
+        with _as_os_error():
+            self._writer.close()
+
+
+@contextlib.contextmanager
+def _as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each storage has its own for a full disk
+        raise OSError(f"cannot write the bag: {error}") from None

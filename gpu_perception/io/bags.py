@@ -15,6 +15,7 @@ from .recording import Message
 
 # The packages whose messages have the same members in ROS 1 and ROS 2.
 _PORTABLE = ("geometry_msgs/", "nav_msgs/", "sensor_msgs/", "std_msgs/", "tf2_msgs/")
+_MENDING = "If its recording was cut off, try 'mcap recover', 'ros2 bag reindex' or 'rosbag reindex'"
 
 
 class _Rosbag2(rosbag2.Reader):
@@ -63,7 +64,7 @@ class BagRecording:
         with self._path.open("rb") as file:
             summary = make_reader(file).get_summary()
         if not (summary and summary.statistics):
-            raise FrameError("it has no index; mend it with 'mcap recover'")
+            raise FrameError("it has no index")
         counts = summary.statistics.channel_message_counts
         return [
             (
@@ -94,6 +95,5 @@ class BagRecording:
         try:
             yield
         except Exception as error:  # a damaged file can fail anywhere in the readers and decompressors
-            raise FrameError(
-                f"cannot read the bag {self._path}: {str(error) or type(error).__name__}"
-            ) from None
+            why = (str(error) or type(error).__name__).rstrip(".")
+            raise FrameError(f"cannot read the bag {self._path}: {why}. {_MENDING}") from None

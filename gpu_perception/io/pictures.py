@@ -10,6 +10,7 @@ from ..errors import FrameError
 from ..frames import Image
 from ..frames.compressed import JPEG, PNG, check_header
 from ..gpu.arrays import HostArray
+from .paths import as_text
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg")
@@ -45,7 +46,7 @@ def _decode(data: bytes, flags: int) -> HostArray:
 
 class Video:
     def __init__(self, path: Path) -> None:
-        self._path, self._capture = path, cv2.VideoCapture(str(path.absolute()))
+        self._path, self._capture = path, cv2.VideoCapture(as_text(path))
         if not self._capture.isOpened():
             raise FrameError(f"{path} is not a whole video that OpenCV can read")
         self.fps: float = max(self._capture.get(cv2.CAP_PROP_FPS), 0)
@@ -65,9 +66,17 @@ class VideoWriter:
     """MPEG-4, which every build of OpenCV with FFmpeg can write. It drops an odd row or column."""
 
     def __init__(self, path: Path, fps: float, width: int, height: int) -> None:
-        self._writer = cv2.VideoWriter(
-            str(path.absolute()), cv2.VideoWriter_fourcc(*"mp4v"), fps, (width, height)
-        )
+        self._path, self._count = path, 0
+        self._writer = cv2.VideoWriter(as_text(path), cv2.VideoWriter_fourcc(*"mp4v"), fps, (width, height))
         if not self._writer.isOpened():
             raise OSError(f"OpenCV cannot write a {width} × {height} video")
-        self.write, self.close = self._writer.write, self._writer.release
+
+    def write(self, bgr: HostArray) -> None:
+        self._writer.write(bgr)
+        self._count += 1
+
+    def close(self) -> None:
+        self._writer.release()
+        # OpenCV does not report a failed write.
+        if cv2.VideoCapture(as_text(self._path)).get(cv2.CAP_PROP_FRAME_COUNT) != self._count:
+            raise OSError("the video was not written whole; is the disk full, or does its size change?")

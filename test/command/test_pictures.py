@@ -84,6 +84,8 @@ def test_a_video_gives_a_video_and_a_line_for_each_frame(tmp_path):
     whole = (tmp_path / "Vidéo 1.AVI").read_bytes()
     (tmp_path / "cut.avi").write_bytes(whole[: len(whole) // 2])
     assert "of its 20 frames" in run("sobel", tmp_path / "cut.avi", "-o", tmp_path, code=1)
+    latin_1 = (tmp_path / "cut.avi").rename(tmp_path / "vid\udce9o.avi")
+    assert "is not UTF-8; rename it" in run("sobel", latin_1, "-o", tmp_path, code=2)
     (tmp_path / "text.mp4").write_text("?")
     assert "not a whole video" in run("sobel", tmp_path / "text.mp4", "-o", tmp_path, code=2)
 

@@ -170,7 +170,7 @@ def _ros() -> Iterator[Finding]:
 
 
 def _cv_bridge(distribution: str) -> Finding:
-    why, numpy = _failure(_BRIDGE_TRIAL), importlib.metadata.version("numpy")
+    why, numpy = _failure(_BRIDGE_TRIAL), remedies.numpy_version()
     if not why:
         return Finding(OK, "cv_bridge", f"works with NumPy {numpy}")
     if "No module named" in why:

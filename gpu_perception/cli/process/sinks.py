@@ -8,6 +8,7 @@ import numpy as np
 from ...frames.colour import to_bgr
 from ...io import Message
 from ...io.bag_writer import BagWriter
+from ...io.paths import as_text
 from ...io.pictures import VideoWriter, encode_png
 from ...io.scans import encode_labels, encode_pcd
 from ...outputs.objects import Objects
@@ -66,6 +67,7 @@ class VideoFile:
     def __init__(self, folder: OutputFolder, fps: float) -> None:
         self._folder, self._fps, self._name = folder, fps, f"{folder.title}.mp4"
         self._writer: VideoWriter | None = None
+        as_text(folder.draft(self._name))  # to fail now, and not with each frame
         folder.claim([self._name])
 
     def write(self, result: Result) -> None:

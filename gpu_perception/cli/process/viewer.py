@@ -11,6 +11,7 @@ from ...errors import SettingError
 from ...frames import Cloud, Transform
 from ...frames.colour import to_bgr
 from ...gpu.arrays import HostArray
+from ...io.paths import as_text
 from ...log import logger
 from ...outputs.camera import PoseOutputs
 from ...outputs.objects import Objects
@@ -32,7 +33,7 @@ class Viewer:
         self._stream = rerun.RecordingStream(f"gpu-perception-{job.NAME}")
         if self._saving:
             folder.claim([self._name])
-            self._stream.save(folder.draft(self._name))
+            self._stream.save(as_text(folder.draft(self._name)))
         else:
             self._open_window()
         self._start: int | None = None

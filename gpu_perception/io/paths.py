@@ -1,0 +1,13 @@
+"""Paths for libraries that take only text."""
+
+from pathlib import Path
+
+from ..errors import FrameError
+
+
+def as_text(path: Path) -> str:
+    """OpenCV would crash on a name that is not UTF-8."""
+    try:
+        return str(path.absolute()).encode().decode()
+    except UnicodeEncodeError:
+        raise FrameError(f"the path {path.absolute()} is not UTF-8; rename it") from None
