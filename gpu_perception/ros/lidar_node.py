@@ -1,7 +1,5 @@
 """What the lidar nodes share."""
 
-from typing import Any
-
 from ..frames import Transform
 from ..frames.packing import prepare_packing
 from ..wire import Header
@@ -12,9 +10,9 @@ from .transforms import Transforms
 
 
 class LidarNode(PerceptionNode):
-    def __init__(self, **options: Any) -> None:
+    def __init__(self) -> None:
+        super().__init__()
         self.transforms = Transforms(self)
-        super().__init__(**options)
 
     def set_up(self) -> None:
         if self.parameters.get(FrameSettings).target_frame:

@@ -53,8 +53,10 @@ class PerceptionNode(LifecycleNode):
     def main(cls) -> None:
         process.run(cls.NAME, cls)
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(self.NAME, **options)
+    def __init__(self) -> None:
+        super().__init__(self.NAME)
+
+    def prepare(self) -> None:
         process.forward_logging(self.get_logger())
         self._stages: dict[type, Any] = {}
         self._inputs: list[Subscription] = []
@@ -88,6 +90,11 @@ class PerceptionNode(LifecycleNode):
             if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
                 raise SystemExit(process.EXIT_BAD_SETUP)
             self.trigger_activate()
+
+    def destroy_node(self) -> None:
+        super().destroy_node()
+        # rclpy forgets this. It would keep DDS alive, whose shared memory would then outlast the process.
+        self._state_machine.destroy_when_not_in_use()
 
     def input(self) -> Input:
         raise NotImplementedError

@@ -41,6 +41,8 @@ class PlayerSettings(Settings):
 class Player(Node):
     def __init__(self) -> None:
         super().__init__("player")
+
+    def prepare(self) -> None:
         process.forward_logging(self.get_logger())
         self._settings = Parameters(self, [PlayerSettings], self._refuse).get(PlayerSettings)
         self._recording = open_recording(self._settings.source, self._settings.fps)

@@ -33,12 +33,13 @@ _ARGUMENT_ERRORS = (
 
 
 def run(name: str, create: Callable[[], Node], work: Callable[[Any, "Spinner"], None] | None = None) -> None:
-    """Create the node and spin it, or do its `work`, until SIGINT or SIGTERM."""
+    """Create and prepare the node, and spin it, or do its `work`, until SIGINT or SIGTERM."""
     forward_logging(get_logger(name))
     code, node = 0, None
     try:
         _initialise()
         node = create()
+        node.prepare()  # all that may fail, so that there is a node to destroy then
         spinner = Spinner(node)
         tune_memory()
         if work:

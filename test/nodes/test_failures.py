@@ -1,7 +1,9 @@
 """What happens when the middleware is another, or CUDA fails under a node."""
 
 import os
+import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from sensor_msgs.msg import Image
 from support import data, references
 from support.ros import image_message, pixels
 
+from gpu_perception.ros.launching.transport import transport_environment
 from gpu_perception.ros.process import EXIT_CUDA_LOST
 
 GREY = data.noise(8, 8)
@@ -35,7 +38,10 @@ signal.signal(signal.SIGUSR1, lambda *_: os._exit(int(os.environ["EXIT_WITH"])))
 def launch_with(robot, folder, start_up_code, environment, **arguments):
     (folder / "sitecustomize.py").write_text(start_up_code)
     path = f"{folder}:{os.environ.get('PYTHONPATH', '')}"
-    return robot.launch("camera", environment=environment | {"PYTHONPATH": path}, **arguments)
+    small_segments = {"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT"}  # since a sudden exit leaves them behind
+    return robot.launch(
+        "camera", environment=environment | small_segments | {"PYTHONPATH": path}, **arguments
+    )
 
 
 def signal_the_node(robot, launch, start):
@@ -80,6 +86,17 @@ def test_a_signal_during_an_engine_build_exits_0_and_leaves_no_cache(robot, asse
         False,
         False,
     )
+
+
+@pytest.mark.skipif("cyclone" in os.environ.get("RMW_IMPLEMENTATION", ""), reason="is about Fast DDS")
+@pytest.mark.parametrize("name", ["sobel_filter", "lidar_pipeline"])
+def test_a_node_that_ends_gives_its_shared_memory_back(robot, name):
+    node = robot.run(name, environment=transport_environment(), device="cpu")
+    robot.until(lambda: "ready on" in node.output)
+    mapped = map(Path, re.findall(r"(?m)/dev/shm/\S+$", Path(f"/proc/{node.popen.pid}/maps").read_text()))
+    (segment,) = {file for file in mapped if file.exists() and file.stat().st_size >= 2**26}
+    assert node.stop() == 0
+    assert not segment.exists()
 
 
 def test_the_whole_demo_runs_on_cyclone_dds(robot, tmp_path):

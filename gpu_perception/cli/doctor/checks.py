@@ -195,7 +195,7 @@ def shared_memory(free_bytes: int, in_use: bool) -> Finding:
     text = f"{free_bytes >> 20:,} MB free in /dev/shm"
     if free_bytes >> 20 >= _SHARED_MEGABYTES:
         return Finding(OK, "shared memory", text)
-    remedy = "sudo mount -o remount,size=1G /dev/shm  # for Docker: --shm-size=1g"
+    remedy = "fastdds shm clean  # frees what killed nodes left; give Docker --shm-size=1g"
     return Finding(PROBLEM if in_use else NOTE, "shared memory", f"{text}; each node takes 64 MB", remedy)
 
 
