@@ -105,6 +105,7 @@ def test_a_killed_node_comes_back_and_signals_exit_0(robot):
         process = robot.run(NODE, device="cpu")
         robot.until(lambda: "ready on" in process.output)  # noqa: B023
         assert answers(robot, publisher, inbox)
+        robot.spin(0.5)  # a kill in mid-transfer may leave Fast DDS's shared-memory port locked
         process.popen.send_signal(how)  # and a second one follows
         assert process.stop(how) == code
         assert "Traceback" not in process.output
