@@ -44,7 +44,7 @@ def evaluate(
         raise SettingError(f"found no {stem(source.files[0])}.label for {source.files[0]}; give --labels")
     if predictions and "model" in settings:
         raise SettingError("--model and --predictions contradict each other")
-    segmenter = None if predictions else LidarSegmenter(**settings)
+    segmenter: Any = None if predictions else LidarSegmenter(**settings)
     ground_labels = SegmenterSettings(**settings).ground_labels
     total, each = Scores(), []
 
@@ -52,7 +52,7 @@ def evaluate(
         if not (path := truths[item.number]):
             return
         truth = _read(path)
-        found = segmenter(item.load()[1]).labels if segmenter else _read((predictions or path) / path.name)
+        found = _read(predictions / path.name) if predictions else segmenter(item.load()[1]).labels
         if len(found) != len(truth):
             raise FrameError(f"it has {len(found):,} points, but {path} has {len(truth):,}")
         scores = Scores.of(found, truth, ground_labels)

@@ -1,25 +1,17 @@
 """Goes through frames behind a progress bar, and names the bad ones."""
 
 from collections.abc import Callable, Iterable
-from typing import Protocol, TypeVar
 
 from tqdm import tqdm
 
 from ..errors import FrameError
 from ..log import logger
+from .sources import Item
 
 EXIT_SKIPPED = 1
 
 
-class _Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-T = TypeVar("T", bound=_Named)
-
-
-def for_each(items: Iterable[T], total: int, work: Callable[[T], None]) -> int:
+def for_each(items: Iterable[Item], total: int, work: Callable[[Item], None]) -> int:
     """Returns how many were skipped. A recording that breaks off counts as one more."""
     skipped = 0
     try:

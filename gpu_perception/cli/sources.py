@@ -53,7 +53,6 @@ class FileSource:
         self.files = list(dict.fromkeys(file for path in paths for file in kind.find(path)))
         if not self.files:
             raise FrameError(f"found no {kind.files} in {', '.join(map(str, paths))}{_hint(paths, kind)}")
-        # Of several, those that a shell's * brought along are strays like any other.
         for path in paths:
             if find_bag(path) or _is_video(path, kind):
                 raise SettingError(f"{path} must be the only input")
@@ -99,9 +98,7 @@ class BagSource:
         self.files = sorted(path.iterdir()) if path.is_dir() else [path]
         self.topic = self.choose("--topic", topic, list(kind.decoders), other_than)
         self.length, self._decode = self.bag.counts[self.topic], kind.decoders[self.bag.topics[self.topic]]
-        self.transform_topics = {
-            name: its for name, its in self.bag.topics.items() if its == types.TRANSFORMS
-        }
+        self.transform_topics = self.bag.topics_of(types.TRANSFORMS)
         self.on_transforms: Callable[[Message], None] = lambda _: None
 
     def __iter__(self) -> Iterator[Item]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..errors import FrameError
+from ..gpu.arrays import HostArray
 from .encodings import ENCODINGS
 from .image import Image, check_size
 
@@ -19,10 +20,7 @@ def decompress(data: bytes, described: str = "") -> Image:
     """`described` is CompressedImage's `format`, such as "rgb8; jpeg compressed bgr8"."""
     what = f"the compressed image ({described!r}, {len(data)} bytes)"
     check_header(data, what)
-    try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error:
-        pixels = None
+    pixels = decode_pixels(data, cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise FrameError(f"{what} is damaged or cut short")
 
@@ -33,6 +31,14 @@ def decompress(data: bytes, described: str = "") -> Image:
     trusted = name.startswith("bayer") or (name.startswith("rgb") and name in how)
     fits = stored and (stored.channels, stored.depth) == (channels, pixels.itemsize)
     return Image.from_array(pixels, name if trusted and fits else None)
+
+
+def decode_pixels(data: bytes, flags: int) -> HostArray | None:
+    """None if OpenCV cannot, which it says in two ways."""
+    try:
+        return cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        return None
 
 
 def check_header(data: bytes, what: str) -> None:

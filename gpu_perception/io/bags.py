@@ -45,6 +45,10 @@ class BagRecording:
     def __iter__(self) -> Iterator[Message]:
         return self.read(self.topics)
 
+    def topics_of(self, kind: str) -> dict[str, str]:
+        """The part of `topics` that has this message type."""
+        return {topic: its for topic, its in self.topics.items() if its == kind}
+
     def read(self, topics: Collection[str]) -> Iterator[Message]:
         """The messages of some of `self.topics`."""
         with self._naming_the_file():

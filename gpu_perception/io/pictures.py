@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import FrameError
 from ..frames import Image
-from ..frames.compressed import JPEG, PNG, check_header
+from ..frames.compressed import JPEG, PNG, check_header, decode_pixels
 from ..gpu.arrays import HostArray
 from .paths import as_text
 
@@ -35,10 +35,7 @@ def encode_png(image: Image) -> bytes:
 
 
 def _decode(data: bytes, flags: int) -> HostArray:
-    try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
-        pixels = None
+    pixels = decode_pixels(data, flags)
     if pixels is None:
         raise FrameError("it is not a whole picture that OpenCV can read")
     return pixels

@@ -11,7 +11,7 @@ from ..frames import Cloud
 from ..frames.fields import DTYPES
 from ..gpu.arrays import HostArray
 
-SUFFIXES = (".pcd.bin", ".bin", ".pcd")
+SUFFIXES = (".bin", ".pcd")
 
 _KITTI = np.dtype([(name, "<f4") for name in ("x", "y", "z", "intensity")])
 _NUSCENES = np.dtype([*_KITTI.descr, ("ring", "<f4")])

@@ -28,7 +28,7 @@ class _Sample(NamedTuple):
 class RecordedTransforms:
     def __init__(self, bag: BagRecording) -> None:
         by_stamp: dict[str, dict[int | None, _Sample]] = defaultdict(dict)
-        for message in bag.read([topic for topic, kind in bag.topics.items() if kind == TRANSFORMS]):
+        for message in bag.read(bag.topics_of(TRANSFORMS)):
             for link in type_store().deserialize_cdr(message.data, TRANSFORMS).transforms:  # type: ignore[attr-defined]
                 when, t, q = link.header.stamp, link.transform.translation, link.transform.rotation
                 stamp = None if is_latched(message.topic) else when.sec * 10**9 + when.nanosec
@@ -54,7 +54,7 @@ class RecordedTransforms:
         source, target = header.frame_name, target.lstrip("/")
         if target in ("", source):
             return None
-        stamp = header.sec * 10**9 + header.nanosec
+        stamp = header.nanoseconds
         up, down = self._ancestry(source, stamp), self._ancestry(target, stamp)
         common = next((frame for frame in up if frame in down), None)
         if common is None:

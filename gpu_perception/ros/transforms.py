@@ -45,7 +45,7 @@ class Transforms:
         source, target = header.frame_name, target.lstrip("/")
         if target in ("", source):
             return None
-        stamp, end = Time(nanoseconds=max(header.sec * 10**9 + header.nanosec, 0)), time.monotonic() + timeout
+        stamp, end = Time(nanoseconds=max(header.nanoseconds, 0)), time.monotonic() + timeout
         while True:
             for subscription in self._subscriptions:
                 _deliver_waiting(subscription)

@@ -39,6 +39,10 @@ class Header(NamedTuple):
         return self.frame_id.decode(errors="replace").lstrip("/")
 
     @property
+    def nanoseconds(self) -> int:
+        return self.sec * 10**9 + self.nanosec
+
+    @property
     def seconds(self) -> float:
         return self.sec + self.nanosec / 1e9
 

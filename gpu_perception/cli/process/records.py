@@ -72,7 +72,7 @@ class Coco(_TextFile):
         found, number = result.found, result.item.number
         assert isinstance(found, PoseOutputs)
         image_id = self._image_ids[number] if self._image_ids else number + 1
-        (height, width) = found.image_size
+        height, width = found.image_size
         self._images.append(
             {"id": image_id, "file_name": self._file_name(result), "width": width, "height": height}
         )
@@ -147,7 +147,7 @@ def _annotation(found: PoseOutputs, i: int) -> dict[str, Any]:
     keypoints = _numbers(poses.keypoints[i])
     annotation = {
         "category_id": int(poses.classes[i]) + 1,
-        "score": _numbers(poses.scores)[i],
+        "score": _numbers(poses.scores[i : i + 1])[0],
         "bbox": _numbers(np.concatenate([corner, size])),
         "area": round(float(size.prod()), 2),
         "iscrowd": 0,
