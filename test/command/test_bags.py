@@ -14,9 +14,9 @@ from scipy.spatial.transform import Rotation
 from support import bags, data, models
 from support.command import json_lines, names, run, start
 
-from gpu_perception import Cloud, EuclideanClusterer, Field, Image, LidarSegmenter, SobelFilter
+from gpu_perception import Cloud, EuclideanClusterer, Field, LidarSegmenter, SobelFilter
 from gpu_perception.wire import Header, types
-from gpu_perception.wire.sensor import encode_camera_info, encode_cloud, encode_image
+from gpu_perception.wire.sensor import encode_cloud
 
 LIDAR_TOPICS = [
     f"/lidar/{name}" for name in ("detections", "markers", "obstacles", "points", "range_image", "tracks")
@@ -26,11 +26,6 @@ LIDAR_TOPICS = [
 def scan_row(seconds, points, topic="/os/points"):
     cloud = points if isinstance(points, Cloud) else Cloud.from_array(points)
     return topic, types.CLOUD, seconds, encode_cloud(Header.at(round(seconds * 1e9), "lidar"), cloud)
-
-
-def image_row(topic, seconds, pixels, encoding=None):
-    image = Image.from_array(pixels, encoding)
-    return topic, types.IMAGE, seconds, encode_image(Header.at(round(seconds * 1e9), "camera"), image)
 
 
 def street(count=3):
@@ -119,12 +114,7 @@ def test_compressed_pictures(tmp_path):
 
 @pytest.fixture
 def bag_with_depth(tmp_path):
-    matrix = np.array([[100, 0, 32], [0, 100, 32], [0, 0, 1]])
-    rows = [("/info", types.CAMERA_INFO, 1, encode_camera_info(Header.at(0, "camera"), 64, 64, matrix))]
-    for frame in range(3):
-        depth = image_row("/depth", 1 + frame, np.full((64, 64), 1000 + 500 * frame, np.uint16), "16UC1")
-        rows += [image_row("/colour", 1 + frame, data.noise(64, 64, 3)), (*depth[:2], 1.1 + frame, depth[3])]
-    return bags.write(tmp_path, rows)
+    return bags.with_depth(tmp_path)
 
 
 def test_depth_that_was_recorded_late_lifts_the_poses(bag_with_depth, tmp_path):

@@ -1,10 +1,17 @@
-"""Writes and reads bags with rosbags alone."""
+"""Writes and reads bags with rosbags."""
 
 from collections import defaultdict
 
+import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
+
+from gpu_perception import Image
+from gpu_perception.wire import Header, types
+from gpu_perception.wire.sensor import encode_camera_info, encode_image
+
+from . import data
 
 TYPES = get_typestore(Stores.ROS2_HUMBLE)
 
@@ -12,16 +19,16 @@ TYPES = get_typestore(Stores.ROS2_HUMBLE)
 def write(folder, rows, kind="MCAP"):
     """`rows` are (topic, type, seconds, CDR). `kind` is MCAP, SQLITE3 or ros1."""
     if kind == "ros1":
-        path, types = folder / "drive.bag", get_typestore(Stores.ROS1_NOETIC)
+        path, store = folder / "drive.bag", get_typestore(Stores.ROS1_NOETIC)
         bag = rosbag1.Writer(path)
     else:
-        path, types = folder / "drive", TYPES
+        path, store = folder / "drive", TYPES
         bag = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind])
     connections = {}
     with bag:
         for topic, message_type, seconds, raw in rows:
             if topic not in connections:
-                connections[topic] = bag.add_connection(topic, message_type, typestore=types)
+                connections[topic] = bag.add_connection(topic, message_type, typestore=store)
             converted = TYPES.cdr_to_ros1(raw, message_type) if kind == "ros1" else raw
             bag.write(connections[topic], round(seconds * 1e9), converted)
     return path
@@ -66,3 +73,18 @@ def transform_row(topic, seconds, parent, child, translation, quaternion):
         transform=transform,
     )
     return row(topic, seconds, make("tf2_msgs/msg/TFMessage", transforms=[link]))
+
+
+def image_row(topic, seconds, pixels, encoding=None):
+    image = Image.from_array(pixels, encoding)
+    return topic, types.IMAGE, seconds, encode_image(Header.at(round(seconds * 1e9), "camera"), image)
+
+
+def with_depth(folder):
+    """Three pictures, each with a depth image that was recorded a little later."""
+    matrix = np.array([[100, 0, 32], [0, 100, 32], [0, 0, 1]])
+    rows = [("/info", types.CAMERA_INFO, 1, encode_camera_info(Header.at(0, "camera"), 64, 64, matrix))]
+    for frame in range(3):
+        depth = image_row("/depth", 1 + frame, np.full((64, 64), 1000 + 500 * frame, np.uint16), "16UC1")
+        rows += [image_row("/colour", 1 + frame, data.noise(64, 64, 3)), (*depth[:2], 1.1 + frame, depth[3])]
+    return write(folder, rows)

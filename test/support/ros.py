@@ -98,12 +98,11 @@ class Robot:
         self._processes.append(Process(command, environment))
         return self._processes[-1]
 
-    def run(self, name, *arguments, environment=None, **parameters):
+    def run(self, name, *arguments, environment=None, namespace=None, **parameters):
         executable = Path(get_package_prefix("gpu_perception")) / "lib/gpu_perception" / name
         flags = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
-        return self.start(
-            [executable, "--ros-args", "-r", f"__ns:={self.namespace}", *flags, *arguments], environment
-        )
+        remapping = "-r", f"__ns:={namespace or self.namespace}"
+        return self.start([executable, "--ros-args", *remapping, *flags, *arguments], environment)
 
     def launch(self, name, environment=None, **arguments):
         words = [f"{key}:={value}" for key, value in ({"namespace": self.namespace} | arguments).items()]

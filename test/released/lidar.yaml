@@ -1,0 +1,50 @@
+# The lidar nodes' defaults. Copy this file, change it, and launch with params_file:=FILE.
+# It holds for the separate nodes and for fused:=true. docs/nodes/ explains each setting.
+/**:
+  ros__parameters:
+    device: auto
+    min_range: 0.1
+    ground_labels: [40, 44, 48, 49, 60, 72]
+    target_frame: ""
+    tf_timeout: 0.1
+    autostart: true
+    reliability: auto
+    queue_size: 1
+    input_timeout: 3.0
+
+lidar_segmenter:
+  ros__parameters:
+    model: ""
+    precision: fp16
+    cache_dir: ""
+    intensity_field: ""
+    intensity_scale: 0.0
+    # Unless they are set here, these come from the model's arch_cfg.yaml:
+    # use_knn: true
+    # knn: 5
+    # search: 5
+    # sigma: 1.0
+    # cutoff: 1.0
+    max_slope: 0.2
+    ground_thickness: 0.18
+
+euclidean_clusterer:
+  ros__parameters:
+    tolerance: 0.5
+    min_points: 10
+    max_points: 0
+    skip_ground: true
+    split_by_label: false
+    use_height: true
+    max_range: 0.0
+    # Unless they are set, these crop nothing:
+    # min_height: -1.5
+    # max_height: 2.5
+    # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
+    track: false
+    tracking_frame: ""
+    coast_time: 1.5
+    max_tracks: 1000
+    max_markers: 500
+    # The launch files set this to the segmenter's model:
+    # label_model: ""
