@@ -22,6 +22,7 @@ WIDEST_GATE = 5.0
 HALF_A_CAR = 2.0  # which may appear or vanish at once
 JITTER = 0.02  # a change of half-size that explains nothing
 BROAD = 1.0  # a side that is this long is a surface
+EDGE_ON = 0.15  # unless it is seen at a lower slope than this, as the edge of a shadow is
 SURFACE_GATE = 0.1  # beyond two standard deviations
 
 BASE_COST, RESIZE_COST, CLASS_COST = 0.5, 0.5, 0.3  # beside the distance

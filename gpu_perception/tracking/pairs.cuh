@@ -62,7 +62,8 @@ class Pair {
       const double growth = (box.size[axis] - before) / 2, slack = fmax(fabs(growth) - JITTER, 0.);
       motion[axis] = shift[axis] - fmin(fmax(shift[axis], -slack), slack);
       resized += slack;
-      if (level && viewpoint.known && 2 * fabs(towards[axis]) > box.size[axis] && box.size[1 - axis] > BROAD) {
+      const bool faces_sensor = level && fabs(towards[axis]) - box.size[axis] / 2 > EDGE_ON * fabs(towards[1 - axis]);
+      if (viewpoint.known && faces_sensor && box.size[1 - axis] > BROAD) {
         const double of_near_side = shift[axis] + (towards[axis] > 0 ? growth : -growth);
         if (fabs(of_near_side) < SURFACE_GATE + 2 * sqrt(track.pp)) {
           motion[axis] = of_near_side;

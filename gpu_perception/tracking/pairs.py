@@ -91,7 +91,8 @@ def _motion(
         towards = _turn(np.array(viewpoint)[:, None] - boxes[:2], cos, -sin)
         of_near_side = shift[:2] + np.sign(towards) * growth[:2]
         expected = np.abs(of_near_side) < model.SURFACE_GATE + 2 * np.sqrt(tracks[PP])
-        surface = (2 * np.abs(towards) > sizes[:2]) & (sizes[1::-1] > model.BROAD) & expected
+        faces_sensor = np.abs(towards) - sizes[:2] / 2 > model.EDGE_ON * np.abs(towards[::-1])
+        surface = faces_sensor & (sizes[1::-1] > model.BROAD) & expected
         motion[:2], doubt = np.where(surface, of_near_side, motion[:2]), slack.copy()
         doubt[:2] *= ~surface
     return _turn(motion, cos, sin), slack.sum(axis=0), doubt.sum(axis=0)
