@@ -27,6 +27,8 @@ lidar_segmenter:
     # cutoff: 1.0
     max_slope: 0.2
     ground_thickness: 0.18
+    # Unless it is set, the floor is estimated. It is a z in target_frame:
+    # floor_height: 0.0
 
 euclidean_clusterer:
   ros__parameters:
@@ -40,6 +42,8 @@ euclidean_clusterer:
     # Unless they are set, these crop nothing:
     # min_height: -1.5
     # max_height: 2.5
+    # min_height_above_ground: 0.1
+    # max_height_above_ground: 2.0
     # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
     track: false
     tracking_frame: ""

@@ -14,6 +14,9 @@ from .gpu.arrays import HostArray
 GROUND, NOT_GROUND = 49, 99
 """What the geometric segmenter gives."""
 
+UNDERGROUND = 999
+"""A return from well under the ground, such as a reflection: neither ground nor object. No data set's id."""
+
 UNKNOWN = "object"
 """The name where none is known."""
 
@@ -118,6 +121,6 @@ MOVING = {252: 10, 253: 31, 254: 30, 255: 32, 256: 16, 257: 13, 258: 18, 259: 20
 SEMANTIC_KITTI = LabelTable(
     names=_SEMANTIC_KITTI_NAMES
     | {label: f"moving-{_SEMANTIC_KITTI_NAMES[at]}" for label, at in MOVING.items()},
-    colours={0: 0x000000, GROUND: 0x5B7F95, NOT_GROUND: 0xFFB000},
+    colours={0: 0x000000, GROUND: 0x5B7F95, NOT_GROUND: 0xFFB000, UNDERGROUND: 0x402060},
 )
 """The ids of the SemanticKITTI data set, which hold wherever no model says otherwise."""

@@ -21,7 +21,15 @@ from ..settings import declared
 from .flags import EXISTING_PATH, flags_for, given
 from .sources import PICTURES, SCANS, FileSource
 
-_NOT_FLAGS = ("model", "device", "precision", "ground_labels", "max_slope", "ground_thickness")
+_NOT_FLAGS = (
+    "model",
+    "device",
+    "precision",
+    "ground_labels",
+    "max_slope",
+    "ground_thickness",
+    "floor_height",
+)
 
 
 @click.command()

@@ -18,26 +18,46 @@ class EuclideanClusterer(Stage[ClusterSettings]):
         self._backend = backend(__package__, self.device, "Clusterer")()
 
     def __call__(
-        self, points: Any, labels: Any = None, transform: Any = None, *, boxes_on_host: bool = False
+        self,
+        points: Any,
+        labels: Any = None,
+        transform: Any = None,
+        *,
+        heights: Any = None,
+        boxes_on_host: bool = False,
     ) -> Clusters:
-        """Cluster a `Cloud` or an (n, 3) or (n, 4) array. `labels` default to the cloud's `label` field.
+        """Cluster a `Cloud` or an (n, 3) or (n, 4) array.
 
+        `labels` and `heights` are a segmentation's, and default to the cloud's fields `label` and `height`.
         `transform`, 4 × 4, leads to a frame whose z is up. Crops, centroids and boxes are in that frame.
         With `boxes_on_host`, only the points' `labels` follow a cloud that is on the GPU.
         """
-        cloud = as_cloud(points)
+        cloud, settings = as_cloud(points), self.settings
         self._check_place(cloud.on_device)
-        column = self._label_column(cloud, labels)
+        columns = self._column(cloud, "label", labels, "class ids"), self._heights(cloud, heights, settings)
         with self._lock:
-            return self._backend.cluster(cloud, column, as_transform(transform), self.settings, boxes_on_host)
+            return self._backend.cluster(cloud, *columns, as_transform(transform), settings, boxes_on_host)
 
-    def _label_column(self, cloud: Cloud, labels: Any) -> Column | None:
-        if labels is None:
-            return cloud.column("label") if cloud.has("label") else None
-        labels = as_array(labels, "labels")
-        self._check_place(on_device(labels))
-        if labels.shape != (len(cloud),):
-            raise FrameError(f"labels must have the shape ({len(cloud)},), one a point, not {labels.shape}")
-        if labels.dtype.kind not in "iuf":
-            raise FrameError(f"labels must be class ids, not {labels.dtype}")
-        return Column.of(labels)
+    def _heights(self, cloud: Cloud, given: Any, settings: ClusterSettings) -> Column | None:
+        """None unless a crop needs them."""
+        if settings.min_height_above_ground is None and settings.max_height_above_ground is None:
+            return None
+        column = self._column(cloud, "height", given, "metres")
+        if not column and len(cloud):
+            raise FrameError(
+                "a crop by the height above the ground needs the segmenter's heights, but the cloud has no "
+                "field height; cluster the segmenter's points, or in Python give heights="
+            )
+        return column
+
+    def _column(self, cloud: Cloud, field: str, given: Any, kind: str) -> Column | None:
+        if given is None:
+            return cloud.column(field) if cloud.has(field) else None
+        name = f"{field}s"
+        values = as_array(given, name)
+        self._check_place(on_device(values))
+        if values.shape != (len(cloud),):
+            raise FrameError(f"{name} must have the shape ({len(cloud)},), one a point, not {values.shape}")
+        if values.dtype.kind not in "iuf":
+            raise FrameError(f"{name} must be {kind}, not {values.dtype}")
+        return Column.of(values)

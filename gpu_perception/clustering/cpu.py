@@ -15,6 +15,7 @@ class CpuClusterer:
         self,
         cloud: Cloud,
         label_column: Column | None,
+        height_column: Column | None,
         transform: Transform | None,
         settings: ClusterSettings,
         _boxes_on_host: bool,
@@ -23,8 +24,11 @@ class CpuClusterer:
         level, shift = (transform.rotate(xyz), transform.translation) if transform else (xyz, np.zeros(3))
         labels = label_column.labels() if label_column else np.zeros(len(cloud), np.uint32)
         wanted = valid_points(xyz, settings.min_range) & _within_crop(level, shift, settings)
-        if label_column and settings.skip_ground:
-            wanted &= ~np.isin(labels, settings.ground_labels)
+        if label_column:
+            wanted &= ~np.isin(labels, settings.skipped_labels)
+        if height_column:
+            heights, (low, high) = height_column.floats(), np.array(settings.heights_above_ground, np.float32)
+            wanted &= ~((heights < low) | (heights > high))  # a point whose height is unknown stays
 
         measured = (
             xyz[:, wanted]

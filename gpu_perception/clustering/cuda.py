@@ -44,6 +44,13 @@ _STEPS = (
 )
 
 
+def _on_device(column: Column | None, cloud: Cloud, resident: Cloud) -> Column | None:
+    """A field of the cloud has been uploaded with it."""
+    if not column:
+        return None
+    return column._replace(data=resident.data) if column.data is cloud.data else column.to_device()
+
+
 class CudaClusterer:
     def __init__(self) -> None:
         self._program = Program("clustering/clustering.cu", _STEPS, **CONSTANTS)
@@ -56,19 +63,19 @@ class CudaClusterer:
         self,
         cloud: Cloud,
         labels: Column | None,
+        heights: Column | None,
         transform: Transform | None,
         settings: ClusterSettings,
         boxes_on_host: bool,
     ) -> Clusters:
         program, job, count = self._program, self._program.job, len(cloud)
         resident = cloud.to_device()
-        if labels:
-            labels = labels._replace(data=resident.data) if labels.data is cloud.data else labels.to_device()
+        labels, heights = _on_device(labels, cloud, resident), _on_device(heights, cloud, resident)
 
         job.cloud = cloud_view(resident, settings.min_range, transform)
         job.shift = tuple(transform.translation.tolist()) if transform else (0, 0, 0)
-        job.labels = column_view(labels)
-        job.skipped = label_set(settings.ground_labels if labels and settings.skip_ground else ())
+        job.labels, job.heights = column_view(labels), column_view(heights)
+        job.skipped = label_set(settings.skipped_labels if labels else ())
         if settings is not self._settings:
             self._apply(settings)
         job.slot_count = 1 << (2 * count).bit_length()
@@ -87,7 +94,13 @@ class CudaClusterer:
         job.tolerance, job.cells_per_metre = settings.tolerance, settings.cells_per_metre
         job.min_points, job.max_points = settings.size_limits
         job.split_by_label, job.use_height = settings.split_by_label, settings.use_height
-        job.crop = (settings.max_range, settings.heights, bool(settings.ego_box), settings.ego_box)
+        job.crop = (
+            settings.max_range,
+            settings.heights,
+            settings.heights_above_ground,
+            bool(settings.ego_box),
+            settings.ego_box,
+        )
 
     def _reserve(self, count: int, most_clusters: int) -> None:
         self._program.reserve(

@@ -22,6 +22,13 @@ DEVICE bool within_crop(const Job& job, float3 level) {
   return is_finite({x, y, z}) && z >= crop.heights[0] && z <= crop.heights[1];
 }
 
+// A point whose height is unknown stays.
+DEVICE bool within_heights_above_ground(const Job& job, int point) {
+  if (!job.heights.data) return true;
+  const float height = read_float(job.heights, point);
+  return !(height < job.crop.heights_above_ground[0] || height > job.crop.heights_above_ground[1]);
+}
+
 // Where distances are measured. In three dimensions that is the sensor's frame, which keeps them exact.
 DEVICE float3 measured(const Job& job, float3 p) {
   if (job.use_height) return p;
@@ -62,7 +69,7 @@ KERNEL hash_points(FRAME) {
     const bool exists = i < job.cloud.count;
     const float3 p = exists ? read_point(job.cloud, i) : float3{};
     const bool wanted = exists && is_valid(job.cloud, p) && within_crop(job, rotate(job.cloud, p)) &&
-                        !contains(job.skipped, read_label(job.labels, i));
+                        within_heights_above_ground(job, i) && !contains(job.skipped, read_label(job.labels, i));
     const Key key = wanted ? key_of(job, i) : Key{};
     const Run run(int(wanted), key.x, key.y, key.z, key.group);
 

@@ -68,6 +68,7 @@ struct Stripe {
 struct Crop {
   float max_range;  // 0: none
   float heights[2];
+  float heights_above_ground[2];
   bool has_ego_box;
   float ego_box[6];
 };
@@ -75,6 +76,7 @@ struct Crop {
 struct Job {
   Cloud cloud;
   Column labels;
+  Column heights;  // above the ground; without data unless they are cropped
   LabelSet skipped;
   double shift[3];  // the translation that follows the cloud's rotation
   Crop crop;

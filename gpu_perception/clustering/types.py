@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..errors import SettingError
 from ..gpu.arrays import Array
+from ..labels import UNDERGROUND
 from ..settings import setting
 from ..stage import LidarSettings
 
@@ -21,7 +22,11 @@ class ClusterSettings(LidarSettings):
     max_points: int = setting(
         0, "Larger clusters are dropped and counted; 0: no limit.", between=(0, 2**31 - 1), live=True
     )
-    skip_ground: bool = setting(True, "Leave out the points whose label is in ground_labels.", live=True)
+    skip_ground: bool = setting(
+        True,
+        "Leave out the points whose label is in ground_labels, or is 999: from under the ground.",
+        live=True,
+    )
     split_by_label: bool = setting(False, "Join only points that have the same label.", live=True)
     use_height: bool = setting(True, "If false, distances are measured in the x-y plane.", live=True)
     max_range: float = setting(
@@ -42,6 +47,18 @@ class ClusterSettings(LidarSettings):
         between=(-1e6, 1e6),
         live=True,
     )
+    min_height_above_ground: float | None = setting(
+        None,
+        "Leave out points that are less than this, in metres, above the ground.",
+        between=(-1e6, 1e6),
+        live=True,
+    )
+    max_height_above_ground: float | None = setting(
+        None,
+        "Leave out points that are more than this, in metres, above the ground: ceilings, branches.",
+        between=(-1e6, 1e6),
+        live=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,14 +66,24 @@ class ClusterSettings(LidarSettings):
             raise SettingError(f"max_points ({self.max_points}) is below min_points ({self.min_points})")
         if self.heights[0] > self.heights[1]:
             raise SettingError(f"max_height ({self.max_height}) is below min_height ({self.min_height})")
+        low, high = self.heights_above_ground
+        if low > high:
+            raise SettingError(f"max_height_above_ground ({high}) is below min_height_above_ground ({low})")
         box = self.ego_box
         if box and not (len(box) == 6 and all(box[axis] < box[axis + 3] for axis in range(3))):
             raise SettingError(f"ego_box must be min x, y, z and then a greater max x, y, z, not {list(box)}")
 
     @property
     def heights(self) -> tuple[float, float]:
-        low, high = self.min_height, self.max_height
-        return -math.inf if low is None else low, math.inf if high is None else high
+        return _interval(self.min_height, self.max_height)
+
+    @property
+    def heights_above_ground(self) -> tuple[float, float]:
+        return _interval(self.min_height_above_ground, self.max_height_above_ground)
+
+    @property
+    def skipped_labels(self) -> tuple[int, ...]:
+        return (*self.ground_labels, UNDERGROUND) if self.skip_ground else ()
 
     @property
     def cells_per_metre(self) -> float:
@@ -66,6 +93,10 @@ class ClusterSettings(LidarSettings):
     @property
     def size_limits(self) -> tuple[int, int]:
         return max(self.min_points, 1), self.max_points or 2**31 - 1
+
+
+def _interval(low: float | None, high: float | None) -> tuple[float, float]:
+    return -math.inf if low is None else low, math.inf if high is None else high
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ struct Cloud {
 
 struct LabelSet {
   int count;
-  u32 labels[64];
+  u32 labels[65];  // ground_labels, and one more
 };
 
 DEVICE const u8* locate(const Column& column, int point) {

@@ -6,7 +6,8 @@ constexpr int FLOATS = 4;
 struct Sources {
   Column columns[8];  // FLOATS floats, then labels
   int column_count;
-  int key;  // the column that chooses the colour
+  int colour;  // the column that is the colour,
+  int key;     // and the one that chooses it
   const u32* palette;
   u32 palette_size;
   u32 no_colour;
@@ -16,13 +17,13 @@ KERNEL pack_points(Sources given, int count, u32* table) {
   __shared__ Sources sources;  // a parameter cannot be indexed without a copy for each thread
   if (threadIdx.x == 0) sources = given;
   __syncthreads();
-  const int width = sources.column_count + 1;
+  const int width = sources.column_count;
   for (int i : each_thread(count * width)) {
     const int point = i / width, column = i % width;
     u32 word;
     if (column < FLOATS) {
       word = __float_as_int(read_float(sources.columns[column], point));
-    } else if (column < width - 1) {
+    } else if (column != sources.colour) {
       word = read_label(sources.columns[column], point);
     } else {
       const u32 key = read_label(sources.columns[sources.key], point);

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..gpu.arrays import Array, HostArray, address, empty, library, to_device
 from ..gpu.source import structs
+from ..labels import UNDERGROUND
 from .cloud import Cloud, Column
 from .fields import Field
 from .views import column_view
@@ -27,10 +28,10 @@ def pack_points(
     coloured_by: str,
     palette: HostArray,
 ) -> Cloud:
-    """Every point as x, y, z, intensity, the `extras`, and `rgb`.
+    """Every point as x, y, z, intensity and the `extras`.
 
-    An extra is an array of 4-byte items, a column of labels, or None for label 0.
-    `rgb` is the palette's entry for the extra `coloured_by`, which wraps around; -1 is grey.
+    An extra is an array of 4-byte items, a column of labels, or None for label 0. The extra `rgb`
+    becomes the palette's entry for the extra `coloured_by`, which wraps around; -1 is grey.
     """
     columns = {axis: cloud.column(axis) for axis in "xyz"} | {
         "intensity": cloud.column(intensity) if intensity and len(cloud) else None
@@ -41,10 +42,10 @@ def pack_points(
             columns[name], dtypes[name] = values, np.uint32
         else:
             columns[name], dtypes[name] = Column.of(values.view(np.uint32)), values.dtype
-    dtypes["rgb"] = np.uint32
 
     pack = _pack_on_device if cloud.on_device else _pack_on_host
-    table = pack(list(columns.values()), len(cloud), list(columns).index(coloured_by), palette)
+    names = list(columns)
+    table = pack(list(columns.values()), len(cloud), names.index("rgb"), names.index(coloured_by), palette)
     fields = [Field.of(name, 4 * i, dtype) for i, (name, dtype) in enumerate(dtypes.items())]
     return Cloud(table, fields, cloud.width, cloud.height, 4 * len(fields))
 
@@ -65,16 +66,18 @@ def prepare_packing() -> None:
     cloud = Cloud.from_array(np.ones((2, 3), np.float32)).to_device()
     labels = to_device(np.ones(2, np.uint32))
     wanted = to_device(np.ones(2, bool))
-    select_points(cloud, wanted & ~wanted, labels)
+    select_points(cloud, wanted & ~wanted & (labels != UNDERGROUND), labels)
     select_points(cloud, wanted, labels)
 
 
-def _pack_on_host(columns: list[Column | None], count: int, key: int, palette: HostArray) -> HostArray:
-    table = np.zeros((count, len(columns) + 1), np.uint32)
+def _pack_on_host(
+    columns: list[Column | None], count: int, colour: int, key: int, palette: HostArray
+) -> HostArray:
+    table = np.zeros((count, len(columns)), np.uint32)
     for i, column in enumerate(columns):
         if column:
             table[:, i] = column.floats().view(np.uint32) if i < _FLOATS else column.labels()
-    table[:, -1] = np.where(table[:, key] == 2**32 - 1, _NO_COLOUR, palette[table[:, key] % len(palette)])
+    table[:, colour] = np.where(table[:, key] == 2**32 - 1, _NO_COLOUR, palette[table[:, key] % len(palette)])
     return table
 
 
@@ -88,17 +91,20 @@ def _select_on_host(cloud: Cloud, chosen: HostArray, labels: HostArray, step: in
     return table
 
 
-def _pack_on_device(columns: list[Column | None], count: int, key: int, palette: HostArray) -> Array:
+def _pack_on_device(
+    columns: list[Column | None], count: int, colour: int, key: int, palette: HostArray
+) -> Array:
     resident_palette = to_device(palette)
     sources = structs(_SOURCE)["Sources"](
         columns=tuple(map(column_view, columns)),
         column_count=len(columns),
+        colour=colour,
         key=key,
         palette=address(resident_palette),
         palette_size=len(palette),
         no_colour=_NO_COLOUR,
     )
-    table = empty((count, len(columns) + 1), np.uint32, device=True)
+    table = empty((count, len(columns)), np.uint32, device=True)
     _module().launch("pack_points", sources, count, table)
     return table
 

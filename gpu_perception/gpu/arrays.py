@@ -120,6 +120,15 @@ def to_host(array: Array) -> HostArray:
     return copy
 
 
+def start_download(array: Array) -> HostArray:
+    """A host array that holds the contiguous `array` once the current stream has been waited for."""
+    import cupy
+
+    copy = empty(array.shape, array.dtype, device=False)
+    _queue_copy(copy, array, cupy.cuda.runtime.memcpyDeviceToHost)
+    return copy
+
+
 def download(array: Array, target: HostArray) -> None:
     """Copy a device array to the start of `target`, and wait for it."""
     import cupy

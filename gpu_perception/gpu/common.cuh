@@ -9,6 +9,7 @@ using u64 = unsigned long long;
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void
 #define DEVICE __device__ __forceinline__
 #define INF __int_as_float(0x7f800000)
+#define NOT_A_NUMBER __int_as_float(0x7fc00000)  // NumPy's
 
 // The parameters of each step of a Program (program.py).
 #define FRAME const Job& __restrict__ job, Counters& counters
@@ -155,6 +156,24 @@ DEVICE T block_max(T value) {
   __syncthreads();
   for (T other : of_warp) value = other > value ? other : value;
   return value;
+}
+
+// Replaces each value by its sum over the block.
+template <class T, int COUNT>
+DEVICE void block_sums(T (&values)[COUNT]) {
+  __shared__ T of_warp[THREADS / WARP][COUNT], totals[COUNT];
+  for (int i = 0; i < COUNT; ++i) {
+    const T sum = warp_sum(values[i]);
+    if (lane() == 0) of_warp[threadIdx.x / WARP][i] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x < COUNT) {
+    T total = 0;
+    for (const T* sums : of_warp) total += sums[threadIdx.x];
+    totals[threadIdx.x] = total;
+  }
+  __syncthreads();
+  for (int i = 0; i < COUNT; ++i) values[i] = totals[i];
 }
 
 // Adds every thread's `shares` to a struct of int counters, with one atomic for each block and counter.

@@ -24,7 +24,7 @@ THREADS = 256
 class Module:
     """A compiled .cu file."""
 
-    def __init__(self, name: str, **defines: float) -> None:
+    def __init__(self, name: str, **defines: float | str) -> None:
         module = cupy.RawModule(code=source.full_text(name, defines), options=source.OPTIONS)
         module.compile()
         self._kernel = functools.cache(module.get_function)
@@ -67,7 +67,7 @@ class ForeignStep(Protocol):
 class Program:
     """Fill in `job`, `reserve` scratch memory, `run`, and read `counters`."""
 
-    def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: float) -> None:
+    def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: float | str) -> None:
         self._module = Module(name, **defines)
         self._steps = steps
         self._scratch: dict[str, Array] = {}
@@ -104,13 +104,32 @@ class Program:
         """Run one frame on the current stream, and wait for it. Returns what `meanwhile` returns."""
         stream = cupy.cuda.get_current_stream()
         try:
-            if self._graph:
-                self._graph.launch(stream)
-            else:
-                self._enqueue()
+            self._launch(stream)
             return meanwhile() if meanwhile else None
         finally:
             stream.synchronize()
+
+    def run_beside(self, work: Callable[[], Any]) -> Any:
+        """As `run`, but on a stream of its own, so that the kernels of `work` run at the same time."""
+        stream, inputs_ready = self._own_stream
+        inputs_ready.record()
+        stream.wait_event(inputs_ready)
+        try:
+            self._launch(stream)
+            return work()
+        finally:
+            stream.synchronize()
+
+    @functools.cached_property
+    def _own_stream(self) -> tuple[Any, Any]:
+        return cupy.cuda.Stream(non_blocking=True), cupy.cuda.Event(disable_timing=True)
+
+    def _launch(self, stream: Any) -> None:
+        if self._graph:
+            self._graph.launch(stream)
+        else:
+            with stream:
+                self._enqueue()
 
     def _capture(self) -> Any:
         with cupy.cuda.Stream(non_blocking=True) as stream:

@@ -35,7 +35,7 @@ _BUILT_IN: dict[str, Any] = {
 }
 
 
-def full_text(name: str, defines: Mapping[str, float] | None = None) -> str:
+def full_text(name: str, defines: Mapping[str, float | str] | None = None) -> str:
     """The file as one translation unit. CuPy's cache hashes only this text, so includes must be in it."""
     lines = [f"#define {key} {value}" for key, value in (defines or {}).items()]
     for file in _with_includes(name):

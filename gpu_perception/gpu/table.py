@@ -21,10 +21,10 @@ class Table:
             self._columns.append((name, np.dtype(dtype), shape, self.row_size))
             self.row_size += np.dtype(dtype).itemsize * math.prod(shape)
 
-    def addresses(self, block: Array) -> list[int]:
+    def addresses(self, block: Array) -> dict[str, int]:
         """Of the columns, if all rows of the block are used."""
         start, rows = address(block), len(block)
-        return [start + rows * offset for *_, offset in self._columns]
+        return {name: start + rows * offset for name, _, _, offset in self._columns}
 
     def read(self, block: Array, rows: int) -> dict[str, Array]:
         """The columns of a block of bytes that was allocated for at least `rows`."""

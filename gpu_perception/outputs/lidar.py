@@ -15,15 +15,13 @@ def segmentation_outputs(
 ) -> Outputs:
     def points() -> Bytes:
         intensity = segmenter.settings.intensity_of(cloud)
-        extras = {"label": result.labels, "score": result.scores}
+        extras = {"label": result.labels, "score": result.scores, "rgb": None, "height": result.heights}
         return encode_cloud(
             header, pack_points(cloud, intensity, extras, "label", segmenter.label_table.palette)
         )
 
     def obstacles() -> Bytes:
-        return encode_cloud(
-            header, select_points(cloud, result.valid & ~result.ground, result.labels), dense=True
-        )
+        return encode_cloud(header, select_points(cloud, result.obstacles, result.labels), dense=True)
 
     def range_image() -> Bytes:
         return encode_image(header, Image.from_array(segmenter.range_image(cloud, result)))

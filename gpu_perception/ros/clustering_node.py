@@ -31,7 +31,9 @@ class ClusteringNode(LidarNode):
         return self.parameters.get(ObjectTrackSwitch).track
 
     def cluster(self, scan: Scan, to_target: Transform | None) -> Outputs:
-        clusters = self.stage(EuclideanClusterer)(scan.cloud, scan.labels, to_target, boxes_on_host=True)
+        clusters = self.stage(EuclideanClusterer)(
+            scan.cloud, scan.labels, to_target, heights=scan.heights, boxes_on_host=True
+        )
         self._oversized += clusters.oversized
         self.details["oversized_clusters"] = self._oversized
 

@@ -27,7 +27,8 @@ class LidarPipelineNode(ClusteringNode):
         outputs = segmentation_outputs(header, cloud, segmenter, segmentation)
         if self.always_runs() or any(map(self.is_wanted, ClusteringNode.OUTPUTS)):
             intensity = segmenter.settings.intensity_of(cloud)
-            return outputs | self.cluster(Scan(header, cloud, intensity, segmentation.labels), to_target)
+            scan = Scan(header, cloud, intensity, segmentation.labels, segmentation.heights)
+            return outputs | self.cluster(scan, to_target)
         return {name: make for name, make in outputs.items() if name != "points"}
 
 

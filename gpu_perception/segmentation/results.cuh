@@ -5,6 +5,7 @@ struct Results {
   LabelSet ground_labels;
   u32* labels;
   float* scores;
+  float* heights;  // the ground's kernels write these
   bool* ground;
   bool* valid;
 };

@@ -4,25 +4,32 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..frames import Cloud
 from ..frames.views import label_set
-from ..gpu.arrays import BYTE, HostArray, empty
+from ..gpu.arrays import BYTE, HostArray, empty, start_download
 from ..gpu.table import Table
 from .types import Segmentation, SegmenterSettings
 
 if TYPE_CHECKING:
     from ..gpu.program import Program
 
-_TABLE = Table(labels=(np.uint32,), scores=(np.float32,), ground=(np.bool_,), valid=(np.bool_,))
+_COLUMNS = {"labels": (np.uint32,), "scores": (np.float32,), "ground": (np.bool_,), "valid": (np.bool_,)}
+WITHOUT_HEIGHTS, WITH_HEIGHTS = Table(**_COLUMNS), Table(heights=(np.float32,), **_COLUMNS)
 
 
-def run_for_results(program: "Program", cloud: Cloud, settings: SegmenterSettings) -> Segmentation:
-    """Run a program whose job has the `Results` of results.cuh. The new arrays are where the cloud is."""
-    results, count = program.job.results, len(cloud)
+def run_for_results(
+    program: "Program", count: int, settings: SegmenterSettings, on_device: bool, table: Table
+) -> Segmentation:
+    """Run a program whose job has the `Results` of results.cuh, into new arrays."""
+    results = program.job.results
     results.ground_labels = label_set(settings.ground_labels)
-    block = empty((count, _TABLE.row_size), BYTE, cloud.on_device)
-    results.labels, results.scores, results.ground, results.valid = _TABLE.addresses(block)
-    return program.run(meanwhile=lambda: Segmentation(**_TABLE.read(block, count)))
+    block = empty((count, table.row_size), BYTE, device=True)
+    for name, address in table.addresses(block).items():
+        setattr(results, name, address)
+
+    def wrap() -> Segmentation:
+        return Segmentation(**table.read(block if on_device else start_download(block), count))
+
+    return program.run(meanwhile=wrap)
 
 
 def spread_results(
@@ -31,4 +38,7 @@ def spread_results(
     """From the labels and scores of the valid points alone."""
     all_labels, all_scores = np.zeros(len(valid), np.uint32), np.zeros(len(valid), np.float32)
     all_labels[valid], all_scores[valid] = labels, scores
-    return Segmentation(all_labels, all_scores, valid & np.isin(all_labels, settings.ground_labels), valid)
+    ground = np.zeros_like(valid)
+    for label in settings.ground_labels:  # np.isin takes several times as long
+        ground |= all_labels == label
+    return Segmentation(all_labels, all_scores, ground & valid, valid)

@@ -1,4 +1,4 @@
-"""Scores labels against SemanticKITTI's, by the classes of its single-scan benchmark."""
+"""Scores labels against the truth: the ground, and the classes of SemanticKITTI's single-scan benchmark."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from ..labels import MAX_LABEL, MOVING
+from ..labels import MAX_LABEL, MOVING, NOT_GROUND, SEMANTIC_KITTI, UNDERGROUND
 
 CLASSES = (10, 11, 15, 18, 20, 30, 31, 32, 40, 44, 48, 49, 50, 51, 70, 71, 72, 80, 81)
 
 _MERGED = {13: 20, 16: 20, 60: 40}  # bus and on-rails are other vehicles, and lane markings are road
 _NONE = len(CLASSES)
-_NOT_FOR_GROUND = (0, 1, 70)  # unlabelled, outliers, and vegetation, which may be either
 
 
 def _class_numbers() -> HostArray:
@@ -26,24 +25,47 @@ def _class_numbers() -> HostArray:
 _CLASS_NUMBERS = _class_numbers()
 
 
+@dataclass(frozen=True)
+class Truth:
+    """What the true labels mean. The defaults are SemanticKITTI's."""
+
+    ground: Sequence[int] = (40, 44, 48, 49, 60, 72)
+    ignored: Sequence[int] = (0, 1, 70)
+    """Unlabelled points, outliers, and vegetation, which may be either."""
+    objects: Sequence[int] | None = (10, 11, 13, 15, 16, 18, 20, 30, 31, 32, *MOVING)
+    """Vehicles and people. None: all that is neither ground nor ignored."""
+
+
+def foreign_labels(labels: HostArray) -> list[int]:
+    """Those that SemanticKITTI lacks, if they are more than a few stray points."""
+    foreign = labels[~np.isin(labels, [0, NOT_GROUND, *SEMANTIC_KITTI.names])]
+    return np.unique(foreign).tolist() if len(foreign) > 0.02 * len(labels) else []
+
+
 @dataclass
 class Scores:
     """Counts of points, by what they are and what they were taken for. A share is None if nothing counts."""
 
     classes: HostArray = field(default_factory=lambda: np.zeros((_NONE, _NONE + 1), np.int64))
     ground: HostArray = field(default_factory=lambda: np.zeros((2, 2), np.int64))
+    objects: HostArray = field(default_factory=lambda: np.zeros(2, np.int64))
+    """Their points that were kept, and those that were taken for the ground or for under it."""
 
     @classmethod
-    def of(cls, found: HostArray, truth: HostArray, ground_labels: Sequence[int]) -> "Scores":
-        counted = ~np.isin(truth, _NOT_FOR_GROUND)
+    def of(cls, found: HostArray, ground_labels: Sequence[int], truth: HostArray, meaning: Truth) -> "Scores":
+        called_ground, is_ground = np.isin(found, ground_labels), np.isin(truth, meaning.ground)
+        counted = is_ground | ~np.isin(truth, meaning.ignored)
+        is_object = counted & ~is_ground if meaning.objects is None else np.isin(truth, meaning.objects)
         return cls(
             _confusion(_CLASS_NUMBERS[truth], _CLASS_NUMBERS[found], _NONE + 1)[:_NONE],
-            _confusion(np.isin(truth[counted], ground_labels), np.isin(found[counted], ground_labels), 2),
+            _confusion(is_ground[counted], called_ground[counted], 2),
+            np.bincount((called_ground | (found == UNDERGROUND))[is_object], minlength=2),
         )
 
     def add(self, other: "Scores") -> None:
         self.classes += other.classes
         self.ground += other.ground
+        self.objects += other.objects
 
     @property
     def accuracy(self) -> float | None:
@@ -59,6 +81,11 @@ class Scores:
     @property
     def ground_f1(self) -> float | None:
         return _share(2 * self.ground[1, 1], self.ground[1].sum() + self.ground[:, 1].sum())
+
+    @property
+    def lost(self) -> float | None:
+        """The share of the objects' points that a robot would not see."""
+        return _share(self.objects[1], self.objects.sum())
 
 
 def _confusion(truth: HostArray, found: HostArray, size: int) -> HostArray:

@@ -1,5 +1,6 @@
 """The segmentation stage."""
 
+import functools
 from typing import Any
 
 from ..errors import SettingError
@@ -10,6 +11,7 @@ from ..inference import missing_cuda_runtime
 from ..labels import GROUND, NOT_GROUND, SEMANTIC_KITTI
 from ..stage import Stage, backend
 from . import ground
+from .ground.assumptions import broken_assumption
 from .range_image import RangeImagePainter
 from .rangenet.projection import Projection
 from .rangenet.rangenet import RangeNet
@@ -19,7 +21,10 @@ _ANY_LIDAR = Projection(height=64, width=1024, up=25, down=-25)
 
 
 class LidarSegmenter(Stage[SegmenterSettings]):
-    """With a model, semantic labels. Without one, 49 for the ground and 99 for the rest."""
+    """With a model, semantic labels. Without one, 49 for the ground, 999 well under it, and 99 for the rest.
+
+    Either way, each point gets its height above the ground.
+    """
 
     settings_type = SegmenterSettings
 
@@ -35,7 +40,7 @@ class LidarSegmenter(Stage[SegmenterSettings]):
             projection = self._network.projection
         else:
             self.label_table, self.class_labels, projection = SEMANTIC_KITTI, (GROUND, NOT_GROUND), _ANY_LIDAR
-            self._ground = backend(ground.__name__, self.device, "Ground")()
+        self._ground = backend(ground.__name__, self.device, "Ground")()
         self._painter = RangeImagePainter(projection, self.label_table.palette, self.device)
         self._check_ground_labels()
 
@@ -46,17 +51,27 @@ class LidarSegmenter(Stage[SegmenterSettings]):
     def __call__(self, points: Any, probabilities: bool = False, transform: Any = None) -> Segmentation:
         """Label a `Cloud` or an (n, 3) or (n, 4) array.
 
-        `transform`, 4 × 4, leads to a frame whose z is up. It levels the cloud for the geometric mode;
-        a network sees the scan as the sensor took it.
+        `transform`, 4 × 4, leads to a frame whose z is up. It levels the cloud for the ground and the
+        heights; a network sees the scan as the sensor took it.
         """
         cloud, level = as_cloud(points), as_transform(transform)
         self._check_place(cloud.on_device)
+        if probabilities and not self._network:
+            raise SettingError("probabilities need a model")
         with self._lock:
+            settings, resident = self.settings, cloud.to_device() if self.device == "cuda" else cloud
             if self._network:
-                return self._network.segment(cloud, self.settings, probabilities)
-            if probabilities:
-                raise SettingError("probabilities need a model")
-            return self._ground.segment(cloud, level, self.settings)
+                label = functools.partial(
+                    self._network.segment, resident, settings, probabilities, cloud.on_device
+                )
+                result, findings = self._ground.measure(resident, level, settings, cloud.on_device, label)
+            else:
+                result, findings = self._ground.segment(resident, level, settings, cloud.on_device)
+            # A cloud that does not suit the network has its one warning already.
+            self._warn(
+                "ground", None if "input" in self.warnings else broken_assumption(findings, settings, level)
+            )
+        return result
 
     def range_image(self, points: Any, segmentation: Segmentation) -> Array:
         """The scan as the network sees it, coloured by label: a uint8 (h, w, 3) BGR array."""
@@ -66,9 +81,21 @@ class LidarSegmenter(Stage[SegmenterSettings]):
             return self._painter.paint(cloud, segmentation.labels, self.settings.min_range)
 
     def _check_ground_labels(self) -> None:
-        wanted = list(self.settings.ground_labels)
-        message = (
-            f"none of the labels {list(self.class_labels)} is in ground_labels {wanted}, "
-            "so the ground counts as an obstacle; set ground_labels"
-        )
-        self._warn("ground_labels", message if set(wanted).isdisjoint(self.class_labels) else None)
+        wanted, message = list(self.settings.ground_labels), None
+        if self._network:
+            if set(wanted).isdisjoint(self.class_labels):
+                message = (
+                    f"none of the labels {list(self.class_labels)} is in ground_labels {wanted}, "
+                    "so the ground counts as an obstacle; set ground_labels"
+                )
+        elif GROUND not in wanted or NOT_GROUND in wanted:
+            effect = (
+                "obstacles count as ground"
+                if NOT_GROUND in wanted
+                else "the ground counts as one large object"
+            )
+            message = (
+                f"without a model the ground gets the label {GROUND} and the rest {NOT_GROUND}, so with "
+                f"ground_labels {wanted} {effect}; leave ground_labels as it is, or make it [{GROUND}]"
+            )
+        self._warn("ground_labels", message)

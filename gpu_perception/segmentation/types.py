@@ -6,6 +6,7 @@ from ..errors import SettingError
 from ..frames import Cloud
 from ..gpu.arrays import Array
 from ..inference import NetworkSettings
+from ..labels import UNDERGROUND
 from ..settings import setting
 from ..stage import LidarSettings
 
@@ -41,12 +42,21 @@ class SegmenterSettings(LidarSettings, NetworkSettings):
     )
     max_slope: float = setting(
         0.2,
-        "Without a model: how steeply the ground may rise where it is not seen.",
+        "How steeply the ground may rise or fall where it is not seen, in metres a metre.",
         between=(0, 2),
         live=True,
     )
     ground_thickness: float = setting(
-        0.18, "Without a model: points up to this height, in metres, are ground.", between=(0, 2), live=True
+        0.18,
+        "Without a model: points up to this height, in metres, are ground; less beside obstacles.",
+        between=(0, 2),
+        live=True,
+    )
+    floor_height: float | None = setting(
+        None,
+        "The z of the floor under the robot, in target_frame or else the cloud's frame; unset: estimated.",
+        between=(-1e6, 1e6),
+        live=True,
     )
 
     def __post_init__(self) -> None:
@@ -73,3 +83,10 @@ class Segmentation:
     """bool: the point is finite and at least `min_range` away."""
     probabilities: Array | None = None
     """float32 (n, classes), on request: all of them, in the order of `LidarSegmenter.class_labels`."""
+    heights: Array = None
+    """float32: metres above the ground; NaN for an invalid point, and for all if no ground is in sight."""
+
+    @property
+    def obstacles(self) -> Array:
+        """bool: the point is valid, and neither ground nor from well under it."""
+        return self.valid & ~self.ground & (self.labels != UNDERGROUND)

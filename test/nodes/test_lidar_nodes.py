@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import Image, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
-from support import data, models, references, sensors
+from support import data, models, references, sensors, worlds
 from support.references import assert_identical
 from support.ros import Robot, cloud_message, pixels
 from vision_msgs.msg import Detection3DArray
@@ -130,7 +130,8 @@ def test_the_segmenters_own_cloud(chains, folder):
     chain, points = chains["separate"], data.small_street()
     inbox = chain.robot.listen("lidar_segmenter/points", PointCloud2)
     cloud = read_points(chain.robot.exchange(chain.publisher, cloud_message(points), inbox))
-    assert cloud.dtype.names == ("x", "y", "z", "intensity", "label", "score", "rgb")
+    assert cloud.dtype.names == ("x", "y", "z", "intensity", "label", "score", "rgb", "height")
+    assert_identical(cloud["height"], LidarSegmenter(device="cpu")(points).heights)
     np.testing.assert_allclose(
         cloud["score"], LidarSegmenter(folder, use_knn=False, device="cpu")(points).scores, atol=1e-6
     )
@@ -214,3 +215,21 @@ def test_thresholds_change_while_running_and_bad_ones_are_refused(chain):
     assert len(chain(points).detections.detections) == 1
     assert chain.robot.set(chain.clusterer, "tolerance", 1.0).successful
     assert len(chain(points).detections.detections) == 2
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_room_without_its_floor_and_ceiling(robot, device, tmp_path, fused):
+    (tmp_path / "room.yaml").write_text(
+        "euclidean_clusterer: {ros__parameters: {max_height_above_ground: 2}}"
+    )
+    chain = Chain(robot, device=device, fused=fused, floor_height=-0.3, params_file=tmp_path / "room.yaml")
+    chain.connect()
+    world = [*worlds.room(10, 8, 2.6), *worlds.person(2, 0), worlds.box("book", 0, 2.6, (0.4, 0.4, 0.08))]
+    view = worlds.cast(world, "dome", data.pose(z=0.3))
+    clustered = read_points(chain(view.points).points)["cluster"] >= 0
+    assert set(view.names[clustered]) == {"wall", "person", "book"}
+    assert view.heights[clustered].max() == pytest.approx(2, abs=0.03)
+
+    chain(view.points + np.float32([200, 0, 0]))
+    status = robot.status(chain.segmenter, lambda status: "map frame" in status["message"])
+    assert status["level"] == 1

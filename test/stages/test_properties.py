@@ -75,7 +75,7 @@ def check_cloud(network_device, tmp_path_factory):
             labels = points.column("label").labels()
             np.testing.assert_allclose(points.xyz().T, xyz, 0, atol=2e-38)  # the GPU flushes denormals
             assert np.isfinite(points.column("score").floats()).all()
-            kept = (references.cluster_ids(xyz, 2) >= 0) & ~np.isin(labels, data.GROUND)
+            kept = (references.cluster_ids(xyz, 2) >= 0) & ~np.isin(labels, [*data.GROUND, 999])
             np.testing.assert_array_equal(obstacles.xyz().T, xyz[kept])
             np.testing.assert_array_equal(obstacles.column("label").labels(), labels[kept])
             assert decode_image(outputs["range_image"]())[1].encoding == "bgr8"

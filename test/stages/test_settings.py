@@ -38,6 +38,11 @@ def test_values_are_read_as_people_write_them(name, given, value):
         (EuclideanClusterer, {"tolerence": 1}, "did you mean tolerance"),
         (EuclideanClusterer, {"min_points": 2.5}, "whole number"),
         (EuclideanClusterer, {"max_points": 5}, r"below min_points \(10\)"),
+        (
+            EuclideanClusterer,
+            {"min_height_above_ground": 2, "max_height_above_ground": 1},
+            "is below min_height_above",
+        ),
         (EuclideanClusterer, {"skip_ground": "maybe"}, "true or false"),
         (EuclideanClusterer, {"ground_labels": range(65)}, "at most 64"),
         (LidarSegmenter, {"search": 4}, "odd"),

@@ -1,6 +1,9 @@
 """Sample data: the built-in street, and readers for the real scans."""
 
 import functools
+import json
+import runpy
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -31,7 +34,52 @@ def read_labels(assets, name):
     return labels & 0xFFFF, labels >> 16
 
 
+def read_packed_scans(assets, pattern):
+    unpack = runpy.run_path(str(assets / "tools/drives.py"))["read_scan"]
+    return [unpack(path) for path in sorted((assets / "data").glob(pattern))]
+
+
+def read_room(assets, name):
+    """The points of an indoor scan, and the transform to its floor."""
+    from pypcd4 import PointCloud
+
+    folder = assets / "data/indoor"
+    to_floor = json.loads((folder / "to_floor.json").read_text()).get(name, pose(z=1.25))
+    return PointCloud.from_path(folder / f"{name}.pcd").numpy(("x", "y", "z")), np.array(to_floor)
+
+
+class GroundSet(NamedTuple):
+    """Labelled scans, and what their labels mean."""
+
+    files: str
+    ground: range | tuple
+    ignored: range | tuple
+    objects: range | tuple
+
+    def scans(self, assets):
+        """The points and the labels of each."""
+        if not self.files:
+            return [(read_scan(assets, name), read_labels(assets, name)[0]) for name in LABELLED_SCANS]
+        labels = [np.load(path)["label"] for path in sorted((assets / "data").glob(self.files))]
+        return list(zip(read_packed_scans(assets, self.files), labels, strict=True))
+
+    def score(self, found, obstacles, labels):
+        """The F1 of the ground that was found, and the share of the objects' points that are no obstacles."""
+        counted, true = ~np.isin(labels, self.ignored), np.isin(labels, self.ground)
+        f1 = 2 * (found & true).sum() / ((found & counted).sum() + true.sum())
+        return f1, 1 - obstacles[np.isin(labels, self.objects)].mean()
+
+
+GROUND_SETS = {
+    "KITTI": GroundSet("", GROUND, (0, 1, 70), (*range(10, 33), *range(251, 260))),
+    "PandaSet 001": GroundSet("drives/pandaset_001/scans/*.npz", range(6, 13), range(1, 6), range(13, 32)),
+    "PandaSet 002": GroundSet("drives/pandaset_002/scans/*.npz", range(6, 13), range(1, 6), range(13, 32)),
+    "nuScenes": GroundSet("nuscenes_seg/*.npz", (0, 1), (4, 10), (3, 5, 6, 7, 8, 9)),
+}
+
+
 def ground_f1(found, labels):
+    """Against SemanticKITTI's labels."""
     counted = ~np.isin(labels, (0, 1, 70))
     found, true = found[counted], np.isin(labels[counted], GROUND)
     return 2 * (found & true).sum() / (found.sum() + true.sum())

@@ -48,7 +48,8 @@ class _LidarJob(Job):
 class SegmentJob(_LidarJob):
     """Label each point of lidar scans.
 
-    With --model, a RangeNet++ network gives classes. Without, the ground is 49 and the rest 99.
+    With --model, a RangeNet++ network gives classes. Without, the ground is 49, returns from well
+    under it are 999, and the rest is 99.
     """
 
     NAME, NAMESPACE = "segment", "/lidar_segmenter"
@@ -100,11 +101,20 @@ class ClusterJob(_LidarJob):
         scan, outputs, table = objects.Scan(header, cloud, cloud.intensity_name), {}, SEMANTIC_KITTI
         if segmenter := self._segmenter:
             segmentation = self.timed("segment", segmenter, cloud, transform=to_target)
-            scan = objects.Scan(header, cloud, segmenter.settings.intensity_of(cloud), segmentation.labels)
+            intensity = segmenter.settings.intensity_of(cloud)
+            scan = objects.Scan(header, cloud, intensity, segmentation.labels, segmentation.heights)
             outputs = lidar.segmentation_outputs(header, cloud, segmenter, segmentation)
             table = segmenter.label_table
 
-        clusters = self.timed("cluster", self._clusterer, cloud, scan.labels, to_target, boxes_on_host=True)
+        clusters = self.timed(
+            "cluster",
+            self._clusterer,
+            cloud,
+            scan.labels,
+            to_target,
+            heights=scan.heights,
+            boxes_on_host=True,
+        )
         header, tracks = header.in_frame(self._target), None
         if self._tracker:
             tracks = self.timed(

@@ -31,6 +31,8 @@ class Scan(NamedTuple):
     """The field's name."""
     labels: Array | None = None
     """None: the cloud's own, if it has any."""
+    heights: Array | None = None
+    """Above the ground; None: likewise."""
 
 
 class ObjectTopics:
@@ -47,11 +49,11 @@ class ObjectTopics:
 
 
 def _points(scan: Scan, objects: Objects) -> Bytes:
-    header, cloud, intensity, labels = scan
+    header, cloud, intensity, labels, _ = scan
     if labels is None and cloud.has("label"):
         labels = cloud.column("label")
     palette = np.array(objects.identities.colours or [0], np.uint32)
-    extras = {"label": labels, "cluster": objects.clusters.labels}
+    extras = {"label": labels, "cluster": objects.clusters.labels, "rgb": None}
     return encode_cloud(header, pack_points(cloud, intensity, extras, "cluster", palette))
 
 

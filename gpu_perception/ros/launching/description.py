@@ -32,6 +32,7 @@ _LIDAR = {
     "points": "The PointCloud2 topic; by default points, or the bag's only one.",
     "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
     "target_frame": "A frame with z up, for ground, crops and boxes.",
+    "floor_height": "The z of the floor under the robot, in target_frame or else the cloud's frame.",
     "tracking_frame": "A fixed frame, such as odom, for velocities over ground.",
     "fused": "true runs segmenter and clusterer in one process.",
 }

@@ -39,7 +39,16 @@ _SECTIONS = {
     PIPELINE: (PIPELINE, CLUSTERER, SEGMENTER),
 }
 _SHARED_BY_LIDAR_NODES = {*declared(LidarSettings), *declared(FrameSettings)} - {"device"}
-_ARGUMENTS = ("device", "precision", "autostart", "transport", "track", "target_frame", "tracking_frame")
+_ARGUMENTS = (
+    "device",
+    "precision",
+    "autostart",
+    "transport",
+    "track",
+    "target_frame",
+    "floor_height",
+    "tracking_frame",
+)
 _MODEL_ARGUMENTS = {SEGMENTER: "lidar_model", PIPELINE: "lidar_model", "pose_detector": "pose_model"}
 
 

@@ -1,79 +1,98 @@
 """Ground segmentation on the CPU: the counterpart of ground.cu."""
 
+import dataclasses
+from collections.abc import Callable
+
 import numpy as np
-from scipy import ndimage
 
 from ...frames import Cloud, Transform
 from ...frames.cloud import valid_points
 from ...gpu.arrays import HostArray
-from ...labels import GROUND, NOT_GROUND
+from ...labels import GROUND, NOT_GROUND, UNDERGROUND
 from ..results import spread_results
 from ..types import Segmentation, SegmenterSettings
-from . import grid
-from .grid import NO_POINT, RINGS, SECTORS
-
-_LEFT, _RIGHT = np.roll(np.arange(SECTORS), 1), np.roll(np.arange(SECTORS), -1)
+from . import constants as c
+from .assumptions import Findings, floor_below_sensor, too_many_underground
+from .cells import Cells, Points, fill_cells, flat_span, locate
+from .labels import on_the_ground, under_the_ground
+from .plane import Plane, count_on_floor, find_plane, with_known_floor
+from .surface import find_surface, thicknesses
+from .vote import pick_samples, tilt_step
 
 
 class CpuGround:
-    def segment(self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings) -> Segmentation:
-        xyz = cloud.xyz()
-        valid = valid_points(xyz, settings.min_range)
-        xyz = xyz[:, valid]
-        cells, heights = _locate(*(transform.rotate(xyz.clip(-1e30, 1e30)) if transform else xyz))
+    def segment(
+        self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings, _on_device: bool
+    ) -> tuple[Segmentation, Findings]:
+        valid, labels, heights, findings = _segment(cloud, transform, settings)
+        return _with_heights(spread_results(valid, labels, 1, settings), heights), findings
 
-        lowest = np.full(RINGS * SECTORS, NO_POINT, np.int32)
-        np.minimum.at(lowest, cells, heights)
-        above = heights - lowest[cells]
-        upright = np.zeros(RINGS * SECTORS, bool)
-        upright[cells[(above > grid.UPRIGHT_FROM) & (above < grid.UPRIGHT_TO)]] = True
-
-        in_flat, in_upright = grid.thicknesses(settings.ground_thickness)
-        surface = _surface(
-            lowest.reshape(RINGS, -1), upright.reshape(RINGS, -1), settings.max_slope, in_upright
-        )
-        top = surface.ravel() + np.where(upright, in_upright, in_flat)
-        return spread_results(valid, np.where(heights <= top[cells], GROUND, NOT_GROUND), 1, settings)
-
-
-def _locate(x: HostArray, y: HostArray, z: HostArray) -> tuple[HostArray, HostArray]:
-    """Each point's cell and height."""
-    offset = np.float32(grid.RING_OFFSET)
-    with np.errstate(over="ignore"):
-        ring = (np.sqrt(np.sqrt(x * x + y * y) + offset) - np.sqrt(offset)) * grid.RING_SCALE
-        lean = y / np.maximum(np.abs(x) + np.abs(y), np.float32(1e-20))
-        limit = np.float32(grid.HEIGHT_LIMIT)
-        heights = np.floor((z * np.float32(1000)).clip(-limit, limit)).astype(np.int32) + grid.HEIGHT_LIMIT
-    sector = np.where(x >= 0, 1 + lean, 3 - lean) * (SECTORS // 4)
-    ring = np.minimum(ring, RINGS - 1).astype(np.intp)
-    sector = np.minimum(sector, SECTORS - 1).astype(np.intp)
-    return ring * SECTORS + sector, heights
+    def measure(
+        self,
+        cloud: Cloud,
+        transform: Transform | None,
+        settings: SegmenterSettings,
+        _on_device: bool,
+        label: Callable[[], Segmentation],
+    ) -> tuple[Segmentation, Findings]:
+        """Add the heights to what `label` gives."""
+        *_, heights, findings = _segment(cloud, transform, settings)
+        return _with_heights(label(), heights), findings
 
 
-def _surface(lowest: HostArray, upright: HostArray, max_slope: float, foot: int) -> HostArray:
-    """The height of the ground in each cell."""
-    flat = (lowest != NO_POINT) & ~upright
-    firsts = np.sort(lowest[flat.argmax(axis=0), np.arange(SECTORS)][flat.any(axis=0)])
-    if not len(firsts):
-        return np.full_like(lowest, -NO_POINT)
-
-    level = ceiling = floor = np.full(SECTORS, firsts[len(firsts) // 2])
-    levels, trusted = np.empty_like(lowest), np.empty_like(flat)
-    for ring, (outwards, sideways) in enumerate(zip(*grid.rises(max_slope), strict=True)):
-        ceiling = np.minimum(ceiling, np.minimum(ceiling[_LEFT], ceiling[_RIGHT]) + sideways) + outwards
-        floor = floor - outwards
-        accepted = flat[ring] & (lowest[ring] <= ceiling + grid.KERB)
-        trusted[ring] = accepted & (lowest[ring] >= floor - grid.UPRIGHT_FROM)
-        height = np.maximum(lowest[ring], floor)
-        ceiling = np.where(accepted, height, np.minimum(ceiling, height + foot))
-        floor = np.where(accepted, height, floor)
-        level = levels[ring] = np.where(accepted, height, np.minimum(level, ceiling))
-
-    count, total = _window_sum(trusted), _window_sum(lowest * trusted)
-    return np.where(trusted | (count == 0), levels, total // np.maximum(count, 1))
+def _with_heights(segmentation: Segmentation, of_valid_points: HostArray) -> Segmentation:
+    heights = np.full(len(segmentation.valid), np.nan, np.float32)
+    heights[segmentation.valid] = of_valid_points
+    return dataclasses.replace(segmentation, heights=heights)
 
 
-def _window_sum(values: HostArray) -> HostArray:
-    window = np.ones(2 * grid.FILL_RADIUS + 1)
-    around = ndimage.correlate1d(values.astype(np.int32), window, axis=1, mode="wrap")
-    return ndimage.correlate1d(around, window, axis=0, mode="constant")
+def _segment(
+    cloud: Cloud, transform: Transform | None, settings: SegmenterSettings
+) -> tuple[HostArray, HostArray, HostArray, Findings]:
+    """Which points are valid, and their labels and heights."""
+    xyz = cloud.xyz()
+    valid = valid_points(xyz, settings.min_range)
+    xyz = xyz if valid.all() else xyz.compress(valid, axis=1)
+    np.clip(xyz, -c.FARTHEST, c.FARTHEST, out=xyz)
+    points = locate(*(transform.rotate(xyz) if transform else xyz))
+    cells = fill_cells(points, flat_span(settings.ground_thickness))
+
+    samples, floor = pick_samples(cells), floor_below_sensor(settings, transform)
+    seen = find_plane(samples, tilt_step(settings.max_slope))
+    plane = seen if floor is None else with_known_floor(seen, floor)
+
+    heights, ground, underground = _classify(points, cells, plane, settings)
+    findings = _findings(points, underground, seen, count_on_floor(samples, floor or 0))
+    labels = np.array([NOT_GROUND, GROUND], np.uint32).take(ground)
+    labels[underground] = (
+        NOT_GROUND if too_many_underground(findings.underground, len(labels)) else UNDERGROUND
+    )
+    return valid, labels, heights, findings
+
+
+def _classify(
+    points: Points, cells: Cells, plane: Plane | None, settings: SegmenterSettings
+) -> tuple[HostArray, HostArray, HostArray]:
+    """Each point's height, whether it is low enough to be ground, and whether it is too low."""
+    if not plane:
+        none = np.zeros(len(points.z), bool)
+        return np.full_like(points.z, np.nan), none, none
+    thickness = thicknesses(settings.ground_thickness, None if settings.floor_height is None else plane)
+    trust = thickness / max(settings.ground_thickness, 0.001)
+    surface = find_surface(cells, plane, thickness, trust, settings.max_slope)
+    heights = (points.z - plane.at(points.x, points.y)) - surface.ravel()[points.cells]
+    ground = on_the_ground(points, heights, cells, thickness, settings.ground_thickness)
+    return heights, ground, under_the_ground(points, heights)
+
+
+def _findings(points: Points, underground: HostArray, seen: Plane | None, on_floor: int) -> Findings:
+    return Findings(
+        valid=len(points.z),
+        nearby=int(np.count_nonzero(points.ranges < c.NEARBY)),
+        around_z_axis=int(np.count_nonzero(points.z > c.OPTICAL_SLOPE * points.ranges)),
+        underground=int(np.count_nonzero(underground)),
+        inliers=seen.inliers if seen else 0,
+        seen_height=seen.height if seen else 0,
+        seen_level=bool(seen and not seen.is_steeper(c.FLOOR_TILT)),
+        on_floor=on_floor,
+    )

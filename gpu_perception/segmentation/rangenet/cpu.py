@@ -25,7 +25,12 @@ class CpuRangeNet:
         self._labels = np.array([*folder.class_labels, 0], np.uint32)  # _NO_CLASS takes the last
 
     def segment(
-        self, cloud: Cloud, intensity: Intensity, settings: SegmenterSettings, probabilities: bool
+        self,
+        cloud: Cloud,
+        intensity: Intensity,
+        settings: SegmenterSettings,
+        probabilities: bool,
+        _on_device: bool,
     ) -> tuple[Segmentation, Survey]:
         xyz = cloud.xyz()
         valid = valid_points(xyz, settings.min_range)

@@ -10,7 +10,7 @@ from ...frames.views import cloud_view, column_view
 from ...gpu.arrays import address, to_device
 from ...gpu.program import Kernel, Program
 from ...inference import DeviceNetwork
-from ..results import run_for_results
+from ..results import WITHOUT_HEIGHTS, run_for_results
 from ..types import Segmentation, SegmenterSettings
 from .folder import ModelFolder
 from .intensity import Intensity
@@ -49,16 +49,21 @@ class CudaRangeNet:
             job.weights, job.reach = address(self._weights), knn.reach
 
     def segment(
-        self, cloud: Cloud, intensity: Intensity, settings: SegmenterSettings, probabilities: bool
+        self,
+        cloud: Cloud,
+        intensity: Intensity,
+        settings: SegmenterSettings,
+        probabilities: bool,
+        on_device: bool,
     ) -> tuple[Segmentation, Survey]:
-        program, job, resident = self._program, self._program.job, cloud.to_device()
-        job.cloud = cloud_view(resident, settings.min_range)
-        job.intensity, job.intensity_scale = column_view(intensity.column(resident)), intensity.scale
+        program, job = self._program, self._program.job
+        job.cloud = cloud_view(cloud, settings.min_range)
+        job.intensity, job.intensity_scale = column_view(intensity.column(cloud)), intensity.scale
         program.reserve(pixel_of=len(cloud))
         job.probabilities = None
         shape = len(cloud), job.class_count
-        table = program.output("probabilities", shape, np.float32, cloud.on_device) if probabilities else None
-        segmentation = run_for_results(program, cloud, settings)
+        table = program.output("probabilities", shape, np.float32, on_device) if probabilities else None
+        segmentation = run_for_results(program, len(cloud), settings, on_device, WITHOUT_HEIGHTS)
         if probabilities:
             segmentation = dataclasses.replace(segmentation, probabilities=table)
         return segmentation, Survey(*_surveyed(program.counters))

@@ -31,12 +31,15 @@ class RangeNet:
         self._backend = backend(__package__, device, "RangeNet")(network, self.folder, self.projection)
         self._intensity, self._warn = IntensityChooser(), warn
 
-    def segment(self, cloud: Cloud, settings: SegmenterSettings, probabilities: bool) -> Segmentation:
+    def segment(
+        self, cloud: Cloud, settings: SegmenterSettings, probabilities: bool, on_device: bool
+    ) -> Segmentation:
+        """The cloud is where the network runs. `on_device` says where the results go."""
         intensity = self._intensity.current(cloud, settings)
-        segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities)
+        segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities, on_device)
         if self._intensity.reconsider(cloud, settings, survey):
             intensity = self._intensity.current(cloud, settings)
-            segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities)
+            segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities, on_device)
             self._report_scale(intensity.field, intensity.scale)
 
         self._warn("input", survey.mismatch(self.projection))
