@@ -1,7 +1,10 @@
-"""The evaluate command: labels against SemanticKITTI's."""
+"""The evaluate command: our labels against true ones."""
 
+import contextlib
+import dataclasses
 import json
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +14,32 @@ from ..errors import FrameError, SettingError
 from ..gpu.arrays import HostArray
 from ..io.files import stem
 from ..io.scans import read_labels
-from ..labels import SEMANTIC_KITTI
+from ..labels import GROUND, MAX_LABEL, SEMANTIC_KITTI
+from ..log import logger
 from ..segmentation import LidarSegmenter, SegmenterSettings
-from ..segmentation.scores import Scores
+from ..segmentation.scores import Scores, Truth, foreign_labels
+from ..settings import Settings, setting
 from .flags import EXISTING_PATH, flags_for, given
 from .progress import EXIT_SKIPPED, for_each
 from .sources import SCANS, FileSource, Item
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_ROWS = {"mean_iou": "mean IoU", "accuracy": "accuracy", "ground_f1": "ground F1", "lost": "lost"}
+
+
+@dataclass(frozen=True)
+class _TruthSettings(Settings):
+    truth_ground: tuple[int, ...] = setting(
+        (), "The true labels that are ground; by default those of --ground-labels.", between=(0, MAX_LABEL)
+    )
+    truth_ignored: tuple[int, ...] = setting(
+        (), "The true labels that do not count; by default SemanticKITTI's, or none.", between=(0, MAX_LABEL)
+    )
+    truth_objects: tuple[int, ...] = setting(
+        (),
+        "The true labels that count for lost; by default SemanticKITTI's road users, or all the rest.",
+        between=(0, MAX_LABEL),
+    )
 
 
 @click.command()
@@ -33,10 +54,11 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def evaluate(
     inputs: tuple[Path, ...], labels: Path | None, predictions: Path | None, as_json: bool, **flags: Any
 ) -> None:
-    """Score the segmentation of scans against SemanticKITTI labels.
+    """Score the segmentation of scans against true labels.
 
-    INPUT is scans, or a folder such as sequences/08. Without --model there are no classes,
-    and only the ground is scored. Scans that have no labels are left out.
+    INPUT is scans, or a folder such as sequences/08. Scans that have no labels are left out.
+    The ground gets an F1, and lost: the share of the objects' points that were taken for ground.
+    Classes are scored if there is a --model and the truth is SemanticKITTI's.
     """
     source, settings = FileSource(inputs, SCANS, fps=10), given(SegmenterSettings, flags)
     truths = [_find_labels(scan, labels) for scan in source.files]
@@ -44,8 +66,18 @@ def evaluate(
         raise SettingError(f"found no {stem(source.files[0])}.label for {source.files[0]}; give --labels")
     if predictions and "model" in settings:
         raise SettingError("--model and --predictions contradict each other")
+    ground_labels, geometric = (
+        SegmenterSettings(**settings).ground_labels,
+        not (predictions or settings.get("model")),
+    )
+    if geometric and GROUND not in ground_labels:
+        raise SettingError(
+            f"--ground-labels names our own labels, and without a model the ground gets {GROUND}; "
+            "give the truth's ground as --truth-ground"
+        )
+    foreign = _foreign_labels(truths)
+    meaning, has_classes = _meaning(flags, foreign), not (geometric or foreign)
     segmenter: Any = None if predictions else LidarSegmenter(**settings)
-    ground_labels = SegmenterSettings(**settings).ground_labels
     total, each = Scores(), []
 
     def score(item: Item) -> None:
@@ -55,19 +87,19 @@ def evaluate(
         found = _read(predictions / path.name) if predictions else segmenter(item.load()[1]).labels
         if len(found) != len(truth):
             raise FrameError(f"it has {len(found):,} points, but {path} has {len(truth):,}")
-        scores = Scores.of(found, truth, ground_labels)
+        scores = Scores.of(found, ground_labels, truth, meaning)
         total.add(scores)
         each.append({"name": source.files[item.number].name} | _summary(scores, has_classes))
 
-    has_classes = bool(predictions or settings.get("model"))
     skipped = for_each(source, source.length, score)
     if each:
+        _check_for_ground(total, meaning, ground_labels, has_classes)
         report = _summary(total, has_classes) | {"scans": each, "without_labels": truths.count(None)}
         click.echo(json.dumps(report, indent=1) if as_json else _table(report))
     sys.exit(EXIT_SKIPPED if skipped else 0)
 
 
-evaluate.params += flags_for([SegmenterSettings])
+evaluate.params += flags_for([_TruthSettings, SegmenterSettings])
 
 
 def _find_labels(scan: Path, folder: Path | None) -> Path | None:
@@ -82,12 +114,46 @@ def _read(path: Path) -> HostArray:
         raise FrameError(f"{path}: {error.strerror}") from None
 
 
+def _foreign_labels(truths: list[Path | None]) -> list[int]:
+    """Going by the first file that can be read. The others are named when their turn comes."""
+    for path in filter(None, truths):
+        with contextlib.suppress(FrameError):
+            return foreign_labels(_read(path))
+    return []
+
+
+def _meaning(flags: dict[str, Any], foreign: list[int]) -> Truth:
+    told = {name.removeprefix("truth_"): labels for name, labels in given(_TruthSettings, flags).items()}
+    if flags["ground_labels"] is not None:
+        told.setdefault("ground", flags["ground_labels"])
+    if foreign and "ground" not in told:
+        raise SettingError(
+            f"the true labels are not SemanticKITTI's, which has no {', '.join(map(str, foreign[:10]))}; "
+            "say what they mean with --truth-ground, and perhaps --truth-ignored and --truth-objects"
+        )
+    return dataclasses.replace(Truth(ignored=(), objects=None) if foreign else Truth(), **told)
+
+
+def _check_for_ground(
+    total: Scores, meaning: Truth, ground_labels: tuple[int, ...], has_classes: bool
+) -> None:
+    """An F1 of 0 mostly means that the labels were misunderstood."""
+    if not total.ground[1].any():
+        message = f"no point has one of the true ground labels {list(meaning.ground)}; give --truth-ground"
+        if not has_classes:
+            raise SettingError(message)
+        logger.warning(message)
+    elif not total.ground[:, 1].any():
+        logger.warning("no point was given one of the labels %s; see --ground-labels", list(ground_labels))
+
+
 def _summary(scores: Scores, has_classes: bool) -> dict[str, Any]:
+    ground = {"ground_f1": scores.ground_f1, "lost": scores.lost}
     if not has_classes:
-        return {"ground_f1": scores.ground_f1}
+        return ground
     ious = {SEMANTIC_KITTI.name(label): iou for label, iou in scores.ious.items()}
     mean = sum(ious.values()) / len(ious) if ious else None
-    return {"accuracy": scores.accuracy, "mean_iou": mean, "ground_f1": scores.ground_f1, "iou": ious}
+    return {"accuracy": scores.accuracy, "mean_iou": mean, **ground, "iou": ious}
 
 
 def _table(report: dict[str, Any]) -> str:
@@ -95,8 +161,7 @@ def _table(report: dict[str, Any]) -> str:
         return f"{name:<22}{'-' if share is None else f'{share:.1%}':>7}"
 
     rows = [row(f"IoU {name}", iou) for name, iou in report.get("iou", {}).items()]
-    names = {"mean_iou": "mean IoU", "accuracy": "accuracy", "ground_f1": "ground F1"}
-    rows += [row(name, report[key]) for key, name in names.items() if key in report]
+    rows += [row(name, report[key]) for key, name in _ROWS.items() if key in report]
     return "\n".join(
         [*rows, f"scans: {len(report['scans']):,} scored, {report['without_labels']:,} without labels"]
     )

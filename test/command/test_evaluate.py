@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from support.command import run
 
+from gpu_perception import LidarSegmenter
+from gpu_perception.io import scene
+
 
 def test_scores_of_a_scan_that_can_be_counted_by_hand(tmp_path):
     # A moving car is a car, and a lane marking road; the instance in the upper bits does not matter.
@@ -17,6 +20,7 @@ def test_scores_of_a_scan_that_can_be_counted_by_hand(tmp_path):
     report = json.loads(run("evaluate", tmp_path, "--predictions", tmp_path / "found", "--json"))
     assert report["iou"] == {"car": 2 / 3, "road": 1, "sidewalk": 0, "vegetation": 0, "terrain": 0}
     assert (report["accuracy"], report["ground_f1"], report["without_labels"]) == (4 / 7, 2 / 3, 1)
+    assert report["lost"] == 0
     assert "accuracy                57.1%" in run("evaluate", tmp_path, "--predictions", tmp_path / "found")
 
     (tmp_path / "labels/1.label").write_bytes(bytes(8))
@@ -35,3 +39,47 @@ def test_the_accuracies_of_lidar_bonnetal(network_device, assets, knn, expected)
     accuracies = [100 * scan["accuracy"] for scan in json.loads(output[output.index("{") :])["scans"]]
     print(accuracies)
     np.testing.assert_allclose(accuracies, expected, atol=0.06 if network_device == "cpu" else 0.1)
+
+
+@pytest.fixture
+def street(tmp_path):
+    """With the labels of another data set: 1 ground, 5 person, 7 car, 2 the rest."""
+    scan = scene.cast(0, beams=32, columns=512)
+    scan.points.tofile(tmp_path / "0.bin")
+    ours = {scene.ROAD: 1, scene.SIDEWALK: 1, scene.PERSON: 5, scene.CAR: 7}
+    labels = np.array([ours.get(label, 2) for label in scan.labels.tolist()], "<u4")
+    labels.tofile(tmp_path / "0.label")
+    return tmp_path, labels, LidarSegmenter(device="cpu")(scan.points).ground
+
+
+def test_another_data_sets_labels_are_told_apart_from_ours(street):
+    folder, labels, found = street
+    report = json.loads(run("evaluate", folder, "--truth-ground", 1, "--json", "--device", "cpu"))
+    assert (
+        report["ground_f1"] == 2 * (found & (labels == 1)).sum() / (found.sum() + (labels == 1).sum()) > 0.97
+    )
+    assert report["lost"] == pytest.approx(found[labels != 1].mean())
+
+    flags = "--truth-ground", 1, "--truth-ignored", 2, "--truth-objects", 5, "--json", "--device", "cpu"
+    report = json.loads(run("evaluate", folder, *flags))
+    assert report["ground_f1"] == 2 * (found & (labels == 1)).sum() / (
+        found[labels != 2].sum() + (labels == 1).sum()
+    )
+    assert report["lost"] == pytest.approx(found[labels == 5].mean())
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ((), "not SemanticKITTI's, which has no 2, 5, 7; say what they mean with --truth-ground"),
+        (("--ground-labels", 1), "the ground gets 49; give the truth's ground as --truth-ground"),
+        (("--truth-ground", 3), "no point has one of the true ground labels [3]"),
+    ],
+)
+def test_labels_that_would_score_nothing_are_refused(street, flags, words):
+    assert words in run("evaluate", street[0], *flags, code=2)
+
+
+def test_cluster_explains_ground_labels_without_49(street):
+    output = run("cluster", street[0], "-o", street[0] / "out", "--ground-labels", "1,40")
+    assert "with ground_labels [1, 40] the ground counts as one large object" in output
