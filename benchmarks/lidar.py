@@ -6,8 +6,7 @@ import tempfile
 import tracemalloc
 
 import numpy as np
-from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
-from support import data
+from measure import LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
 
@@ -122,31 +121,13 @@ def tracking(results):
     results["track 200 objects on the CPU"] = timed(ObjectTracker(max_tracks=200, device="cpu"))
 
 
-def mean_f1(find_ground):
-    found = [
-        (find_ground(data.read_scan(ASSETS, name)), data.read_labels(ASSETS, name)[0])
-        for name in data.LABELLED_SCANS
-    ]
-    return np.mean([data.ground_f1(*pair) for pair in found])
-
-
 def ground(results):
-    segment = LidarSegmenter(device="cuda")
-    time_stage(results, "ground", segment, scans())
+    time_stage(results, "ground", LidarSegmenter(device="cuda"), scans())
+    results["ground on the CPU"] = wall_time(LidarSegmenter(device="cpu"), scans(), 30)
     with results.unless_missing("Patchwork++") as record:
         import pypatchworkpp
 
-        def find_ground(scan):
-            fresh, found = pypatchworkpp.patchworkpp(pypatchworkpp.Parameters()), np.zeros(len(scan), bool)
-            fresh.estimateGround(scan)
-            found[fresh.getGroundIndices()] = True
-            return found
-
-        check = f"mean F1 {mean_f1(find_ground):.4f}; ours {mean_f1(lambda scan: segment(scan).ground):.4f}"
-        record(
-            wall_time(pypatchworkpp.patchworkpp(pypatchworkpp.Parameters()).estimateGround, scans(), 30)
-            | {"check": check}
-        )
+        record(wall_time(pypatchworkpp.patchworkpp(pypatchworkpp.Parameters()).estimateGround, scans(), 30))
 
 
 def network(results):

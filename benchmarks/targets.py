@@ -39,9 +39,9 @@ def targets(results):
     yield "Segment, host to host", host("segment"), "≤", 1.1, " ms"
     usual = get("NumPy projection and PyTorch kNN") / host("segment")
     yield "Segment, against NumPy and PyTorch", usual, "≥", 20, "×"
-    yield "Ground, on the device", device("ground"), "≤", 0.2, " ms"
+    yield "Ground, on the device", device("ground"), "≤", 0.15, " ms"
     yield "Ground, host to host", host("ground"), "≤", 0.6, " ms"
-    yield "Ground, against Patchwork++", get("Patchwork++") / host("ground"), "≥", 25, "×"
+    yield "Ground, against Patchwork++", get("Patchwork++") / host("ground"), "≥", 50, "×"
     yield "Pose, beyond the engine", device("pose") - get("floor: the bare pose engine"), "≤", 0.06, " ms"
     yield "Pose, host to host", host("pose"), "≤", 1.3, " ms"
     for peer, ratio in ("Ultralytics on PyTorch", 10), ("Ultralytics around our engine", 3):
