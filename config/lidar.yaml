@@ -1,5 +1,6 @@
 # The lidar nodes' defaults. Copy this file, change it, and launch with params_file:=FILE.
 # It holds for the separate nodes and for fused:=true. docs/nodes/ explains each setting.
+# A file overrides a preset, so with preset:= keep only the lines that you change.
 /**:
   ros__parameters:
     device: auto
@@ -45,10 +46,19 @@ euclidean_clusterer:
     # min_height_above_ground: 0.1
     # max_height_above_ground: 2.0
     # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
+    # min_size: [0.2, 0.2]
+    # max_size: [20.0, 4.0]
+    angular_tolerance: 0.0
+    join_gap: 0.0
+    extend_to_ground: false
+    ego_radius: 0.0
+    footprints: false
     track: false
     tracking_frame: ""
     coast_time: 1.5
     max_tracks: 1000
+    part_movers: false
+    remember_size: false
     max_markers: 500
     # The launch files set this to the segmenter's model:
     # label_model: ""

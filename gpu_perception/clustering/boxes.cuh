@@ -90,6 +90,7 @@ KERNEL write_table(FRAME) {
   int* sizes = reinterpret_cast<int*>(job.table);
   u32* classes = reinterpret_cast<u32*>(job.table + count);
   float *scores = job.table + 2 * count, *centroids = job.table + 3 * count, *boxes = job.table + 6 * count;
+  int* parted = reinterpret_cast<int*>(job.table + 13 * count);
 
   // The largest clusters get a warp each, and the others a thread.
   for (int i : each_thread_in_whole_warps(LARGEST * STRIPES + count)) {
@@ -99,13 +100,13 @@ KERNEL write_table(FRAME) {
     Cluster cluster = job.clusters[id];
     if (striped) gather_stripes(job.stripes[i], cluster);
     if (striped && lane()) continue;
-    sizes[id] = cluster.size;
+    sizes[id] = cluster.size, parted[id] = cluster.parted;
     classes[id] = job.labels.data ? ~key_minor(cluster.vote) : 0;
     scores[id] = job.labels.data ? float(key_major(cluster.vote)) / float(cluster.size) : 1;
 
     float extent[3], middle[3];
     for (int axis = 0; axis < 3; ++axis) {
-      const float low = from_ordered(cluster.box.low[axis]);
+      const float low = from_ordered(cluster.box.low[axis]) - (axis == 2 ? cluster.drop : 0);
       extent[axis] = from_ordered(cluster.box.high[axis]) - low;
       middle[axis] = low + extent[axis] / 2;
     }

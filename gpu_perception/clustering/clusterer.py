@@ -7,10 +7,14 @@ from ..frames import Cloud, Column, as_cloud, as_transform
 from ..gpu.arrays import as_array, on_device
 from ..stage import Stage, backend
 from .types import Clusters, ClusterSettings
+from .whole.parting import as_zones
 
 
 class EuclideanClusterer(Stage[ClusterSettings]):
-    """The partition of PCL's EuclideanClusterExtraction, with the same ids on every run and device."""
+    """The partition of PCL's EuclideanClusterExtraction, with the same ids on every run and device.
+
+    That is with the default settings. Others make whole objects of it; see whole/constants.py.
+    """
 
     settings_type = ClusterSettings
 
@@ -25,25 +29,30 @@ class EuclideanClusterer(Stage[ClusterSettings]):
         *,
         heights: Any = None,
         boxes_on_host: bool = False,
+        movers: Any = (),
     ) -> Clusters:
         """Cluster a `Cloud` or an (n, 3) or (n, 4) array.
 
         `labels` and `heights` are a segmentation's, and default to the cloud's fields `label` and `height`.
         `transform`, 4 × 4, leads to a frame whose z is up. Crops, centroids and boxes are in that frame.
         With `boxes_on_host`, only the points' `labels` follow a cloud that is on the GPU.
+        `movers` are boxes from `ObjectTracker.movers`: what is in one is parted from anything much larger.
         """
         cloud, settings = as_cloud(points), self.settings
         self._check_place(cloud.on_device)
         columns = self._column(cloud, "label", labels, "class ids"), self._heights(cloud, heights, settings)
+        to_target = as_transform(transform)
+        zones = as_zones(movers, to_target)
         with self._lock:
-            return self._backend.cluster(cloud, *columns, as_transform(transform), settings, boxes_on_host)
+            return self._backend.cluster(cloud, *columns, to_target, zones, settings, boxes_on_host)
 
     def _heights(self, cloud: Cloud, given: Any, settings: ClusterSettings) -> Column | None:
-        """None unless a crop needs them."""
-        if settings.min_height_above_ground is None and settings.max_height_above_ground is None:
+        """None unless they are used. Only a crop cannot do without them."""
+        crops = settings.min_height_above_ground is not None or settings.max_height_above_ground is not None
+        if settings.is_plain and not crops:
             return None
         column = self._column(cloud, "height", given, "metres")
-        if not column and len(cloud):
+        if crops and not column and len(cloud):
             raise FrameError(
                 "a crop by the height above the ground needs the segmenter's heights, but the cloud has no "
                 "field height; cluster the segmenter's points, or in Python give heights="

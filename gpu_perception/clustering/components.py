@@ -4,9 +4,6 @@ As on the GPU, points go into cells so small that each is connected within itsel
 find one close pair of points for neighbouring cells, and most cells are joined by the first pair tried.
 """
 
-import itertools
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
@@ -17,6 +14,15 @@ from ..gpu.arrays import HostArray
 _FAR = 2**26  # cells from the origin; see cell_index in grid.cuh
 _CROWDED = 2**15  # a pair of cells with more pairs of points is searched by halving
 _BATCH = 2**21  # pairs of points that are compared at once
+_SHORT_SPAN = 2**16  # cells; a shorter axis needs no closing up
+
+# Half of the 5 × 5 columns around a cell. The nearest come first, and leave little for the others to do.
+_Offsets = list[tuple[int, int]]
+_PASSES: list[_Offsets] = [
+    [(0, 0), (0, 1), (1, 0)],
+    [(1, -1), (1, 1), (0, 2), (2, 0)],
+    [(1, -2), (1, 2), (2, -1), (2, 1), (2, -2), (2, 2)],
+]
 
 
 def connected_points(
@@ -31,55 +37,69 @@ def connected_points(
     cells = _Cells(xyz, groups, cells_per_metre)
     limit = np.float32(tolerance) ** 2
     component = np.arange(len(cells.sizes), dtype=np.int32)
-    for a, b in cells.neighbours():
-        a, b = _apart(component, a, b)
-        near = (
-            squared_length(_gap(cells.low[:, a], cells.high[:, a], cells.low[:, b], cells.high[:, b])) < limit
-        )
-        a, b = a[near], b[near]
-        easy = squared_length(cells.middle[:, a] - cells.middle[:, b]) < limit
+    for offsets in _PASSES:
+        a, b = cells.neighbours(offsets, component)
+        easy = squared_length(cells.middle.take(a, axis=1) - cells.middle.take(b, axis=1)) < limit
         component = _join(component, a[easy], b[easy])
         a, b = _apart(component, a, b)
+        near = squared_length(_gap(*cells.bounds(a), *cells.bounds(b))) < limit
+        a, b = a[near], b[near]
         touching = _have_close_points(cells, a, b, limit)
         component = _join(component, a[touching], b[touching])
     return component[cells.of_point]
 
 
 class _Cells:
-    """The occupied cells, in the order of their keys, with the points grouped by cell."""
+    """The occupied cells, by column and then upwards, with the points grouped by cell."""
 
     def __init__(self, xyz: HostArray, groups: HostArray | None, cells_per_metre: float) -> None:
         x, y, z = (_close_gaps(_cell_indices(axis, cells_per_metre)) for axis in xyz)
         if groups is not None:  # each gets a stretch of x of its own
             x = _close_gaps(groups.astype(np.int64) * (x.max() + 3) + x)
-        # A column is numbered first and then the cell within it: x, y and z together could overflow.
-        self._y_span, self._z_span = y.max() + 3, z.max() + 3
-        self._columns, column = np.unique(x * self._y_span + y, return_inverse=True)
-        self._keys, self.of_point, self.sizes = np.unique(
-            column * self._z_span + z, return_inverse=True, return_counts=True
-        )
-        self.points = xyz[:, np.argsort(self.of_point, kind="stable")]
-        self.starts = np.cumsum(self.sizes) - self.sizes
-        self.low = np.minimum.reduceat(self.points, self.starts, axis=1)
-        self.high = np.maximum.reduceat(self.points, self.starts, axis=1)
-        self.middle = self.points[:, self.starts + self.sizes // 2]
+        self._y_span, self._z_span = int(y.max()) + 3, int(z.max()) + 3
+        column = x * self._y_span + y
+        fits = (int(column.max()) + 1) * self._z_span < 2**63
+        order = np.argsort(column * self._z_span + z) if fits else np.lexsort((z, column))
+        column, z = column[order], z[order]
+        self.starts = np.flatnonzero(np.diff(column, prepend=0) | np.diff(z, prepend=0))
+        self.sizes = np.diff(self.starts, append=len(order))
+        self.of_point = np.empty_like(order)
+        self.of_point[order] = np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+        column, self._z = column[self.starts], z[self.starts]
+        self._column_starts = np.flatnonzero(np.diff(column, prepend=0))
+        self._columns = column[self._column_starts]
+        self._column_of = np.cumsum(np.diff(column, prepend=0) > 0) - 1
+        self._keys = self._column_of * self._z_span + self._z
+
+        self.points = xyz.take(order, axis=1)
+        self._low = np.minimum.reduceat(self.points, self.starts, axis=1)
+        self._high = np.maximum.reduceat(self.points, self.starts, axis=1)
+        self.middle = self.points.take(self.starts + self.sizes // 2, axis=1)
 
     def members(self, cell: int) -> HostArray:
         return self.points[:, self.starts[cell] : self.starts[cell] + self.sizes[cell]]
 
-    def neighbours(self) -> Iterator[tuple[HostArray, HostArray]]:
-        """The pairs of cells at most two apart on each axis, by column offset, nearest first."""
-        column, z = np.divmod(self._keys, self._z_span)
-        offsets = [offset for offset in itertools.product(range(3), range(-2, 3)) if offset >= (0, 0)]
-        for dx, dy in sorted(offsets, key=lambda offset: np.hypot(*offset)):
+    def bounds(self, cells: HostArray) -> tuple[HostArray, HostArray]:
+        return self._low.take(cells, axis=1), self._high.take(cells, axis=1)
+
+    def neighbours(self, offsets: _Offsets, component: HostArray) -> tuple[HostArray, HostArray]:
+        """The pairs of cells not yet joined, in columns at these offsets and at most two apart in z."""
+        lowest, highest = (
+            bound.reduceat(component, self._column_starts) for bound in (np.minimum, np.maximum)
+        )
+        pairs = []
+        for dx, dy in offsets:
             wanted = self._columns + dx * self._y_span + dy
             found = np.searchsorted(self._columns, wanted).clip(max=len(wanted) - 1)
-            a = np.flatnonzero((self._columns[found] == wanted)[column])
-            level = found[column[a]] * self._z_span + z[a]
+            all_joined = (lowest == highest[found]) & (highest == lowest[found])
+            a = np.flatnonzero(((self._columns[found] == wanted) & ~all_joined)[self._column_of])
+            level = found[self._column_of[a]] * self._z_span + self._z[a]
             first = np.searchsorted(self._keys, level + (-2 if dx or dy else 1))
-            counts = np.searchsorted(self._keys, level + 3) - first
-            pair, within = _expand(counts)
-            yield a[pair], first[pair] + within
+            pair, within = _expand(np.searchsorted(self._keys, level + 3) - first)
+            pairs.append(_apart(component, a[pair], first[pair] + within))
+        a, b = map(np.concatenate, zip(*pairs, strict=True))
+        return a, b
 
 
 def _cell_indices(values: HostArray, cells_per_metre: float) -> HostArray:
@@ -92,6 +112,8 @@ def _cell_indices(values: HostArray, cells_per_metre: float) -> HostArray:
 
 def _close_gaps(indices: HostArray) -> HostArray:
     """Small indices, from 2 up, that are within two of each other just where the given ones are."""
+    if indices.max() - indices.min() < _SHORT_SPAN:
+        return indices - (indices.min() - 2)
     distinct, inverse = np.unique(indices, return_inverse=True)
     return (2 + np.cumsum(np.diff(distinct, prepend=distinct[0]).clip(max=3)))[inverse]
 
@@ -130,13 +152,12 @@ def _have_close_points(cells: _Cells, a: HostArray, b: HostArray, limit: np.floa
     for batch in np.split(small, np.flatnonzero(np.diff(np.cumsum(work[small]) // _BATCH)) + 1):
         pair, within = _expand(cells.sizes[a[batch]])
         pair = batch[pair]
-        points, other = cells.points[:, cells.starts[a[pair]] + within], b[pair]
-        facing = squared_length(_gap(points, points, cells.low[:, other], cells.high[:, other])) < limit
-        pair, points, other = pair[facing], points[:, facing], other[facing]
+        points, other = cells.points.take(cells.starts[a[pair]] + within, axis=1), b[pair]
+        facing = squared_length(_gap(points, points, *cells.bounds(other))) < limit
+        pair, points, other = pair[facing], points.compress(facing, axis=1), other[facing]
         point, within = _expand(cells.sizes[other])
-        close = (
-            squared_length(points[:, point] - cells.points[:, cells.starts[other[point]] + within]) < limit
-        )
+        others = cells.points.take(cells.starts[other[point]] + within, axis=1)
+        close = squared_length(points.take(point, axis=1) - others) < limit
         found[pair[point[close]]] = True
     return found
 

@@ -7,7 +7,10 @@ from ..frames.cloud import valid_points
 from ..gpu.arrays import HostArray
 from .boxes import centroids_and_boxes
 from .components import connected_points
-from .types import Clusters, ClusterSettings
+from .groups import by_group
+from .types import Clusters, ClusterSettings, Sweep
+from .whole.scaling import draw_in
+from .whole.selection import Selection, make_whole
 
 
 class CpuClusterer:
@@ -17,35 +20,55 @@ class CpuClusterer:
         label_column: Column | None,
         height_column: Column | None,
         transform: Transform | None,
+        zones: HostArray,
         settings: ClusterSettings,
         _boxes_on_host: bool,
     ) -> Clusters:
         xyz = cloud.xyz()
         level, shift = (transform.rotate(xyz), transform.translation) if transform else (xyz, np.zeros(3))
         labels = label_column.labels() if label_column else np.zeros(len(cloud), np.uint32)
-        wanted = valid_points(xyz, settings.min_range) & _within_crop(level, shift, settings)
+        heights = height_column.floats() if height_column else np.full(len(cloud), np.nan, np.float32)
+        valid = valid_points(xyz, settings.min_range)
+        wanted = valid & _within_crop(level, shift, settings)
         if label_column:
             wanted &= ~np.isin(labels, settings.skipped_labels)
         if height_column:
-            heights, (low, high) = height_column.floats(), np.array(settings.heights_above_ground, np.float32)
+            low, high = np.array(settings.heights_above_ground, np.float32)
             wanted &= ~((heights < low) | (heights > high))  # a point whose height is unknown stays
 
-        measured = (
-            xyz[:, wanted]
-            if settings.use_height
-            else level[:, wanted] * np.array([[1], [1], [0]], np.float32)
-        )
+        measured = _measured(xyz, level, wanted, settings)
         groups = labels[wanted] if settings.split_by_label else None
         components = connected_points(measured, groups, settings.tolerance, settings.cells_per_metre)
+        if settings.is_plain and not len(zones):
+            found = _select(components, *settings.size_limits)
+        else:
+            found = make_whole(level.compress(wanted, axis=1), heights[wanted], components, zones, settings)
+        kept = np.flatnonzero(found.kept)
+        kept = kept[np.lexsort((found.first_points[kept], -found.sizes[kept]))]
+        ids = np.full(len(found.sizes), -1, np.int32)
+        ids[kept] = np.arange(len(kept))
         cluster_of = np.full(len(cloud), -1, np.int32)
-        cluster_of[wanted], sizes, oversized = _number(components, *settings.size_limits)
+        cluster_of[wanted], sizes = ids[found.of_point], found.sizes[kept].astype(np.int32)
 
-        members = np.flatnonzero(cluster_of >= 0)
-        members = members[np.argsort(cluster_of[members], kind="stable")]
-        centroids, boxes = centroids_and_boxes(level[:, members], members, sizes, shift)
+        members = by_group(cluster_of, len(sizes))
+        centroids, boxes = centroids_and_boxes(
+            level.take(members, axis=1), members, sizes, shift, found.drops[kept]
+        )
         classes, votes = _commonest(cluster_of[members], labels[members])
         scores = votes.astype(np.float32) / sizes.astype(np.float32)
-        return Clusters(cluster_of, sizes, centroids, boxes, classes, scores, oversized)
+        sweep = Sweep(np.where(valid, level, np.float32(np.nan)), shift, found.parted[kept].astype(np.int32))
+        return Clusters(cluster_of, sizes, centroids, boxes, classes, scores, found.oversized).with_sweep(
+            sweep
+        )
+
+
+def _measured(xyz: HostArray, level: HostArray, wanted: HostArray, settings: ClusterSettings) -> HostArray:
+    """Where distances are measured. By default that is the sensor's frame, which keeps them exact."""
+    if settings.use_height and not settings.growth_range:
+        return xyz.compress(wanted, axis=1)
+    points = level.compress(wanted, axis=1)
+    points[2] *= settings.use_height
+    return draw_in(points, settings.growth_range) if settings.growth_range else points
 
 
 def _within_crop(level: HostArray, shift: HostArray, settings: ClusterSettings) -> HostArray:
@@ -61,14 +84,11 @@ def _within_crop(level: HostArray, shift: HostArray, settings: ClusterSettings) 
     return within
 
 
-def _number(components: HostArray, smallest: int, largest: int) -> tuple[HostArray, HostArray, int]:
-    """Each point's cluster, the clusters' sizes, and how many components were too large."""
-    _, first, sizes = np.unique(components, return_index=True, return_counts=True)
-    kept = np.flatnonzero((sizes >= smallest) & (sizes <= largest))
-    kept = kept[np.lexsort((first[kept], -sizes[kept]))]
-    ids = np.full(len(sizes), -1, np.int32)
-    ids[kept] = np.arange(len(kept))
-    return ids[components], sizes[kept].astype(np.int32), int((sizes > largest).sum())
+def _select(components: HostArray, smallest: int, largest: int) -> Selection:
+    sizes = np.bincount(components)
+    first = by_group(components, len(sizes))[sizes.cumsum() - sizes]
+    kept, none = (sizes >= smallest) & (sizes <= largest), np.zeros(len(sizes), np.float32)
+    return Selection(components, sizes, first, kept, int((sizes > largest).sum()), drops=none, parted=none)
 
 
 def _commonest(clusters: HostArray, labels: HostArray) -> tuple[HostArray, HostArray]:

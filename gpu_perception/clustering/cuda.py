@@ -4,11 +4,13 @@ import numpy as np
 
 from ..frames import Cloud, Column, Transform
 from ..frames.views import cloud_view, column_view, label_set
-from ..gpu.arrays import BYTE, address, to_device
+from ..gpu.arrays import BYTE, HostArray, address, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.table import Table
 from .boxes import CONSTANTS, DIRECTIONS
-from .types import Clusters, ClusterSettings
+from .types import Clusters, ClusterSettings, Sweep
+from .whole import constants as whole
+from .whole.fragments import AXES
 
 _FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
 _STRIPES = 8 * 32  # as in job.cuh
@@ -19,9 +21,10 @@ _TABLE = Table(  # as in write_table
     scores=(np.float32,),
     centroids=(np.float32, 3),
     boxes=(np.float32, 7),
+    parted=(np.int32,),
 )
 
-_STEPS = (
+_FIND_COMPONENTS = (
     Kernel("clear_scratch"),
     Kernel("hash_points"),
     Kernel("make_cells"),
@@ -34,7 +37,22 @@ _STEPS = (
     Kernel("tile_crowded_cells"),
     Kernel("link_crowded_cells"),
     Kernel("sum_components"),
-    Kernel("select_components"),
+)
+_MAKE_WHOLE = (
+    Kernel("list_fragments"),
+    Kernel("measure_fragments", (0,)),
+    Kernel("find_nearest_obstacles"),
+    Kernel("part_movers"),
+    Kernel("restart_fragments"),
+    Kernel("measure_fragments", (1,)),
+    *(
+        step
+        for number in range(whole.ROUNDS)
+        for step in (Kernel("list_hosts", (number,)), Kernel("choose_hosts", (number,)), Kernel("join_hosts"))
+    ),
+    Kernel("select_fragments"),
+)
+_DESCRIBE = (
     *(Kernel("merge_runs", (number,)) for number in range(_MERGE_PASSES)),
     Kernel("number_clusters"),
     Kernel("label_points"),
@@ -53,10 +71,14 @@ def _on_device(column: Column | None, cloud: Cloud, resident: Cloud) -> Column |
 
 class CudaClusterer:
     def __init__(self) -> None:
-        self._program = Program("clustering/clustering.cu", _STEPS, **CONSTANTS)
-        self._directions = to_device(DIRECTIONS)
-        self._program.job.directions = address(self._directions)
-        self._program.reserve(stripes=_STRIPES)
+        plain_steps = *_FIND_COMPONENTS, Kernel("select_components"), *_DESCRIBE
+        self._program = Program("clustering/clustering.cu", plain_steps, **CONSTANTS, **whole.CONSTANTS)
+        self._whole_program = self._program.with_steps((*_FIND_COMPONENTS, *_MAKE_WHOLE, *_DESCRIBE))
+        self._directions, self._axes = to_device(DIRECTIONS), to_device(AXES)
+        self._program.job.directions, self._program.job.axes = address(self._directions), address(self._axes)
+        self._program.reserve(stripes=_STRIPES, nearest_obstacles=whole.SHADOW_SECTORS)
+        self._zones = self._program.output("given_zones", (whole.MOST_MOVERS, 7), np.float32, device=False)
+        self._program.reserve(zones=whole.MOST_MOVERS)
         self._settings: ClusterSettings | None = None
 
     def cluster(
@@ -65,6 +87,7 @@ class CudaClusterer:
         labels: Column | None,
         heights: Column | None,
         transform: Transform | None,
+        zones: HostArray,
         settings: ClusterSettings,
         boxes_on_host: bool,
     ) -> Clusters:
@@ -79,21 +102,30 @@ class CudaClusterer:
         if settings is not self._settings:
             self._apply(settings)
         job.slot_count = 1 << (2 * count).bit_length()
-        most_clusters = count // job.min_points
+        self._zones[: len(zones)], job.zone_count = zones, len(zones)
+        job.whole = bool(len(zones)) or not settings.is_plain
+        most_clusters = count // (
+            min(job.min_points, whole.FEWEST_POINTS) if job.growth_range else job.min_points
+        )
         self._reserve(count, most_clusters)
+        xyz = program.output("sweep", (3, count), np.float32, device=True)
         cluster_of = program.output("cluster_of", (count,), np.int32, cloud.on_device)
         table = program.output(
             "table", (most_clusters, _TABLE.row_size), BYTE, cloud.on_device and not boxes_on_host
         )
-        program.run()
+        (self._whole_program if job.whole else program).run()
         columns = _TABLE.read(table, program.counters.clusters)
-        return Clusters(labels=cluster_of, oversized=program.counters.oversized, **columns)
+        sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), columns.pop("parted"))
+        return Clusters(labels=cluster_of, oversized=program.counters.oversized, **columns).with_sweep(sweep)
 
     def _apply(self, settings: ClusterSettings) -> None:
         self._settings, job = settings, self._program.job
         job.tolerance, job.cells_per_metre = settings.tolerance, settings.cells_per_metre
         job.min_points, job.max_points = settings.size_limits
         job.split_by_label, job.use_height = settings.split_by_label, settings.use_height
+        job.growth_range, job.join_gap = settings.growth_range, settings.join_gap
+        job.ego_radius, job.extend_to_ground = settings.ego_radius, settings.extend_to_ground
+        job.min_size, job.max_size = settings.extent_limits
         job.crop = (
             settings.max_range,
             settings.heights,
@@ -103,10 +135,13 @@ class CudaClusterer:
         )
 
     def _reserve(self, count: int, most_clusters: int) -> None:
+        most_cells = count + whole.MOST_MOVERS
+        if self._program.job.whole:
+            self._program.reserve(fragments=most_cells, hosts=count)
         self._program.reserve(
             slots=self._program.job.slot_count,
             places=count,
-            cells=count,
+            cells=most_cells,
             parents=count,
             points=count,
             spare_points=count,

@@ -1,5 +1,6 @@
 // Step 1: group the points by cell. Cells live in a hash table, so empty space costs nothing.
 #include "clustering/job.cuh"
+#include "clustering/whole/scaling.cuh"
 
 constexpr int FAR = 1 << 26;
 
@@ -29,11 +30,12 @@ DEVICE bool within_heights_above_ground(const Job& job, int point) {
   return !(height < job.crop.heights_above_ground[0] || height > job.crop.heights_above_ground[1]);
 }
 
-// Where distances are measured. In three dimensions that is the sensor's frame, which keeps them exact.
+// Where distances are measured. By default that is the sensor's frame, which keeps them exact.
 DEVICE float3 measured(const Job& job, float3 p) {
-  if (job.use_height) return p;
+  if (job.use_height && !job.growth_range) return p;
   p = rotate(job.cloud, p);
-  return make_float3(p.x, p.y, 0);
+  if (!job.use_height) p.z = 0;
+  return job.growth_range ? draw_in(p, job.growth_range) : p;
 }
 
 DEVICE Key key_of(const Job& job, int point) {
@@ -64,10 +66,17 @@ KERNEL clear_scratch(FRAME) {
   empty_slots(job);
 }
 
+DEVICE void add_to_sweep(const Job& job, int point, float3 p) {
+  const float3 level = is_valid(job.cloud, p) ? rotate(job.cloud, p) : float3{NOT_A_NUMBER, NOT_A_NUMBER, NOT_A_NUMBER};
+  float* x = job.sweep + point;
+  x[0] = level.x, x[job.cloud.count] = level.y, x[2 * job.cloud.count] = level.z;
+}
+
 KERNEL hash_points(FRAME) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const bool exists = i < job.cloud.count;
     const float3 p = exists ? read_point(job.cloud, i) : float3{};
+    if (exists) add_to_sweep(job, i, p);
     const bool wanted = exists && is_valid(job.cloud, p) && within_crop(job, rotate(job.cloud, p)) &&
                         within_heights_above_ground(job, i) && !contains(job.skipped, read_label(job.labels, i));
     const Key key = wanted ? key_of(job, i) : Key{};

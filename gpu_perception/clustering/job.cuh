@@ -38,6 +38,36 @@ struct Cell {
   int first_tile;      // NONE unless it is crowded
   int component_size;  // in a root
   int cluster;         // in a root; NONE if its size is outside the limits
+  int fragment;        // in a root, when whole objects are made
+};
+
+// A component, and later all that have joined it; see whole/constants.py.
+struct Fragment {
+  int low[18];  // ordered(): the least of its points along each axis, in z, and above the ground
+  int high[18];
+  int size;  // 0 once it has joined another
+  int first_point;
+  int cell;    // the root that stands for it
+  int joined;  // the fragment that it has joined, or NONE
+
+  // For the present round of joining.
+  float centre[2];
+  int zone;
+  int host;
+  bool floats;
+  bool is_guest;   // it may join another
+  bool is_chosen;  // another wants to join it
+};
+
+// Where a mover is expected, from the sensor.
+struct Zone {
+  float x;
+  float y;
+  float cos;
+  float sin;
+  float half_length;
+  float half_width;
+  float top;
 };
 
 // Up to 32 points of a crowded cell that lie close together.
@@ -55,6 +85,8 @@ struct Cluster {
   int first_sample;  // in Job::spare_points
   int samples;
   int angle;
+  float drop;  // of its box to the ground
+  int parted;
 };
 
 // The largest clusters add to one of several partial results, since atomics on one address queue up.
@@ -76,7 +108,7 @@ struct Crop {
 struct Job {
   Cloud cloud;
   Column labels;
-  Column heights;  // above the ground; without data unless they are cropped
+  Column heights;  // above the ground; without data unless they are used
   LabelSet skipped;
   double shift[3];  // the translation that follows the cloud's rotation
   Crop crop;
@@ -87,6 +119,22 @@ struct Job {
   int min_points;
   int max_points;
   int slot_count;  // a power of two, over twice the points
+
+  // For whole objects.
+  bool whole;
+  bool extend_to_ground;
+  float growth_range;  // 0: none
+  float join_gap;
+  float ego_radius;
+  float min_size[2];
+  float max_size[2];
+  int zone_count;
+  const Zone* given_zones;  // on the host
+  Zone* zones;
+  const float* axes;  // cosine and sine of each
+  Fragment* fragments;
+  int* hosts;
+  int* nearest_obstacles;  // the ordered() range in each sector
 
   const float* directions;  // cosine and sine of each angle
   Slot* slots;
@@ -101,6 +149,7 @@ struct Job {
   Cluster* clusters;
   Stripe* stripes;
 
+  float* sweep;  // x, y and z, each for all points
   int* cluster_of;
   float* table;
 };
@@ -112,6 +161,9 @@ struct Counters {
   int clusters;
   int oversized;
   int samples;
+  int components;
+  int hosts[3];  // in each round
+  bool has_parted;
 };
 
 DEVICE int cell_count(const Counters& counters) { return key_major(counters.taken); }
@@ -140,12 +192,6 @@ DEVICE void grow(Box& shared, const Box& by) {
     if (by.low[axis] < seen.low[axis]) atomicMin(&shared.low[axis], by.low[axis]);
     if (by.high[axis] > seen.high[axis]) atomicMax(&shared.high[axis], by.high[axis]);
   }
-}
-
-// One to one, and good enough at mixing bits for hashing.
-DEVICE u32 scramble(u32 value) {
-  value *= 0x9e3779b1u;
-  return value ^ value >> 15;
 }
 
 // The slot of the group that `point` belongs to. The first point to arrive stands for the group, so the

@@ -1,5 +1,6 @@
 // Step 4: keep the components within the size limits, and number them from the largest down.
 #include "clustering/link.cuh"
+#include "clustering/whole/selection.cuh"
 
 KERNEL sum_components(FRAME) {
   const int cells = cell_count(counters);
@@ -66,6 +67,8 @@ KERNEL number_clusters(FRAME) {
     root.cluster = id;
     const float3 origin = rotate(job.cloud, read_point(job.cloud, first_point));
     const int first_sample = atomicAdd(&counters.samples, min(root.component_size, 2 * SAMPLES));
-    job.clusters[id] = {{}, 0, empty_box(), origin, root.component_size, first_sample, 0, 0};
+    const float drop = job.whole ? drop_of(job, job.fragments[root.fragment]) : 0;
+    const bool parted = job.whole && root.fragment < job.zone_count;
+    job.clusters[id] = {{}, 0, empty_box(), origin, root.component_size, first_sample, 0, 0, drop, parted};
   }
 }

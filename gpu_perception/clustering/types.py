@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
-from ..errors import SettingError
-from ..gpu.arrays import Array
+from ..errors import FrameError, SettingError
+from ..gpu.arrays import Array, HostArray, to_host
 from ..labels import UNDERGROUND
 from ..settings import setting
 from ..stage import LidarSettings
+from .footprints import convex_hulls
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,42 @@ class ClusterSettings(LidarSettings):
         between=(-1e6, 1e6),
         live=True,
     )
+    angular_tolerance: float = setting(
+        0.0,
+        "Degrees that the tolerance spans at least, so that it grows with range while min_points falls; "
+        "a little over the angle between the sensor's beams. 0: both are fixed.",
+        between=(0, 20),
+        live=True,
+    )
+    join_gap: float = setting(
+        0.0,
+        "Join fragments this near, in metres, into objects up to a van's size; across a shadow, "
+        "twice as far. 0: none.",
+        between=(0, 10),
+        live=True,
+    )
+    extend_to_ground: bool = setting(
+        False, "Boxes that end less than 1 m above the ground reach down to it.", live=True
+    )
+    ego_radius: float = setting(
+        0.0,
+        "Drop flat clusters that float below the sensor, all within this radius in metres: "
+        "the vehicle's own roof and bonnet. 0: none.",
+        between=(0, 1000),
+        live=True,
+    )
+    min_size: tuple[float, ...] = setting(
+        (),
+        "Drop clusters below this length or this height, in metres; empty: none.",
+        between=(0, 1e6),
+        live=True,
+    )
+    max_size: tuple[float, ...] = setting(
+        (),
+        "Drop and count clusters above this length or this height, in metres; empty: none.",
+        between=(0, 1e6),
+        live=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,6 +110,11 @@ class ClusterSettings(LidarSettings):
         box = self.ego_box
         if box and not (len(box) == 6 and all(box[axis] < box[axis + 3] for axis in range(3))):
             raise SettingError(f"ego_box must be min x, y, z and then a greater max x, y, z, not {list(box)}")
+        for name, size in ("min_size", self.min_size), ("max_size", self.max_size):
+            if len(size) not in (0, 2):
+                raise SettingError(f"{name} must be a length and a height, not {list(size)}")
+        if any(low > high for low, high in zip(*self.extent_limits, strict=True)):
+            raise SettingError(f"max_size {list(self.max_size)} is below min_size {list(self.min_size)}")
 
     @property
     def heights(self) -> tuple[float, float]:
@@ -94,9 +137,36 @@ class ClusterSettings(LidarSettings):
     def size_limits(self) -> tuple[int, int]:
         return max(self.min_points, 1), self.max_points or 2**31 - 1
 
+    @property
+    def extent_limits(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        return self.min_size or (0, 0), self.max_size or (math.inf, math.inf)
+
+    @property
+    def growth_range(self) -> float:
+        """Where the tolerance starts to grow; 0: nowhere."""
+        angle = math.radians(self.angular_tolerance)
+        return min(self.tolerance / angle, 1e6) if angle else 0
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the connected components are the clusters, with no more work on them."""
+        shaping = self.join_gap, self.extend_to_ground, self.ego_radius, self.min_size, self.max_size
+        return not (self.angular_tolerance or any(shaping))
+
 
 def _interval(low: float | None, high: float | None) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
+
+
+class Sweep(NamedTuple):
+    """What the sensor saw when the clusters were found. Motion and footprints come from it."""
+
+    xyz: Array
+    """float32 (3, n): every point, from the sensor, along the boxes' axes; NaN if it is invalid."""
+    viewpoint: HostArray
+    """Where the sensor is in the boxes' frame."""
+    parted: Array
+    """int32 (m,): 1 for a mover that was cut out of something larger."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +186,22 @@ class Clusters:
     scores: Array
     """float32 (m,): that label's share of the points; 1 without labels."""
     oversized: int
-    """How many clusters were dropped for having more than `max_points`."""
+    """How many clusters were dropped for being above `max_points` or `max_size`."""
+
+    # No field, so that a copy with other boxes or labels does not keep it.
+    sweep: ClassVar[Sweep | None] = None
+    """None unless these come straight from the clusterer."""
+
+    def with_sweep(self, sweep: Sweep) -> "Clusters":
+        object.__setattr__(self, "sweep", sweep)
+        return self
+
+    def footprints(self) -> list[HostArray]:
+        """Each cluster's convex hull from above: float32 (k, 2) corners, anticlockwise, on the host."""
+        if not self.sweep:
+            raise FrameError("footprints need the points, which only the clusterer's own result has")
+        xy = to_host(self.sweep.xyz)[:2]
+        return convex_hulls(xy, to_host(self.labels), len(self), self.sweep.viewpoint[:2])
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -1,5 +1,6 @@
 """Rigid transforms between frames."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,14 @@ class Transform(NamedTuple):
 
     rotation: HostArray
     translation: HostArray
+
+    @property
+    def yaw(self) -> float:
+        return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
+
+    def apply(self, points: HostArray) -> HostArray:
+        """To one point or an (n, 3) array, in float64."""
+        return points @ self.rotation.T + self.translation
 
     def rotate(self, xyz: HostArray) -> HostArray:
         """A float32 (3, n) array, rounded as `rotate` in cloud.cuh rounds it."""

@@ -199,6 +199,12 @@ DEVICE int ordered(float value) {
 }
 DEVICE float from_ordered(int bits) { return __int_as_float(bits < 0 ? bits ^ 0x7fffffff : bits); }
 
+// One to one, and good enough at mixing bits for hashing.
+DEVICE u32 scramble(u32 value) {
+  value *= 0x9e3779b1u;
+  return value ^ value >> 15;
+}
+
 // A key that sorts by `major`, then by `minor`.
 DEVICE u64 pack_key(u32 major, u32 minor) { return u64(major) << 32 | minor; }
 DEVICE u32 key_major(u64 key) { return u32(key >> 32); }

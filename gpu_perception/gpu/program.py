@@ -6,6 +6,7 @@ memory and loop over their work in a grid sized by the GPU, so nothing about a f
 the graph: it is captured once, whatever sizes come and however the buffers grow.
 """
 
+import copy
 import ctypes
 import functools
 from collections.abc import Callable, Sequence
@@ -69,7 +70,6 @@ class Program:
 
     def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: float | str) -> None:
         self._module = Module(name, **defines)
-        self._steps = steps
         self._scratch: dict[str, Array] = {}
         self._capacities: dict[str, int] = {}
 
@@ -82,6 +82,16 @@ class Program:
         self.job = structs["Job"].from_buffer(self._on_host)
         self.counters = structs["Counters"].from_buffer(self._on_host, self._job_size)
 
+        self._use(steps)
+
+    def with_steps(self, steps: Sequence[Kernel | ForeignStep]) -> "Program":
+        """Other steps on the same job, counters and scratch memory."""
+        other = copy.copy(self)
+        other._use(steps)
+        return other
+
+    def _use(self, steps: Sequence[Kernel | ForeignStep]) -> None:
+        self._steps = steps
         capturable = all(isinstance(step, Kernel) or step.capturable for step in steps)
         self._graph = self._capture() if capturable else None
 

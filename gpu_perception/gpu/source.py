@@ -35,6 +35,15 @@ _BUILT_IN: dict[str, Any] = {
 }
 
 
+def float32_defines(names: Mapping[str, Any]) -> dict[str, float | str]:
+    """A module's constants, for kernels that compute in float32."""
+    return {
+        name: f"{value}f" if isinstance(value, float) else value
+        for name, value in names.items()
+        if name.isupper()
+    }
+
+
 def full_text(name: str, defines: Mapping[str, float | str] | None = None) -> str:
     """The file as one translation unit. CuPy's cache hashes only this text, so includes must be in it."""
     lines = [f"#define {key} {value}" for key, value in (defines or {}).items()]

@@ -15,6 +15,9 @@ class MarkerSettings(Settings):
     max_markers: int = setting(
         500, "Only so many of the largest clusters get markers.", between=(0, 100_000), live=True
     )
+    footprints: bool = setting(
+        False, "Give each object's convex outline from above, beside its box.", live=True
+    )
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class TrackSwitch(Settings):
 @dataclass(frozen=True)
 class ObjectTrackSwitch(TrackSwitch):
     tracking_frame: str = setting("", "A fixed frame, such as odom, for velocities over ground; empty: none.")
+    part_movers: bool = setting(
+        False, "With track, keep a walker or cyclist apart from the rack or hedge that they brush.", live=True
+    )
 
 
 @dataclass(frozen=True)

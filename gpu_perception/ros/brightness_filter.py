@@ -5,17 +5,16 @@ from typing import ClassVar
 from ..filters import BrightnessFilter
 from ..frames import Image
 from ..outputs import Outputs
+from ..parameters.settings import CameraSettings
 from ..wire import Header, types
 from ..wire.sensor import encode_image
 from .inputs import Input, image_input
 from .node import PerceptionNode
-from .settings import CameraSettings
 
 
 class BrightnessFilterNode(PerceptionNode):
     NAME = "brightness_filter"
     STAGES = (BrightnessFilter,)
-    SETTINGS = (CameraSettings,)
     OUTPUTS: ClassVar = {"image": types.IMAGE}
 
     def input(self) -> Input:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from ..outputs.depth import DepthHistory
+from ..parameters.settings import NodeSettings
 from ..wire import Bytes, types
-from .settings import NodeSettings
 from .subscription import Subscription
 
 _KEPT = 10  # depth images that wait for their picture

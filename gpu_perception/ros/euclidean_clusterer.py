@@ -7,17 +7,16 @@ from ..inference import find_model
 from ..labels import SEMANTIC_KITTI, LabelTable
 from ..outputs import Outputs
 from ..outputs.objects import Scan
+from ..parameters.settings import NamingSettings
 from ..tracking import ObjectTracker
 from ..wire import Header
 from ..yaml_file import read_mapping
 from .clustering_node import ClusteringNode
-from .settings import NamingSettings
 
 
 class EuclideanClustererNode(ClusteringNode):
     NAME = "euclidean_clusterer"
     STAGES = (EuclideanClusterer, ObjectTracker)
-    SETTINGS = (*ClusteringNode.SETTINGS, NamingSettings)
 
     def set_up(self) -> None:
         super().set_up()

@@ -2,10 +2,10 @@
 
 from ..frames import Transform
 from ..frames.packing import prepare_packing
+from ..parameters.settings import FrameSettings
 from ..wire import Header
 from .inputs import POINTS, Input
 from .node import PerceptionNode
-from .settings import FrameSettings
 from .transforms import Transforms
 
 

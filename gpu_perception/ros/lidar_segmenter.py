@@ -6,13 +6,11 @@ from ..outputs.lidar import segmentation_outputs
 from ..segmentation import LidarSegmenter
 from ..wire import Header
 from .lidar_node import LidarNode
-from .settings import FrameSettings
 
 
 class LidarSegmenterNode(LidarNode):
     NAME = "lidar_segmenter"
     STAGES = (LidarSegmenter,)
-    SETTINGS = (FrameSettings,)
     OUTPUTS = lidar.TOPICS
 
     def process(self, header: Header, cloud: Cloud) -> Outputs:

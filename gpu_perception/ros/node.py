@@ -1,6 +1,7 @@
 """The base of the perception nodes: a managed node with one input, some stages and lazy outputs."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
@@ -16,14 +17,17 @@ from ..errors import FrameError, PerceptionError, SettingError
 from ..gpu.device import context_is_poisoned
 from ..log import logger
 from ..outputs import Outputs
+from ..parameters import NODE_SETTINGS
+from ..parameters.settings import NodeSettings
 from ..settings import Settings, declared
 from ..stage import Stage
+from ..tracking import IdCounter
+from ..tracking.tracker import Tracker
 from ..wire import Bytes, Header
 from . import process, rcl, signals
 from .health import Health
 from .inputs import Input
 from .parameters import Parameters
-from .settings import NodeSettings
 from .subscription import Subscription
 from .transforms import MissingTransformError
 
@@ -33,21 +37,21 @@ _OVERRIDABLE = QoSOverridingOptions(
     (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
 )
 _TICKS_A_SECOND = 4
+_ID_COUNTERS: dict[type, IdCounter] = defaultdict(IdCounter)  # they outlast a cleanup
 
 
 class PerceptionNode(LifecycleNode):
     """A subclass names its stages and outputs, and implements `input` and `process`."""
 
     NAME: ClassVar[str]
+    """Its settings are listed under this in parameters/nodes.py."""
     STAGES: ClassVar[tuple[type[Stage[Any]], ...]]
-    SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
-    """Those that are neither the stages' nor `NodeSettings`."""
     OUTPUTS: ClassVar[dict[str, str]]
     """The message type of each."""
 
     @classmethod
     def settings_classes(cls) -> list[type[Settings]]:
-        return [*(stage.settings_type for stage in cls.STAGES), *cls.SETTINGS, NodeSettings]
+        return list(NODE_SETTINGS[cls.NAME])
 
     @classmethod
     def main(cls) -> None:
@@ -134,8 +138,10 @@ class PerceptionNode(LifecycleNode):
                 for kind in self.STAGES:
                     values = self.parameters.values(kind.settings_type)
                     values["device"] = self.details.get("device", values["device"])  # the first chooses
-                    self._stages[kind] = kind(**values)
-                    self.details["device"] = self._stages[kind].device
+                    self._stages[kind] = stage = kind(**values)
+                    self.details["device"] = stage.device
+                    if isinstance(stage, Tracker):
+                        stage.id_counter = _ID_COUNTERS[kind]
                 self.set_up()
         except Exception as error:  # rclpy would swallow it
             logger.error(_describe(error))

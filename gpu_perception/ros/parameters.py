@@ -9,12 +9,10 @@ from rclpy.parameter import Parameter
 
 from ..errors import SettingError
 from ..log import logger
+from ..parameters.nodes import OF_ROS
 from ..settings import Setting, Settings, declarations, declared, unknown_name
 
 S = TypeVar("S", bound=Settings)
-
-OF_ROS = ("use_sim_time", "qos_overrides.", "start_type_description_service", "keypoint_names")
-"""How the names of the parameters start that are no settings."""
 
 
 class Parameters:

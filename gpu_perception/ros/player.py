@@ -1,7 +1,6 @@
 """The player node: replays a bag, a folder or the built-in scene."""
 
 import time
-from dataclasses import dataclass
 from typing import Any
 
 from lifecycle_msgs.msg import State
@@ -18,7 +17,7 @@ from ..errors import FrameError, SettingError
 from ..io import open_recording
 from ..io.recording import is_latched
 from ..log import logger
-from ..settings import Settings, setting
+from ..parameters.settings import PlayerSettings
 from . import process, rcl
 from .parameters import Parameters
 
@@ -26,16 +25,6 @@ _NOT_REPLAYED = ("/clock", "/rosout", "/parameter_events")
 _CLOCK_PERIOD = 0.02
 _DISCOVERY = 1.0  # seconds for subscribers to find the publishers
 _ABSENT_AFTER = 30  # seconds without a sign of an awaited node
-
-
-@dataclass(frozen=True)
-class PlayerSettings(Settings):
-    source: str = setting("scene", "A bag, a folder of scans or pictures, one such file, or scene.")
-    rate: float = setting(1.0, "The speed; 2 is twice as fast as recorded.", between=(0.001, 1000))
-    fps: float = setting(10.0, "Frames a second of a source without times.", between=(0.001, 1000))
-    loop: bool = setting(False, "Start again at the end; stamps and /clock jump back.")
-    clock: bool = setting(True, "Publish the recording's time on /clock.")
-    wait_for: tuple[str, ...] = setting((), "Managed nodes that must be active before the first frame.")
 
 
 class Player(Node):

@@ -8,20 +8,19 @@ from ..frames import Image
 from ..outputs import Outputs, camera
 from ..outputs.camera import PoseOutputs
 from ..outputs.settings import DepthSettings, TrackSwitch
+from ..parameters.settings import CameraSettings, NodeSettings
 from ..pose import PoseDetector
 from ..tracking import PoseTracker
 from ..wire import Header
 from .depth import Depth
 from .inputs import Input, image_input
 from .node import PerceptionNode
-from .settings import CameraSettings, NodeSettings
 from .subscription import Subscription
 
 
 class PoseDetectorNode(PerceptionNode):
     NAME = "pose_detector"
     STAGES = (PoseDetector, PoseTracker)
-    SETTINGS = (TrackSwitch, DepthSettings, CameraSettings)
     OUTPUTS = camera.TOPICS
 
     def set_up(self) -> None:

@@ -5,17 +5,16 @@ from typing import ClassVar
 from ..filters import SobelFilter
 from ..frames import Image
 from ..outputs import Outputs
+from ..parameters.settings import CameraSettings
 from ..wire import Header, types
 from ..wire.sensor import encode_image
 from .inputs import Input, image_input
 from .node import PerceptionNode
-from .settings import CameraSettings
 
 
 class SobelFilterNode(PerceptionNode):
     NAME = "sobel_filter"
     STAGES = (SobelFilter,)
-    SETTINGS = (CameraSettings,)
     OUTPUTS: ClassVar = {"image": types.IMAGE}
 
     def input(self) -> Input:

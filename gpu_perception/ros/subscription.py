@@ -9,9 +9,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.waitable import NumberOfEntities, Waitable
 from rosidl_runtime_py.utilities import get_message
 
+from ..parameters.settings import NodeSettings
 from ..wire import Bytes
 from .rcl import Receiver
-from .settings import NodeSettings
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks

@@ -1,6 +1,8 @@
 """Follows objects and people from frame to frame."""
 
-from .trackers import ObjectTracker, PoseTracker
-from .types import Tracks, TrackSettings
+from .ids import IdCounter
+from .objects import ObjectTracker
+from .poses import PoseTracker
+from .types import ObjectTrackSettings, Tracks, TrackSettings
 
-__all__ = ["ObjectTracker", "PoseTracker", "TrackSettings", "Tracks"]
+__all__ = ["IdCounter", "ObjectTrackSettings", "ObjectTracker", "PoseTracker", "TrackSettings", "Tracks"]

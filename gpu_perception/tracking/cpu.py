@@ -4,6 +4,7 @@ import numpy as np
 
 from ..gpu.arrays import HostArray
 from . import model
+from .ids import IdCounter
 from .pairs import Pairs
 from .table import CLASS, COS, HITS, ID, MISSES, POSITION, PP, PV, ROWS, SEEN_AT, SIN, SIZE, VELOCITY, VV
 from .types import Moment, TrackSettings
@@ -11,14 +12,13 @@ from .types import Moment, TrackSettings
 
 class CpuTracker:
     def __init__(self) -> None:
-        self._next_id = 0
         self.reset()
 
     def reset(self) -> None:
         self._table = np.empty((ROWS, 0))
 
     def step(
-        self, sightings: HostArray, moment: Moment, settings: TrackSettings
+        self, sightings: HostArray, moment: Moment, settings: TrackSettings, counter: IdCounter
     ) -> tuple[HostArray, HostArray]:
         boxes, classes, scales = sightings[:, :7], sightings[:, 7], sightings[:, 8]
         time, _, viewpoint = moment
@@ -35,14 +35,14 @@ class CpuTracker:
 
         born = np.ones(len(boxes), bool)
         born[new] = False
-        ids = self._next_id + np.arange(len(boxes) - len(new))
-        seen[ID, born], self._next_id = ids % 2**31, self._next_id + len(ids)
+        seen[ID, born] = (counter.next + np.arange(len(boxes) - len(new))) % 2**31
+        counter.advance(len(boxes) - len(new))
 
         table[MISSES] += 1
         table[MISSES, old] = 0
         coasting = table.take(np.flatnonzero(table[MISSES])[: settings.max_tracks], axis=1)
         self._table = np.concatenate([seen, coasting], axis=1)
-        return seen[ID], seen[VELOCITY].T
+        return seen[ID].astype(np.int32), seen[VELOCITY].T
 
     def _predict(self, moment: Moment, coast_time: float) -> HostArray:
         """The tracks that are still alive, as they should be by now."""

@@ -1,6 +1,8 @@
 """The method and the thresholds that both devices use. Lengths are metres, times seconds.
 
-Each track is a constant-velocity Kalman filter. Tracks and boxes are paired best first.
+Each track is a constant-velocity Kalman filter on its box. Tracks and boxes are paired best first.
+
+A sighting is a box of seven numbers, its class, and its units in a metre.
 
 A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
 hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
@@ -19,13 +21,14 @@ FARTHEST = 1e9
 
 GATE = 1.0  # beyond three standard deviations of the prediction
 WIDEST_GATE = 5.0
+CANDIDATES = 23  # a box looks only at so many nearest tracks, which keeps the cost linear in a crowd
 HALF_A_CAR = 2.0  # which may appear or vanish at once
 JITTER = 0.02  # a change of half-size that explains nothing
 BROAD = 1.0  # a side that is this long is a surface
 EDGE_ON = 0.15  # unless it is seen at a lower slope than this, as the edge of a shadow is
 SURFACE_GATE = 0.1  # beyond two standard deviations
 
-BASE_COST, RESIZE_COST, CLASS_COST = 0.5, 0.5, 0.3  # beside the distance
+BASE_COST, RESIZE_COST, RISE_COST, CLASS_COST = 0.5, 0.5, 1.0, 0.3  # beside the level distance
 TRUST = 10  # so many hits halve a track's costs, so it wins over stray fragments; so many misses double them
 
 ESTABLISHED = 5  # hits, before a track can merge

@@ -1,23 +1,5 @@
 // How well a box continues a track: the counterpart of pairs.py. model.py describes the method.
-#include "gpu/common.cuh"
-
-struct Track {
-  double position[3];
-  double size[3];
-  double velocity[3];
-  double cos;  // of the yaw
-  double sin;
-  double pp;  // the covariance of position and velocity, which is the same on every axis
-  double pv;
-  double vv;
-  double label;
-  double seen_at;
-  double scale;  // its units in a metre
-  int id;
-  int hits;
-  int misses;
-  bool alive;
-};
+#include "tracking/track.cuh"
 
 struct Viewpoint {
   bool known;
@@ -32,10 +14,15 @@ DEVICE void turn(double* vector, double cos, double sin) {
 
 DEVICE double gate_of(const Track& track) { return fmin(GATE + 3 * sqrt(track.pp), WIDEST_GATE); }
 
+DEVICE double squared_distance(const Track& track, const Track& box) {
+  double offset[3];
+  for (int axis = 0; axis < 3; ++axis) offset[axis] = track.position[axis] - box.position[axis];
+  return track.alive ? (offset[0] * offset[0] + offset[1] * offset[1]) + offset[2] * offset[2] : INF;
+}
+
 DEVICE bool are_near(const Track& track, const Track& box) {
-  const double x = track.position[0] - box.position[0], y = track.position[1] - box.position[1];
   const double reach = (gate_of(track) + HALF_A_CAR) * box.scale;
-  return track.alive && x * x + y * y < reach * reach;
+  return squared_distance(track, box) < fmin(reach * reach, box.squared_reach);
 }
 
 class Pair {
@@ -76,7 +63,8 @@ class Pair {
     resized /= box.scale;
     doubt /= box.scale;
     distance = sqrt(motion[0] * motion[0] + motion[1] * motion[1]) / box.scale;
-    cost = (BASE_COST + distance + RESIZE_COST * resized + CLASS_COST * (track.label != box.label)) *
+    cost = (BASE_COST + distance + RESIZE_COST * resized + RISE_COST * fabs(motion[2]) / box.scale +
+            CLASS_COST * (track.label != box.label)) *
            (double(TRUST + track.misses) / (TRUST + min(track.hits, TRUST)));
   }
 };

@@ -1,7 +1,9 @@
 """Decides on the CPU which box belongs to which track, and how far it has moved. See model.py."""
 
 import numpy as np
+from scipy.spatial import cKDTree
 
+from ..frames.cloud import squared_length
 from ..gpu.arrays import HostArray
 from . import model
 from .table import CLASS, COS, HITS, MISSES, POSITION, PP, SIN, SIZE, VELOCITY
@@ -14,11 +16,10 @@ class Pairs:
         self, table: HostArray, seen: HostArray, scales: HostArray, viewpoint: tuple[float, float] | None
     ) -> None:
         gates = np.minimum(model.GATE + 3 * np.sqrt(table[PP]), model.WIDEST_GATE)
-        distances = _squared_distances(table[:2], seen[:2])
-        distances *= (scales**-2).astype(np.float32)
-        self._counts = distances.shape
-        near = np.flatnonzero(distances < (gates[:, None].astype(np.float32) + model.HALF_A_CAR) ** 2)
-        self.old, self.new = np.divmod(near, max(len(scales), 1))
+        self._counts = table.shape[1], seen.shape[1]
+        old, new, distances = _nearest_tracks(table[POSITION], seen[POSITION])
+        near = np.flatnonzero(distances < ((gates[old] + model.HALF_A_CAR) * scales[new]) ** 2)
+        self.old, self.new = old[near], new[near]
 
         self._tracks, self._boxes = table.take(self.old, axis=1), seen.take(self.new, axis=1)
         self._scales = scales[self.new]
@@ -31,10 +32,12 @@ class Pairs:
         """The numbers of pairs that share no track and no box, taken best first."""
         tracks = self._tracks
         cost = model.BASE_COST + self._distance + model.RESIZE_COST * self._resized
+        cost += model.RISE_COST * np.abs(self.motion[2]) / self._scales
         cost += model.CLASS_COST * (tracks[CLASS] != self._boxes[CLASS])
         cost *= (model.TRUST + tracks[MISSES]) / (model.TRUST + np.minimum(tracks[HITS], model.TRUST))
         # As on the GPU: in float32, and ties go to the lowest track and box.
-        order = self._possible[np.argsort(cost[self._possible].astype(np.float32), kind="stable")]
+        keys = self.new, self.old, cost.astype(np.float32)
+        order = self._possible[np.lexsort([key[self._possible] for key in keys])]
         track_free, box_free, chosen = [True] * self._counts[0], [True] * self._counts[1], []
         for pair, track, box in zip(
             order.tolist(), self.old[order].tolist(), self.new[order].tolist(), strict=True
@@ -66,12 +69,14 @@ class Pairs:
         return self.old[inside[merged]], hosts[merged]
 
 
-def _squared_distances(a: HostArray, b: HostArray) -> HostArray:
-    """Between all columns of two (2, n) arrays. In float32, so they are first brought near the origin."""
-    origin = b[:, :1] if b.size else 0
-    offsets = (a - origin).astype(np.float32)[:, :, None] - (b - origin).astype(np.float32)[:, None, :]
-    offsets *= offsets
-    return offsets[0] + offsets[1]
+def _nearest_tracks(tracks: HostArray, boxes: HostArray) -> tuple[HostArray, HostArray, HostArray]:
+    """Each box's candidates, with their squared distances. Those that tie for the last place all lose it."""
+    usable = np.flatnonzero(np.isfinite(tracks).all(axis=0))
+    _, nearest = cKDTree(tracks.T[usable]).query(np.nan_to_num(boxes.T), model.CANDIDATES + 1)
+    nowhere = np.full((3, 1), np.inf)  # for the neighbours that are missing
+    distances = squared_length(np.hstack([tracks[:, usable], nowhere])[:, nearest] - boxes[:, :, None])
+    new, place = np.nonzero(distances < distances.max(axis=1, keepdims=True))
+    return usable[nearest[new, place]], new, distances[new, place]
 
 
 def _motion(

@@ -4,12 +4,6 @@
 constexpr int NONE = -1;
 constexpr u64 NO_OFFER = ~u64(0);  // its key_minor is NONE
 
-struct Sighting {
-  double box[7];
-  double label;
-  double scale;
-};
-
 struct Match {
   int track;
   bool merged;  // another track has vanished into this box
@@ -65,6 +59,24 @@ KERNEL prepare(FRAME) {
   for (int i : each_thread(job.track_count)) {
     predict(job, job.tracks[i]);
     job.offers[i] = NO_OFFER;
+  }
+}
+
+// Writes each box's squared distance to the nearest track that is no candidate. Lane k holds the k-th least.
+KERNEL limit_reaches(FRAME) {
+  static_assert(CANDIDATES < WARP);
+  for (int box : each_warp(job.box_count)) {
+    double sorted = INF;
+    for (int first = 0; first < job.track_count; first += WARP) {
+      const int i = first + lane();
+      const double own = i < job.track_count ? squared_distance(job.tracks[i], job.boxes[box]) : INF;
+      const double limit = __shfl_sync(WHOLE_WARP, sorted, CANDIDATES);
+      for (u32 left = __ballot_sync(WHOLE_WARP, own < limit); left; left &= left - 1) {
+        const double value = __shfl_sync(WHOLE_WARP, own, __ffs(left) - 1), before = __shfl_up_sync(WHOLE_WARP, sorted, 1);
+        if (value < sorted) sorted = lane() ? fmax(value, before) : value;
+      }
+    }
+    if (lane() == CANDIDATES) job.boxes[box].squared_reach = sorted;
   }
 }
 
@@ -134,6 +146,7 @@ DEVICE void correct(Track& box, const Track& track, const Pair& pair) {
   box.pv = kept * track.pv;
   box.vv = track.vv - velocity_gain * track.pv;
   box.id = track.id;
+  box.history = track.history;
   box.hits = min(track.hits + 1, MOST_MISSES);  // more would change nothing
 }
 

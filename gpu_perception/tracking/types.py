@@ -20,6 +20,13 @@ class TrackSettings(StageSettings):
     )
 
 
+@dataclass(frozen=True)
+class ObjectTrackSettings(TrackSettings):
+    remember_size: bool = setting(
+        False, "A vehicle's box keeps the size that was seen earlier along its track.", live=True
+    )
+
+
 class Moment(NamedTuple):
     time: float
     elapsed: float
@@ -30,9 +37,22 @@ class Moment(NamedTuple):
 
 @dataclass(frozen=True)
 class Tracks:
-    """A row for each cluster or pose of the frame, in their order."""
+    """A row for each cluster or pose of the frame, in their order. Poses have only the first two."""
 
     ids: Array
     """int32 (m,): from 0 up, never used twice; -1 beyond `max_tracks`."""
     velocities: Array
-    """float32: (m, 3) metres a second for clusters, (m, 2) pixels a second for poses."""
+    """float32: (m, 3) metres a second for clusters, (m, 2) pixels a second for poses.
+
+    That of a cluster is exactly 0 unless it is `moving`.
+    """
+    moving: Array = None
+    """bool (m,)."""
+    age: Array = None
+    """float32 (m,): seconds since it was first seen."""
+    velocity_stddev: Array = None
+    """float32 (m,): the velocity's uncertainty along each level axis, in metres a second."""
+    heading: Array = None
+    """float32 (m,): the yaw of the motion, from −π to π; while it is still, that of its box."""
+    boxes: Array = None
+    """float32 (m, 7): the clusters' boxes, which `remember_size` completes."""

@@ -11,7 +11,7 @@ import numpy as np
 from ..gpu.arrays import HostArray
 from .cdr import Bytes, Header, Writer, strings, words
 
-ARROW, CUBE, LINE_LIST, SPHERE_LIST, TEXT = 0, 1, 5, 7, 9
+ARROW, CUBE, LINE_STRIP, LINE_LIST, SPHERE_LIST, TEXT = 0, 1, 4, 5, 7, 9
 _ADD = 0
 _DELETE_ALL = words("", 0, 0, 3)  # namespace, id, type and action
 
@@ -35,7 +35,8 @@ class Markers(NamedTuple):
     """(m, 10): position, quaternion and scale."""
     colours: Sequence[int]
     """0xRRGGBB."""
-    alpha: float = 1
+    alphas: Sequence[float] = ()
+    """Empty: opaque."""
     texts: Sequence[str] = ()
     points: Sequence[HostArray] = ()
     """For the list types, an (n, 3) array each."""
@@ -47,20 +48,20 @@ def encode_markers(header: Header, groups: Sequence[Markers]) -> Bytes:
     writer.put("I", 1 + sum(len(group.ids) for group in groups))
     writer.rows(common, [_DELETE_ALL], _UNMOVED, [_without_text(0, 0)])
     for group in groups:
-        name, alpha = words(group.namespace), group.alpha
+        name, alphas = words(group.namespace), group.alphas or [1] * len(group.ids)
         pack_front = struct.Struct(f"{len(name)}s 3i").pack
         fronts = list(map(pack_front, repeat(name), group.ids, repeat(group.kind), repeat(_ADD)))
         if group.points:  # lists of differing length, so one at a time
             for i, points in enumerate(group.points):
-                back = _rgba(group.colours[i], alpha) + _FOREVER + words(len(points))
+                back = _rgba(group.colours[i], alphas[i]) + _FOREVER + words(len(points))
                 writer.rows(common, [fronts[i]], group.shapes[i : i + 1], [back])
                 writer.put("d" * points.size + f"{len(_AFTER_POINTS)}s", *points.flat, _AFTER_POINTS)
         elif group.texts:
-            parts = map(_rgba, group.colours, repeat(alpha)), repeat(_UP_TO_TEXT), strings(group.texts)
+            parts = map(_rgba, group.colours, alphas), repeat(_UP_TO_TEXT), strings(group.texts)
             backs = map(b"".join, zip(*parts, repeat(_AFTER_TEXT)))
             writer.rows(common, fronts, group.shapes, list(backs))
         else:
-            writer.rows(common, fronts, group.shapes, list(map(_without_text, group.colours, repeat(alpha))))
+            writer.rows(common, fronts, group.shapes, list(map(_without_text, group.colours, alphas)))
     return writer.finish()
 
 

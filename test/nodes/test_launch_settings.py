@@ -69,6 +69,14 @@ def test_an_argument_overrides_the_file_only_when_given(tmp_path):
     assert settings == {"device": "cpu", "model": "b", "precision": "fp16"}
 
 
+def test_a_preset_lies_under_the_file(tmp_path):
+    content = "/**: {ros__parameters: {tolerance: 1}}\nlidar_segmenter: {ros__parameters: {min_range: 2}}"
+    settings = settings_of("euclidean_clusterer", tmp_path, content, preset="road")
+    assert [settings[name] for name in ("tolerance", "min_range", "join_gap")] == [1, 2, 0.5]
+    with pytest.raises(SettingError, match="preset must be one of road, offroad, indoor"):
+        LaunchSettings({"preset": "town"})
+
+
 def test_a_users_transport_profile_is_left_alone(monkeypatch):
     assert set(transport_environment().values()) == {str(share() / "config/fastdds_localhost.xml")}
     monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", "mine.xml")

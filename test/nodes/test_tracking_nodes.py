@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
 from support import data, depth_scene, models
+from support.drives import Chain
 from support.ros import cloud_message, image_message, stamp_of
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
@@ -89,7 +90,7 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
         return sorted(large, key=lambda pair: pair[1].bbox.center.position.y)
 
     def colours(markers):
-        return {marker.id: marker.color for marker in markers.markers if marker.ns == "boxes"}
+        return {m.id: (m.color.r, m.color.g, m.color.b) for m in markers.markers if m.ns == "boxes"}
 
     first = drive(0)
     for frame in range(1, 16):
@@ -110,10 +111,48 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
     own = {marker.ns: marker for marker in markers.markers[1:] if marker.id == int(driving.id)}
     assert (own["labels"].text, own["velocities"].type) == (driving.id, Marker.ARROW)
     assert own["velocities"].scale.x == pytest.approx(3, abs=0.3)
-    assert own["boxes"].color == colours(first[2])[int(driving.id)]
+    assert colours(markers)[int(driving.id)] == colours(first[2])[int(driving.id)]
+    assert table["moving"].tolist() == [0, 1]
+    np.testing.assert_allclose(table[["age", "heading"]][1].tolist(), [1.5, 0], atol=0.1)
+    assert (table["velocity_stddev"] < 0.5).all()
 
     # The bag loops.
     assert {d.id for d in drive(-200)[0].detections}.isdisjoint({parked.id, driving.id})
+
+
+def test_ids_are_not_used_again_after_a_cleanup(robot, device):
+    node, ids = "euclidean_clusterer", []
+    robot.run(node, device=device, track=True)
+    inbox, scans = (
+        robot.listen(f"{node}/detections", Detection3DArray),
+        robot.publisher("points", PointCloud2),
+    )
+    for _ in range(2):
+        ids += [
+            one.id for one in robot.exchange(scans, cloud_message(data.blobs([[5, 0, 0]])), inbox).detections
+        ]
+        for transition in "deactivate", "cleanup", "configure", "activate":
+            assert robot.change_state(node, transition)
+    assert ids == ["0", "1"]
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_preset_reaches_the_launched_nodes(robot, device, fused):
+    robot.launch("lidar", device=device, fused=fused, preset="road", track=True)
+    inboxes = (
+        robot.listen("lidar/detections", Detection3DArray),
+        robot.listen("lidar/footprints", MarkerArray),
+    )
+    scans = robot.publisher("points", PointCloud2)
+    detections, footprints = robot.exchange(scans, cloud_message(data.small_street()), *inboxes)
+    clusters, _ = Chain("road", "cpu")(data.small_street(), 0)
+    np.testing.assert_allclose(
+        [one.bbox.size.z for one in detections.detections], clusters.boxes[:, 5], atol=1e-4
+    )
+    assert [str(line.id) for line in footprints.markers[1:]] == [one.id for one in detections.detections]
+    outline = [[point.x, point.y] for point in footprints.markers[1].points]
+    np.testing.assert_allclose(outline[:-1], clusters.footprints()[0], atol=1e-5)
+    assert (footprints.markers[1].type, outline[-1]) == (Marker.LINE_STRIP, outline[0])
 
 
 def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(robot, network_device, tmp_path):

@@ -19,16 +19,20 @@ from gpu_perception import (
     SobelFilter,
 )
 from gpu_perception.clustering import boxes
+from gpu_perception.clustering.whole import constants as whole
 from gpu_perception.gpu import source
 from gpu_perception.outputs.objects import style
 from gpu_perception.segmentation.ground import constants as ground
 from gpu_perception.tracking import model
+from gpu_perception.tracking.motion import constants as motion
+from gpu_perception.tracking.motion import rules
 
 KERNEL_FILES = sorted(str(path.relative_to(source.PACKAGE)) for path in source.PACKAGE.rglob("*.cu"))
 DEFINES = {
     "segmentation": ground.CONSTANTS | {"KNN": 7, "SEARCH": 7},
-    "clustering": boxes.CONSTANTS,
+    "clustering": boxes.CONSTANTS | whole.CONSTANTS,
     "tracking": model.CONSTANTS,
+    "tracking/motion": motion.CONSTANTS | rules.CONSTANTS,
     "outputs": style.CONSTANTS,
 }
 
@@ -48,7 +52,7 @@ def python(code, **environment):
 @pytest.mark.parametrize("name", KERNEL_FILES)
 def test_every_kernel_compiles(name, architecture):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
-    text = source.full_text(name, DEFINES.get(name.partition("/")[0]))
+    text = source.full_text(name, DEFINES.get(name.rpartition("/")[0]) or DEFINES.get(name.partition("/")[0]))
     _, program = nvrtc.nvrtcCreateProgram(text.encode(), b"kernels.cu", 0, [], [])
     options = [option.encode() for option in (*source.OPTIONS, f"--gpu-architecture={architecture}")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)

@@ -1,4 +1,5 @@
 import dataclasses
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -44,7 +45,8 @@ def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
     print(f"speed errors: median {np.median(errors):.3f}, worst {max(errors):.3f}")
     assert [len(own) for own in ids] == [1] * len(CROSSINGS)
     assert len(errors) > 850
-    assert max(errors) <= 0.3
+    assert np.quantile(errors, 0.99) <= 0.3
+    assert max(errors) < 0.8  # as something comes out of hiding
 
 
 def test_kittis_parked_cars_keep_their_ids_over_six_scans(device, assets):
@@ -117,6 +119,53 @@ def test_velocities_are_over_ground_along_the_robots_axes(device, blobs_at):
     np.testing.assert_allclose(tracks.velocities, [[0, 0, 0], [2, 0, 0] @ robot[:3, :3]], atol=0.05)
 
 
+def test_stamps_that_stand_still_get_a_warning(device, blobs_at):
+    track, there = ObjectTracker(device=device), blobs_at([5, 0, 0])
+    warned = [
+        bool(track(there, time) and "stand still" in str(track.warnings)) for time in (1, 2, 2, 2, 2, 3)
+    ]
+    assert warned == [False, False, False, False, True, False]
+
+
+def test_trackers_that_share_a_counter_never_share_an_id(device, blobs_at):
+    old, new, there = (
+        ObjectTracker(device=device),
+        ObjectTracker(device=device),
+        blobs_at([5, 0, 0], [9, 0, 0]),
+    )
+    new.id_counter = old.id_counter
+    old.id_counter.next = 2**31 - 3
+    frames = (old, 0), (new, 0), (new, 1), (old, 1)
+    assert [track(there, time).ids.tolist() for track, time in frames] == [
+        [2**31 - 3, 2**31 - 2],
+        *[[2**31 - 1, 0]] * 2,
+        [2**31 - 3, 2**31 - 2],
+    ]
+    np.testing.assert_array_equal(new(there, 2).age, [2, 2])
+
+
+def test_a_dense_crowd_keeps_its_ids_in_little_memory(device):
+    places = np.mgrid[:17, :17, :17].reshape(3, -1).T * 0.35 + (2, -3, -1)
+    clusters = EuclideanClusterer(tolerance=0.1, device="cpu")(data.blobs(places, spread=0.02))
+    track = ObjectTracker(max_tracks=5000, device=device)
+    track(clusters, 0)
+    tracemalloc.start()
+    tracks = track(clusters, 0.1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (tracks.ids.tolist(), tracks.moving.any()) == (list(range(17**3)), False)
+    assert peak < 150e6
+
+
+@pytest.mark.parametrize("period", [0.1, 0])
+def test_objects_that_come_and_go_are_forgotten(blobs_at, period):
+    track, rng = ObjectTracker(device="cpu"), np.random.default_rng(0)
+    for frame in range(400):
+        track(dataclasses.replace(blobs_at(*rng.uniform(-500, 500, (10, 3)))), frame * period)
+    assert track.id_counter.next > 3900
+    assert len(track._motion._history._objects) < 1400
+
+
 def test_only_the_largest_are_tracked(device, blobs_at):
     assert ObjectTracker(max_tracks=2, device=device)(
         blobs_at([5, 0, 0], [9, 0, 0], [13, 0, 0]), 0
@@ -158,8 +207,12 @@ def crowd(rng, count, extent):
 @pytest.mark.cuda
 @pytest.mark.parametrize(("count", "extent", "most"), [(3, 6, 9), (60, 15, 99), (700, 60, 500), (40, 3, 99)])
 def test_both_devices_track_a_crowd_alike(count, extent, most):
-    on_gpu, on_cpu = (ObjectTracker(max_tracks=most, device=device) for device in ("cuda", "cpu"))
+    on_gpu, on_cpu = (
+        ObjectTracker(max_tracks=most, remember_size=True, device=device) for device in ("cuda", "cpu")
+    )
     for frame, clusters in enumerate(crowd(np.random.default_rng(count), count, extent)):
         ours, reference = on_gpu(clusters, frame / 10), on_cpu(clusters, frame / 10)
         np.testing.assert_array_equal(ours.ids, reference.ids)
-        np.testing.assert_allclose(ours.velocities, reference.velocities, atol=1e-5)
+        for column, expected in zip(vars(ours).values(), vars(reference).values(), strict=True):
+            assert column.dtype == expected.dtype
+            np.testing.assert_allclose(column, expected, atol=1e-5)

@@ -2,8 +2,7 @@
 
 import importlib
 
-from gpu_perception.ros.player import PlayerSettings
-from gpu_perception.ros.settings import NodeSettings
+from gpu_perception.parameters.settings import NodeSettings, PlayerSettings
 from gpu_perception.settings import declarations
 from gpu_perception.stage import StageSettings
 

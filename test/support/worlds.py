@@ -63,8 +63,8 @@ def _spinning(lowest, highest, beams, columns):
     )
 
 
-def _scattered(lowest, highest, half_width, count):
-    rng = np.random.default_rng(0)
+def _scattered(lowest, highest, half_width, count, seed=0):
+    rng = np.random.default_rng(seed)
     return _directions(rng.uniform(lowest, highest, count), rng.uniform(-half_width, half_width, count))
 
 
@@ -74,21 +74,23 @@ def _pinhole(columns, rows, focal_length):
     return rays / np.linalg.norm(rays, axis=1, keepdims=True)
 
 
+_NON_REPEATING = {"non-repeating dome": (-7, 52, 180, 20_000), "non-repeating wedge": (-38, 38, 35, 24_000)}
 SENSORS = {
     "16 beams": _spinning(-15, 15, 16, 1200),
     "32 beams": _spinning(-30.7, 10.7, 32, 900),
     "64 beams": _spinning(-22.5, 22.5, 64, 512),
     "128 beams": _spinning(-45, 45, 128, 512),
     "dome": _spinning(-7, 52, 40, 500),
-    "non-repeating dome": _scattered(-7, 52, 180, 20_000),
-    "non-repeating wedge": _scattered(-38, 38, 35, 24_000),
+    **{name: _scattered(*pattern) for name, pattern in _NON_REPEATING.items()},
     "depth camera": _pinhole(212, 120, 107),
 }
 """The rays of each, with x forward and z up."""
 
 
-def cast(world, sensor, mount, seed=0, noise=0.01):
+def cast(world, sensor, mount, seed=0, noise=0.01, repeats=True):
     rays, reach = SENSORS[sensor], 10 if sensor == "depth camera" else 80
+    if sensor in _NON_REPEATING and not repeats:
+        rays = _scattered(*_NON_REPEATING[sensor], seed)
     ranges, hits = np.full(len(rays), np.inf), np.zeros(len(rays), int)
     for number, (_, size, place) in enumerate(world):
         seen_from = np.linalg.inv(place) @ mount

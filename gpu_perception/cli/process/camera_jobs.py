@@ -48,7 +48,7 @@ class PoseJob(Job):
     --model names a YOLO pose or face model, such as hf://Xenova/yolov8n-pose/onnx/model.onnx (AGPL-3.0).
     """
 
-    NAME, NAMESPACE, READS = "pose", "/pose_detector", PICTURES
+    NAME, NODE, NAMESPACE, READS = "pose", "pose_detector", "/pose_detector", PICTURES
     SETTINGS = PoseSettings, TrackSwitch, TrackSettings, _DepthTopics, DepthSettings
     TOPICS, FILES = camera.TOPICS, ("image", "keypoints", "detections")
 
@@ -79,7 +79,7 @@ class _FilterJob(Job):
 class SobelJob(_FilterJob):
     """Find the edges in pictures."""
 
-    NAME, NAMESPACE, SETTINGS = "sobel", "/sobel_filter", (SobelSettings,)
+    NAME, NODE, NAMESPACE, SETTINGS = "sobel", "sobel_filter", "/sobel_filter", (SobelSettings,)
 
     def set_up(self) -> None:
         self._filter = self.stage(SobelFilter)
@@ -91,7 +91,12 @@ class SobelJob(_FilterJob):
 class BrightnessJob(_FilterJob):
     """Scale the brightness of pictures."""
 
-    NAME, NAMESPACE, SETTINGS = "brightness", "/brightness_filter", (BrightnessSettings,)
+    NAME, NODE, NAMESPACE, SETTINGS = (
+        "brightness",
+        "brightness_filter",
+        "/brightness_filter",
+        (BrightnessSettings,),
+    )
 
     def set_up(self) -> None:
         self._filter = self.stage(BrightnessFilter)

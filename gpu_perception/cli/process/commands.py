@@ -12,6 +12,7 @@ import click
 
 from ...errors import SettingError
 from ...io.files import stem
+from ...parameters import PRESETS, read_parameters
 from ...settings import Settings, setting
 from ..flags import EXISTING_PATH, flags_for, given
 from ..progress import EXIT_SKIPPED, for_each
@@ -37,8 +38,9 @@ def _run(
     kind: type[Job], inputs: tuple[Path, ...], output: Path, view: bool, save_view: bool, **flags: Any
 ) -> None:
     settings, stopwatch, done = _RunSettings(**given(_RunSettings, flags)), Stopwatch(), 0
+    parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])[kind.NODE]
     source = open_source(inputs, kind.READS, settings.fps, settings.topic, flags.get("depth"))
-    job = kind(flags, source, stopwatch)
+    job = kind(flags, parameters, source, stopwatch)
 
     def process(item: Item) -> None:
         nonlocal done
@@ -89,6 +91,20 @@ def _sinks(folder: OutputFolder, source: Source, job: Job, only: tuple[str, ...]
     return sinks
 
 
+def _parameter_flags(job: type[Job]) -> list[click.Option]:
+    presets = click.Choice(PRESETS.choices, case_sensitive=False)
+    preset = click.Option(
+        ["--preset"], type=presets, help="Settings for whole objects, under a file and flags."
+    )
+    file = click.Option(
+        ["--params-file"],
+        type=EXISTING_PATH,
+        help="A parameter file, as for the launch files; flags override it.",
+    )
+    namespace = click.Option(["--namespace"], default="", help="Of the nodes, if that file names one.")
+    return [file, namespace] if job.READS is PICTURES else [preset, file, namespace]
+
+
 def _command(job: type[Job]) -> click.Command:
     folder = click.Path(file_okay=False, path_type=Path)
     parameters = [
@@ -98,6 +114,7 @@ def _command(job: type[Job]) -> click.Command:
             ["--view"], is_flag=True, help="Show the results in Rerun; without a display, as --save-view."
         ),
         click.Option(["--save-view"], is_flag=True, help="Save Rerun's recording as a file."),
+        *_parameter_flags(job),
         *flags_for([_RunSettings, *job.SETTINGS]),
     ]
     others = "a video or a bag" if job.READS is PICTURES else "or a bag"

@@ -9,7 +9,7 @@ from ...outputs import Outputs
 from ...outputs.camera import PoseOutputs
 from ...outputs.objects import Objects
 from ...settings import Settings
-from ...stage import Stage
+from ...stage import Stage, StageSettings
 from ...wire import Bytes, Header
 from ..flags import given
 from ..sources import BagSource, Item, Kind, Source
@@ -45,6 +45,8 @@ class Job:
     """A subclass's docstring is its command's help."""
 
     NAME: ClassVar[str]
+    NODE: ClassVar[str]
+    """Whose parameters it takes from a file."""
     READS: ClassVar[Kind]
     SETTINGS: ClassVar[tuple[type[Settings], ...]]
     NAMESPACE: ClassVar[str]
@@ -53,9 +55,13 @@ class Job:
     FILES: ClassVar[tuple[str, ...]]
     """The outputs that have a form outside bags."""
 
-    def __init__(self, flags: Mapping[str, Any], source: Source, stopwatch: Stopwatch) -> None:
+    def __init__(
+        self, flags: Mapping[str, Any], parameters: Mapping[str, Any], source: Source, stopwatch: Stopwatch
+    ) -> None:
+        """The flags that were given override the `parameters` of a preset or a file."""
         self._flags, self._source, self._stopwatch = flags, source, stopwatch
-        self.device = flags["device"] or "auto"
+        self._values = {**parameters, **{name: value for name, value in flags.items() if value is not None}}
+        self.device = self.settings(StageSettings).device
         self.set_up()
 
     def set_up(self) -> None:
@@ -65,11 +71,14 @@ class Job:
         raise NotImplementedError
 
     def settings(self, kind: type[S]) -> S:
-        return kind(**given(kind, self._flags))
+        return kind(**given(kind, self._values))
+
+    def has_flag(self, name: str) -> bool:
+        return bool(self._flags.get(name))
 
     def stage(self, kind: type[T]) -> T:
         """The first chooses the device for all."""
-        stage = kind(**given(kind.settings_type, self._flags) | {"device": self.device})
+        stage = kind(**given(kind.settings_type, self._values) | {"device": self.device})
         self.device = stage.device
         return stage
 

@@ -10,9 +10,10 @@ from ...io.transforms import RecordedTransforms
 from ...labels import SEMANTIC_KITTI
 from ...outputs import lidar, objects
 from ...outputs.settings import MarkerSettings, ObjectTrackSwitch, TargetSettings
+from ...parameters.nodes import PIPELINE, SEGMENTER
 from ...segmentation import LidarSegmenter, SegmenterSettings
 from ...settings import Settings, setting
-from ...tracking import ObjectTracker, TrackSettings
+from ...tracking import ObjectTracker, ObjectTrackSettings
 from ...wire import Header
 from ..sources import SCANS, Item
 from .job import Job, Result
@@ -52,7 +53,7 @@ class SegmentJob(_LidarJob):
     under it are 999, and the rest is 99.
     """
 
-    NAME, NAMESPACE = "segment", "/lidar_segmenter"
+    NAME, NODE, NAMESPACE = "segment", SEGMENTER, "/lidar_segmenter"
     SETTINGS = SegmenterSettings, TargetSettings
     TOPICS, FILES = lidar.TOPICS, ("points", "labels", "range_image")
 
@@ -73,28 +74,33 @@ class ClusterJob(_LidarJob):
     The points are labelled as by segment, and all but the ground are clustered.
     """
 
-    NAME, NAMESPACE = "cluster", "/lidar"
+    NAME, NODE, NAMESPACE = "cluster", PIPELINE, "/lidar"
     SETTINGS = (
         *(ClusterSettings, _SegmentSwitch, SegmenterSettings, TargetSettings),
-        *(ObjectTrackSwitch, TrackSettings, MarkerSettings),
+        *(ObjectTrackSwitch, ObjectTrackSettings, MarkerSettings),
     )
     TOPICS, FILES = objects.TOPICS | lidar.TOPICS, ("points", "labels", "detections")
 
     def set_up(self) -> None:
         super().set_up()
         tracking, segments = self.settings(ObjectTrackSwitch), self.settings(_SegmentSwitch).segment
-        if tracking.tracking_frame and not tracking.track:
+        if self.has_flag("tracking_frame") and not tracking.track:
             raise SettingError("--tracking-frame needs --track")
-        if self.settings(SegmenterSettings).model and not segments:
+        if self.has_flag("model") and not segments:
             raise SettingError("--model and --no-segment contradict each other")
-        self._fixed, self._max_markers = tracking.tracking_frame, self.settings(MarkerSettings).max_markers
+        self._fixed, self._parts_movers = (
+            tracking.tracking_frame if tracking.track else "",
+            tracking.part_movers,
+        )
+        self._style = self.settings(MarkerSettings)
         self._require_frame(self._fixed)
         self._segmenter = self.stage(LidarSegmenter) if segments else None
         self._clusterer = self.stage(EuclideanClusterer)
         self._tracker = self.stage(ObjectTracker) if tracking.track else None
         self._topics = objects.ObjectTopics(self.device)
-        if not segments:
-            self.TOPICS = objects.TOPICS
+        self.TOPICS = objects.TOPICS | (lidar.TOPICS if segments else {})
+        if not self._style.footprints:
+            del self.TOPICS["footprints"]
 
     def process(self, item: Item, header: Header, cloud: Cloud) -> Result:
         cloud, to_target = self._resident(cloud), self._look_up(self._target, header)
@@ -106,20 +112,12 @@ class ClusterJob(_LidarJob):
             outputs = lidar.segmentation_outputs(header, cloud, segmenter, segmentation)
             table = segmenter.label_table
 
-        clusters = self.timed(
-            "cluster",
-            self._clusterer,
-            cloud,
-            scan.labels,
-            to_target,
-            heights=scan.heights,
-            boxes_on_host=True,
-        )
-        header, tracks = header.in_frame(self._target), None
-        if self._tracker:
-            tracks = self.timed(
-                "track", self._tracker, clusters, header.seconds, self._look_up(self._fixed, header)
-            )
-        found = objects.Objects(header, clusters, tracks, table)
-        outputs |= self._topics.outputs(scan, found, self._max_markers)
+        header = header.in_frame(self._target)
+        tracker, to_fixed = self._tracker, self._look_up(self._fixed, header)
+        movers = tracker.movers(header.seconds, to_fixed) if tracker and self._parts_movers else ()
+        options = {"heights": scan.heights, "boxes_on_host": True, "movers": movers}
+        clusters = self.timed("cluster", self._clusterer, cloud, scan.labels, to_target, **options)
+        tracks = self.timed("track", tracker, clusters, header.seconds, to_fixed) if tracker else None
+        found = objects.Objects(header, clusters, tracks, table, self._style.footprints)
+        outputs |= self._topics.outputs(scan, found, self._style.max_markers)
         return Result(item, header, outputs, found, to_target)

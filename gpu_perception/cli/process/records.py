@@ -98,8 +98,13 @@ def _object_columns(found: Objects) -> dict[str, Any]:
         "score": _numbers(clusters.scores),
         "points": clusters.sizes.tolist(),
     }
-    columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(clusters.boxes)}
-    return columns | ({"velocity": _numbers(found.tracks.velocities)} if found.tracks else {})
+    columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(found.boxes)}
+    if tracks := found.tracks:
+        columns |= {"velocity": _numbers(tracks.velocities), "moving": tracks.moving.tolist()}
+        columns |= {name: _numbers(getattr(tracks, name)) for name in ("age", "velocity_stddev", "heading")}
+    if found.with_footprints:
+        columns["footprint"] = list(map(_numbers, found.footprints))
+    return columns
 
 
 def _pose_columns(found: PoseOutputs) -> dict[str, Any]:

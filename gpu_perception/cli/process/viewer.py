@@ -78,7 +78,7 @@ class Viewer:
         )
 
     def _show_objects(self, found: Objects) -> None:
-        shapes, colours = poses_and_sizes(found.clusters.boxes), _opaque(found.identities.colours)
+        shapes, colours = poses_and_sizes(found.boxes), _opaque(found.identities.colours)
         boxes = self._rerun.Boxes3D(
             centers=shapes[:, :3],
             quaternions=shapes[:, 3:7],

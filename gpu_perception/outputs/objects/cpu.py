@@ -17,26 +17,31 @@ class CpuPacker:
     def detections(self, objects: Objects) -> Bytes:
         found, ids = objects.clusters, objects.identities.texts
         return encode_detections_3d(
-            objects.header, found.boxes, found.centroids, objects.names, found.scores, ids
+            objects.header, objects.boxes, found.centroids, objects.names, found.scores, ids
         )
 
     def markers(self, objects: Objects, count: int) -> Bytes:
         """Of the first `count` objects."""
-        boxes, texts = poses_and_sizes(objects.clusters.boxes[:count]), objects.captions[:count]
+        boxes, texts = poses_and_sizes(objects.boxes[:count]), objects.captions[:count]
         boxes[:, 7:] = boxes[:, 7:].clip(style.THINNEST)
         ids, colours = objects.identities.numbers[:count], objects.identities.colours[:count]
 
-        def some(namespace: str, kind: int, shapes: HostArray, shown: Any) -> Markers:
-            rows = np.array(shown, bool)
-            return Markers(namespace, kind, [*compress(ids, rows)], shapes[rows], [*compress(colours, rows)])
+        arrows = _arrows(boxes, objects.tracks.velocities[:count] if objects.tracks else np.zeros((count, 3)))
+        moving = arrows[:, 7] >= style.SLOWEST_ARROW
+        alphas = np.where(moving, style.MOVER_ALPHA, style.STILL_ALPHA if objects.tracks else style.BOX_ALPHA)
+        text_alphas = np.where(moving | (objects.tracks is None), 1, style.STILL_TEXT_ALPHA)
 
+        def some(namespace: str, kind: int, shapes: HostArray, shown: Any, alphas: HostArray) -> Markers:
+            rows = np.array(shown, bool)
+            own = [*compress(ids, rows)], shapes[rows], [*compress(colours, rows)], alphas[rows].tolist()
+            return Markers(namespace, kind, *own)
+
+        labels = some("labels", TEXT, _above(boxes), [*map(bool, texts)], text_alphas)
         groups = [
-            Markers("boxes", CUBE, ids, boxes, colours, style.BOX_ALPHA),
-            some("labels", TEXT, _above(boxes), [*map(bool, texts)])._replace(texts=[*filter(None, texts)]),
+            Markers("boxes", CUBE, ids, boxes, colours, alphas.tolist()),
+            labels._replace(texts=[*filter(None, texts)]),
+            some("velocities", ARROW, arrows, moving, np.ones(count)),
         ]
-        if objects.tracks:
-            arrows = _arrows(boxes, objects.tracks.velocities[:count])
-            groups.append(some("velocities", ARROW, arrows, arrows[:, 7] >= style.SLOWEST_ARROW))
         return encode_markers(objects.header, groups)
 
 

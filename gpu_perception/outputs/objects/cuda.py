@@ -38,7 +38,7 @@ class CudaPacker:
         if most_words >= 2**29:
             raise FrameError(f"{shown:,} objects are too many for one message; raise min_points")
 
-        columns = [found.boxes, found.centroids, found.scores, found.classes]
+        columns = [objects.boxes, found.centroids, found.scores, found.classes]
         columns += [tracks.ids, tracks.velocities] if tracks else []
         given = to_device(np.frombuffer(b"".join([header, *columns]), BYTE))
         job.given, job.header_words, job.count = address(given), len(header) // 4, len(found)

@@ -63,8 +63,9 @@ class Object {
   }
 
   DEVICE int shown_letters() const { return name.known ? name.length : 0; }
+  DEVICE bool moves() const { return hypot(vx, vy) >= SLOWEST_ARROW; }
   DEVICE bool has(int kind) const {
-    return kind == LABEL ? shown_letters() || track >= 0 : kind != VELOCITY || hypot(vx, vy) >= SLOWEST_ARROW;
+    return kind == LABEL ? shown_letters() || track >= 0 : kind != VELOCITY || moves();
   }
 };
 
@@ -97,6 +98,11 @@ DEVICE void end_marker(Cdr& out, u32 colour, double alpha, const char* letters, 
   out.integers(EMPTY, 0, EMPTY, 0, 0, false);  // mesh_resource, mesh_file, mesh_use_embedded_materials
 }
 
+DEVICE double alpha_of(const Job& job, int kind, const Object& object) {
+  if (job.tracked && !object.moves()) return kind == BOX ? STILL_ALPHA : STILL_TEXT_ALPHA;
+  return kind != BOX ? 1 : job.tracked ? MOVER_ALPHA : BOX_ALPHA;
+}
+
 DEVICE void write_marker(Cdr& out, const Job& job, int kind, const Object& object) {
   const float* box = object.box;
   double z = box[2], yaw = box[6], scale[3];
@@ -116,7 +122,7 @@ DEVICE void write_marker(Cdr& out, const Job& job, int kind, const Object& objec
   write_pose(out, box[0], box[1], z, yaw);
   out.doubles(scale[0], scale[1], scale[2]);
   const int length = kind == LABEL ? object.shown_letters() : 0, number = kind == LABEL ? object.track : -1;
-  end_marker(out, object.colour, kind == BOX ? BOX_ALPHA : 1, letters(job, object.name), length, number);
+  end_marker(out, object.colour, alpha_of(job, kind, object), letters(job, object.name), length, number);
 }
 
 // Returns where the row ends.

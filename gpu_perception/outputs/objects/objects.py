@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 
 from ...clustering import Clusters
+from ...gpu.arrays import HostArray
 from ...labels import UNKNOWN, LabelTable
 from ...tracking import Tracks
 from ...wire import Header
@@ -17,6 +18,16 @@ class Objects:
     """With `boxes_on_host`."""
     tracks: Tracks | None
     label_table: LabelTable
+    with_footprints: bool = False
+
+    @property
+    def boxes(self) -> HostArray:
+        """The tracks' if they have any, since those may be more complete."""
+        return self.clusters.boxes if not self.tracks or self.tracks.boxes is None else self.tracks.boxes
+
+    @functools.cached_property
+    def footprints(self) -> list[HostArray]:
+        return self.clusters.footprints() if self.with_footprints else []
 
     @functools.cached_property
     def names(self) -> list[str]:

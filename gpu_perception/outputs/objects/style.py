@@ -1,10 +1,12 @@
 """How the markers look, on both devices. Lengths are metres."""
 
-BOX_ALPHA = 0.35
+BOX_ALPHA = 0.35  # without tracking
+MOVER_ALPHA, STILL_ALPHA, STILL_TEXT_ALPHA = 0.7, 0.12, 0.3
+OUTLINE_WIDTH = 0.04
 THINNEST = 0.05  # RViz warns of a zero scale and shows nothing
 TEXT_HEIGHT = 0.5
 ARROW_WIDTH = 0.15  # it points to where the object will be in a second
-SLOWEST_ARROW = 0.3
+SLOWEST_ARROW = 0.3  # every mover is faster
 
 CONSTANTS = {name: value for name, value in dict(globals()).items() if name.isupper()}
 """The above, as the kernels' defines."""

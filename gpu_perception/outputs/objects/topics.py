@@ -9,19 +9,25 @@ from ...frames.packing import pack_points
 from ...gpu.arrays import Array
 from ...stage import backend
 from ...wire import Bytes, Header, types
+from ...wire.markers import LINE_STRIP, Markers, encode_markers
 from ...wire.sensor import encode_cloud
 from .. import Outputs
 from .objects import Objects
+from .style import OUTLINE_WIDTH
 
-# The smallest first, so that a planner does not wait for RViz's cloud.
+# The quickest first, so that a planner does not wait for RViz's cloud.
 TOPICS = {
     "tracks": types.CLOUD,
     "detections": types.DETECTIONS_3D,
     "markers": types.MARKERS,
     "points": types.CLOUD,
+    "footprints": types.MARKERS,
 }
 
-_TRACK = np.dtype([*((name, np.float32) for name in ("x", "y", "z", "vx", "vy", "vz")), ("id", np.int32)])
+_TRACK_FIELDS = "x", "y", "z", "vx", "vy", "vz", "id", "age", "velocity_stddev", "heading", "moving"
+_TRACK = np.dtype(
+    [(name, {"id": "i4", "moving": "u1"}.get(name, "f4")) for name in _TRACK_FIELDS], align=True
+)
 
 
 class Scan(NamedTuple):
@@ -45,6 +51,7 @@ class ObjectTopics:
             "detections": lambda: self._packer.detections(objects),
             "markers": lambda: self._packer.markers(objects, min(len(objects.clusters), max_markers)),
             "points": lambda: _points(scan, objects),
+            "footprints": lambda: _footprints(objects),
         }
 
 
@@ -58,8 +65,24 @@ def _points(scan: Scan, objects: Objects) -> Bytes:
 
 
 def _tracks(objects: Objects) -> Bytes:
-    table, tracks = np.empty((0, 7), np.float32), objects.tracks
-    if tracks:
-        columns = objects.clusters.boxes[:, :3], tracks.velocities, tracks.ids.view(np.float32)
-        table = np.column_stack(columns)[tracks.ids >= 0]
-    return encode_cloud(objects.header, Cloud.from_array(table.view(_TRACK)[:, 0]), dense=True)
+    tracks = objects.tracks
+    table = np.zeros(np.count_nonzero(tracks.ids >= 0) if tracks else 0, _TRACK)
+    if tracks:  # those beyond max_tracks come last
+        columns = *objects.boxes.T[:3], *tracks.velocities.T, tracks.ids
+        columns += tracks.age, tracks.velocity_stddev, tracks.heading, tracks.moving
+        for name, values in zip(_TRACK_FIELDS, columns, strict=True):
+            table[name] = values[: len(table)]
+    return encode_cloud(objects.header, Cloud.from_array(table), dense=True)
+
+
+def _footprints(objects: Objects) -> Bytes:
+    """Closed lines, at the foot of each box."""
+    count, feet = len(objects.footprints), objects.boxes[:, 2] - objects.boxes[:, 5] / 2
+    lines = [
+        np.insert(np.vstack([hull, hull[:1]]), 2, feet[i], 1) for i, hull in enumerate(objects.footprints)
+    ]
+    shapes = np.tile([0, 0, 0, 0, 0, 0, 1, OUTLINE_WIDTH, 0, 0], (count, 1))
+    ids, colours = objects.identities.numbers[:count], objects.identities.colours[:count]
+    return encode_markers(
+        objects.header, [Markers("footprints", LINE_STRIP, ids, shapes, colours, points=lines)]
+    )

@@ -9,9 +9,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext, LaunchDescription
 
 from ...io import open_recording
+from ...outputs import objects
+from ...parameters.nodes import CLUSTERER, PIPELINE, SEGMENTER
 from ...settings import Setting
 from ..process import EXIT_CUDA_LOST
-from .node_settings import CLUSTERER, PIPELINE, SEGMENTER, LaunchSettings
+from .node_settings import LaunchSettings
 from .transport import config_file, transport_environment
 
 _RESTARTS = 3
@@ -29,6 +31,7 @@ _COMMON = {
     "use_sim_time": "true takes the time from /clock.",
 }
 _LIDAR = {
+    "preset": "road, offroad or indoor: settings for whole objects, which params_file overrides.",
     "points": "The PointCloud2 topic; by default points, or the bag's only one.",
     "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
     "target_frame": "A frame with z up, for ground, crops and boxes.",
@@ -100,7 +103,7 @@ class _Launch:
     def _start_lidar(self) -> None:
         points = self._input("points", "PointCloud2")
         segmented = {f"~/{name}": f"lidar/{name}" for name in ("obstacles", "range_image")}
-        clustered = {f"~/{name}": f"lidar/{name}" for name in ("points", "detections", "markers", "tracks")}
+        clustered = {f"~/{name}": f"lidar/{name}" for name in objects.TOPICS}
         if self._flag("fused"):
             self._start(PIPELINE, points | segmented | clustered)
         else:

@@ -53,7 +53,7 @@ KERNEL locate_points(FRAME) {
     const float3 p = levelled(job.cloud, given);
     const float range = sqrtf(p.x * p.x + p.y * p.y);
     const int elevation = min(int(-p.z / fmaxf(range + fabsf(p.z), 1e-20f) * ELEVATIONS), ELEVATIONS - 1);
-    const short column_ring = column_ring_of(range), sector = sector_of(p.x, p.y);
+    const short column_ring = column_ring_of(range), sector = sector_of(p.x, p.y, SECTORS);
     const int direction = elevation < GRAZING ? INVALID : elevation * SECTORS + sector;
     job.points[i] = {p.z, range, column_ring, sector, direction};
     if (direction != INVALID) raise_to(job.highest[direction], p.z);

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...frames.sectors import sector_of
 from ...gpu.arrays import HostArray
 from . import constants as c
 from . import grid
@@ -36,7 +37,7 @@ class Cells(NamedTuple):
 
 def locate(x: HostArray, y: HostArray, z: HostArray) -> Points:
     ranges = np.sqrt(x * x + y * y)
-    column_rings, sectors = grid.column_rings(ranges), grid.sectors(x, y)
+    column_rings, sectors = grid.column_rings(ranges), sector_of(x, y, c.SECTORS)
     cells = (column_rings // c.COLUMNS * c.SECTORS + sectors).astype(np.intp)
     return Points(x, y, z, ranges, sectors, cells, column_rings * c.SECTORS + sectors)
 

@@ -1,5 +1,7 @@
 """The sizes and thresholds that both devices use. Lengths are in metres, and slopes in metres a metre."""
 
+from ...gpu.source import float32_defines
+
 # The polar grid. Rings are 12.5 cm deep up to 4 m, 25 cm up to 12 m, 50 cm up to 28 m, and end at 188 m.
 RINGS, SECTORS = 176, 256
 RING_OFFSET = 4.0
@@ -61,9 +63,5 @@ UNDERGROUND_DEPTH, UNDERGROUND_SLOPE = 0.25, 0.005
 NEARBY = 30.0  # a sensor has a good share of its returns within this
 OPTICAL_SLOPE = 0.3  # a camera's returns lie within 73° of its z axis
 
-CONSTANTS = {
-    name: f"{value}f" if isinstance(value, float) else value
-    for name, value in dict(globals()).items()
-    if name.isupper()
-}
+CONSTANTS = float32_defines(globals())
 """The above, as the kernels' defines."""

@@ -1,5 +1,5 @@
 // The polar grid. It needs no logarithm or arc tangent, which would round differently on each device.
-#include "gpu/common.cuh"
+#include "frames/sectors.cuh"
 
 constexpr int CELLS = RINGS * SECTORS;
 
@@ -28,10 +28,4 @@ DEVICE float2 direction_of(int sector) {
 DEVICE int column_ring_of(float range) {
   const int columns = (__float_as_int(range + RING_OFFSET) - __float_as_int(RING_OFFSET)) >> COLUMN_BITS;
   return min(columns, RINGS * COLUMNS - 1);
-}
-
-DEVICE int sector_of(float x, float y) {
-  const float pseudo_sine = y / fmaxf(fabsf(x) + fabsf(y), 1e-20f);
-  const float quarter_turns = x >= 0 ? 1 + pseudo_sine : 3 - pseudo_sine;
-  return min(int(quarter_turns * (SECTORS / 4)), SECTORS - 1);
 }

@@ -33,10 +33,3 @@ def column_rings(ranges: HostArray) -> HostArray:
     """Counted in columns, of which a ring has COLUMNS."""
     columns = ((ranges + c.RING_OFFSET).view(np.int32) - _FIRST) >> _COLUMN_BITS
     return np.minimum(columns, c.RINGS * c.COLUMNS - 1)
-
-
-def sectors(x: HostArray, y: HostArray) -> HostArray:
-    pseudo_sine = y / np.maximum(np.abs(x) + np.abs(y), 1e-20)
-    quarter_turns = 1 + pseudo_sine
-    np.putmask(quarter_turns, x < 0, 3 - pseudo_sine)
-    return np.minimum((quarter_turns * (c.SECTORS // 4)).astype(np.int32), c.SECTORS - 1)

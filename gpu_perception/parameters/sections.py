@@ -1,12 +1,12 @@
-"""Reads a ROS parameter file, so that the launch files can share it out among fused or separate nodes."""
+"""Reads a ROS parameter file into its sections."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...errors import SettingError
-from ...yaml_file import read_mapping
+from ..errors import SettingError
+from ..yaml_file import read_mapping
 
 
 class Section(NamedTuple):

@@ -37,3 +37,13 @@ class FrameSettings(TargetSettings):
     tf_timeout: float = setting(
         0.1, "Seconds that a cloud waits for its transforms.", between=(0, 10), live=True
     )
+
+
+@dataclass(frozen=True)
+class PlayerSettings(Settings):
+    source: str = setting("scene", "A bag, a folder of scans or pictures, one such file, or scene.")
+    rate: float = setting(1.0, "The speed; 2 is twice as fast as recorded.", between=(0.001, 1000))
+    fps: float = setting(10.0, "Frames a second of a source without times.", between=(0.001, 1000))
+    loop: bool = setting(False, "Start again at the end; stamps and /clock jump back.")
+    clock: bool = setting(True, "Publish the recording's time on /clock.")
+    wait_for: tuple[str, ...] = setting((), "Managed nodes that must be active before the first frame.")

@@ -1,0 +1,20 @@
+# The preset indoor: people among furniture and racks, with a lidar or a depth camera.
+/**:
+  ros__parameters:
+    min_range: 0.25
+
+lidar_segmenter:
+  ros__parameters:
+    ground_thickness: 0.1
+
+euclidean_clusterer:
+  ros__parameters:
+    tolerance: 0.18
+    angular_tolerance: 2.2
+    join_gap: 0.1
+    max_height_above_ground: 2.0
+    ego_radius: 0.5
+    extend_to_ground: true
+    footprints: true
+    # With track:
+    part_movers: true

@@ -1,0 +1,22 @@
+# The preset offroad: slopes, grass and bushes. Things under 0.3 m high count as ground.
+/**:
+  ros__parameters:
+    min_range: 0.5
+
+lidar_segmenter:
+  ros__parameters:
+    max_slope: 0.35
+    ground_thickness: 0.3
+
+euclidean_clusterer:
+  ros__parameters:
+    tolerance: 0.4
+    angular_tolerance: 2.2
+    join_gap: 0.3
+    max_height_above_ground: 3.0
+    ego_radius: 2.0
+    extend_to_ground: true
+    footprints: true
+    # With track:
+    part_movers: true
+    remember_size: true

@@ -1,0 +1,17 @@
+# The preset road: a vehicle among cars, cyclists and people, with a lidar of 16 beams or more.
+/**:
+  ros__parameters:
+    min_range: 0.5
+
+euclidean_clusterer:
+  ros__parameters:
+    tolerance: 0.35
+    angular_tolerance: 2.2
+    join_gap: 0.5
+    max_height_above_ground: 3.5
+    ego_radius: 2.4
+    extend_to_ground: true
+    footprints: true
+    # With track:
+    part_movers: true
+    remember_size: true

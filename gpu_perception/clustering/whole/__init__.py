@@ -1,0 +1,1 @@
+"""Makes whole objects of connected components. constants.py describes the method."""

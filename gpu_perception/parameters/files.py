@@ -1,0 +1,90 @@
+"""Shares a preset and a parameter file out among the nodes, fused or separate."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..errors import SettingError
+from ..log import logger
+from ..settings import Setting, declared, unknown_name
+from ..stage import LidarSettings
+from .nodes import CLUSTERER, DECLARED, OF_ROS, PIPELINE, SEGMENTER
+from .sections import Section, read_sections
+from .settings import FrameSettings
+
+PRESETS = Setting("preset", str, choices=("road", "offroad", "indoor"))
+_PRESET_FOLDER = Path(__file__).parent / "presets"  # links to config/, so that a wheel holds them too
+
+# The sections that each lidar node reads, the strongest last.
+_SECTIONS = {
+    SEGMENTER: (PIPELINE, SEGMENTER),
+    CLUSTERER: (PIPELINE, CLUSTERER),
+    PIPELINE: (PIPELINE, CLUSTERER, SEGMENTER),
+}
+_SHARED_BY_LIDAR_NODES = {*declared(LidarSettings), *declared(FrameSettings)} - {"device"}
+
+
+def read_parameters(
+    preset: str | None, path: Path | None, namespace: str = "", warn: Callable[[str], None] = logger.warning
+) -> dict[str, dict[str, Any]]:
+    """Each node's values as they are written, the file's over the preset's."""
+    paths = [_PRESET_FOLDER / f"{PRESETS.check(preset)}.yaml"] if preset else []
+    files = [_File(one, namespace) for one in [*paths, path] if one]
+    for file in files:
+        file.check_names(warn)
+    return {node: {key: value for file in files for key, value in file.of(node).items()} for node in DECLARED}
+
+
+class _File:
+    def __init__(self, path: Path, namespace: str) -> None:
+        self._path, self._namespace, self._sections = path, namespace, read_sections(path)
+
+    def of(self, node: str) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for section in self._sections:
+            if section.is_wildcard and section.applies_to(node, self._namespace):
+                values |= section.values
+        for name in _SECTIONS.get(node, (node,)):
+            for section in self._own_sections(name):
+                values |= section.values
+        if node in _SECTIONS:
+            values |= self._shared_by_lidar_nodes()
+        return {
+            key: value for key, value in values.items() if key in DECLARED[node] or key.startswith(OF_ROS)
+        }
+
+    def check_names(self, warn: Callable[[str], None]) -> None:
+        """A node's own section must hold only its settings. Other sections may be meant for other nodes."""
+        everything = {name for known in DECLARED.values() for name in known}
+        for section in self._sections:
+            nodes = [node for node in DECLARED if section.applies_to(node, self._namespace)]
+            if not nodes:
+                ours = f"{', '.join(DECLARED)} in the namespace /{self._namespace.strip('/')}"
+                warn(f"{self._path}: ignoring {section.pattern!r}, which is none of {ours}")
+                continue
+            known = everything if section.is_wildcard else set(DECLARED[nodes[0]])
+            for name in section.values:
+                if name not in known and not name.startswith(OF_ROS):
+                    problem = f"{self._path}, under {section.pattern}: {unknown_name(name, known)}"
+                    if not section.is_wildcard:
+                        raise SettingError(problem)
+                    warn(problem)
+
+    def _own_sections(self, node: str) -> list[Section]:
+        return [
+            section
+            for section in self._sections
+            if not section.is_wildcard and section.applies_to(node, self._namespace)
+        ]
+
+    def _shared_by_lidar_nodes(self) -> dict[str, Any]:
+        """The fused node has each of these once, so the separate ones must agree to give the same results."""
+        shared: dict[str, Any] = {}
+        for section in (section for node in _SECTIONS for section in self._own_sections(node)):
+            for name in _SHARED_BY_LIDAR_NODES & section.values.keys():
+                value = DECLARED[PIPELINE][name].check(section.values[name])
+                if shared.setdefault(name, value) != value:
+                    raise SettingError(
+                        f"{self._path}: the lidar nodes share {name}, but it is {shared[name]} and {value}"
+                    )
+        return shared

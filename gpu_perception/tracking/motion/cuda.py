@@ -1,0 +1,88 @@
+"""How clusters move, on the GPU. The keyframes stay there, and each object's history lies in its track."""
+
+import numpy as np
+
+from ...gpu.arrays import BYTE, address, empty, to_device
+from ...gpu.program import Kernel, Program
+from ...gpu.table import Table
+from ..cuda import CudaTracker
+from ..ids import IdCounter
+from ..types import MOST_TRACKED, ObjectTrackSettings, Tracks
+from . import constants as c
+from . import rules
+from .keyframes import Keyframe
+from .observation import Observation
+
+_STEPS = (
+    Kernel("prepare"),
+    Kernel("project_points"),
+    Kernel("find_free_ranges"),
+    Kernel("collect_samples"),
+    Kernel("measure_objects"),
+    Kernel("update_objects", (True,)),
+)
+_CLUSTER = np.dtype([("box", np.float32, 7), ("size", np.int32)])
+_TABLE = Table(  # as in update_objects
+    ids=(np.int32,),
+    velocities=(np.float32, 3),
+    age=(np.float32,),
+    velocity_stddev=(np.float32,),
+    heading=(np.float32,),
+    boxes=(np.float32, 7),
+    moving=(np.bool_,),
+)
+
+
+class CudaMotion:
+    def __init__(self, tracker: CudaTracker) -> None:
+        self._tracker = tracker
+        self._program = program = Program(
+            "tracking/motion/motion.cu", _STEPS, **c.CONSTANTS, **rules.CONSTANTS
+        )
+        self._without_points = program.with_steps([Kernel("update_objects", (False,))])
+        program.reserve(subjects=MOST_TRACKED, measurements=MOST_TRACKED)
+        program.reserve(nearest=c.ROWS * c.COLUMNS, used=c.ROWS + c.COLUMNS)
+        program.job.sightings = address(tracker.sightings)
+        self._clusters = program.output("clusters", (MOST_TRACKED,), _CLUSTER, device=False)
+        self._table = program.output("table", (MOST_TRACKED + 1, _TABLE.row_size), BYTE, device=False)
+
+    def reset(self) -> None:
+        """The histories end with the tracks."""
+
+    def step(self, seen: Observation, settings: ObjectTrackSettings, counter: IdCounter) -> Tracks:
+        # This frame's job is filled in and queued while the tracker's kernels run.
+        self._tracker.step(seen.sightings, seen.moment, settings, counter, lambda: self._run(seen, settings))
+        return Tracks(**_TABLE.read(self._table, len(seen.boxes)))  # a copy, since the block has more rows
+
+    def _run(self, seen: Observation, settings: ObjectTrackSettings) -> None:
+        job, count, (rotation, translation) = self._program.job, len(seen.boxes), seen.to_fixed
+        self._clusters["box"][:count], self._clusters["size"][:count] = seen.boxes, seen.sizes
+        job.tracks, job.count, job.remember_size = self._tracker.updated_tracks, count, settings.remember_size
+        job.time, job.slowest = seen.moment.time, seen.slowest_speed
+        job.rotation = rows = tuple(rotation.ravel().tolist())
+        job.to_fixed = rows, tuple(translation.tolist()), seen.to_fixed.yaw
+        if not seen.clusters.sweep:
+            self._without_points.run()
+            return
+
+        xyz, cluster_of = to_device(seen.clusters.sweep.xyz), to_device(seen.clusters.labels)
+        job.xyz, job.cluster_of, job.point_count = address(xyz), address(cluster_of), len(cluster_of)
+        job.is_bare, job.seed = seen.is_bare, seen.keyframes.seed
+        now = Keyframe(
+            seen.moment.time,
+            seen.origin,
+            empty((count,), np.int32, device=True),
+            empty((c.ROWS * c.COLUMNS,), np.float32, device=True),
+            empty((3, count, c.SAMPLES), np.float32, device=True),
+        )
+        job.now, job.earlier_count = _view(now, now), len(seen.earlier)
+        job.earlier = tuple([_view(then, now) for then in seen.earlier])
+        self._program.reserve(winners=count * c.SAMPLES)
+        self._program.run()
+        seen.keyframes.offer(now, seen.earlier)
+
+
+def _view(frame: Keyframe, now: Keyframe) -> tuple[object, ...]:
+    """As the struct Keyframe."""
+    arrays = frame.ids.data.ptr, frame.free.data.ptr, frame.samples.data.ptr
+    return *arrays, len(frame.ids), now.time - frame.time, frame.travel_to(now.origin)

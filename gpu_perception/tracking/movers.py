@@ -1,0 +1,107 @@
+"""Where walkers and cyclists are expected next, so that the clusterer can part them from what they brush.
+
+Cars are left out: one that shows more of itself looks just like one that a wall has swallowed.
+Lengths are metres, times seconds, and places on the level complex numbers in the fixed frame.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..frames import Transform
+from ..gpu.arrays import HostArray
+from .motion import Observation
+from .types import Tracks
+
+LONGEST, WIDEST, LOWEST = 2.3, 1.2, 0.8
+MOST_MOVERS = 32
+AFTER_STOPPING, WHILE_UNSEEN = 3.0, 0.25  # for so long one is still expected
+LENGTHENING, WIDENING = 1.0, 0.3  # a second: faster changes of size come from what it touches
+
+
+@dataclass
+class _Mover:
+    seen_at: float
+    moved_at: float
+    velocity: complex
+    centre: complex
+    axis: complex
+    """Along its motion."""
+    z: float
+    length: float
+    width: float
+    height: float
+
+    def expected_centre(self, time: float) -> complex:
+        return self.centre + (time - self.seen_at) * self.velocity
+
+
+class Movers:
+    def __init__(self) -> None:
+        self._movers: dict[int, _Mover] = {}
+
+    def expected(self, time: float, to_fixed: Transform) -> HostArray:
+        """As boxes, in the frame that `to_fixed` leads from."""
+        rows, yaw = [], to_fixed.yaw
+        for mover in self._movers.values():
+            centre, size = mover.expected_centre(time), (mover.length, mover.width, mover.height)
+            rows.append((centre.real, centre.imag, mover.z, *size, cmath.phase(mover.axis) - yaw))
+        boxes = np.array(rows).reshape(-1, 7)
+        boxes[:, :3] = (boxes[:, :3] - to_fixed.translation) @ to_fixed.rotation
+        return boxes
+
+    def update(self, tracks: Tracks, seen: Observation, parted: HostArray) -> None:
+        """`parted` marks the boxes that were cut out of something larger."""
+        time, boxes = seen.moment.time, seen.sightings
+        self._movers = {
+            key: mover
+            for key, mover in self._movers.items()
+            if time - mover.seen_at < WHILE_UNSEEN and time - mover.moved_at < AFTER_STOPPING
+        }
+        known = (tracks.ids[:, None] == list(self._movers)).any(axis=1) if self._movers else False
+        rows = np.flatnonzero((tracks.moving | known) & (boxes[:, 3] < LONGEST) & (boxes[:, 5] > LOWEST))[
+            :MOST_MOVERS
+        ]
+        columns = (
+            tracks.ids[rows],
+            tracks.velocities[rows] @ seen.to_fixed.rotation.T,
+            boxes[rows, :7],
+            parted[rows],
+        )
+        for key, (vx, vy, _), box, was_parted in zip(*(column.tolist() for column in columns), strict=True):
+            old = self._movers.get(key)
+            new = _along_its_motion(box, complex(vx, vy), time, old)
+            if old:
+                _leave_out_what_it_touches(new, old, was_parted)
+            if new.width < WIDEST and (old or len(self._movers) < MOST_MOVERS):
+                self._movers[key] = new
+
+
+def _along_its_motion(box: list[float], velocity: complex, time: float, old: _Mover | None) -> _Mover:
+    x, y, z, length, width, height, yaw = box
+    moved_at, axis = (old.moved_at, old.axis) if old and not velocity else (time, velocity / abs(velocity))
+    turn = cmath.rect(1, yaw) / axis
+    cos, sin = abs(turn.real), abs(turn.imag)
+    along, across = length * cos + width * sin, length * sin + width * cos
+    return _Mover(time, moved_at, velocity, complex(x, y), axis, z, along, across, height)
+
+
+def _leave_out_what_it_touches(new: _Mover, old: _Mover, parted: bool) -> None:
+    """Or its box would grow into the hedge, or slide into it, a little with every frame."""
+    free_for = 0 if parted else new.seen_at - old.seen_at
+    length = old.length + _within(new.length - old.length, LENGTHENING * free_for)
+    width = old.width + _within(new.width - old.width, WIDENING * free_for)
+    offset = (new.centre - old.expected_centre(new.seen_at)) / new.axis
+    # A hedge lengthens the box at both ends, but widens it on one side only.
+    along = _within(offset.real, max(new.length - length, 0) / 2)
+    across = math.copysign(max(new.width - width, 0) / 2, offset.imag)
+    new.centre -= complex(along, across) * new.axis
+    new.length, new.width = length, width
+    if parted:
+        new.z, new.height = old.z, old.height
+
+
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)

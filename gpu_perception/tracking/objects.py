@@ -1,0 +1,84 @@
+"""The tracker for clusters."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from ..clustering import Clusters
+from ..frames import Transform, as_transform
+from ..gpu.arrays import HostArray, to_host
+from ..stage import backend
+from . import model, motion
+from .motion import Keyframes, Observation
+from .movers import Movers
+from .tracker import Tracker, padded, placed
+from .types import ObjectTrackSettings, Tracks
+
+_UNMOVED = Transform(np.eye(3), np.zeros(3))
+
+
+class ObjectTracker(Tracker[ObjectTrackSettings]):
+    """Boxes tell which object is which (model.py), and points tell how it moves (motion/constants.py)."""
+
+    settings_type = ObjectTrackSettings
+
+    def _set_up(self) -> None:
+        super()._set_up()
+        self._motion = backend(motion.__name__, self.device, "Motion")(self._backend)
+        self._keyframes, self._movers = Keyframes(), Movers()
+        self._expects_movers = False  # until somebody asks for them
+
+    def reset(self) -> None:
+        super().reset()
+        self._motion.reset()
+        self._keyframes, self._movers = Keyframes(), Movers()
+
+    def __call__(self, clusters: Clusters, time: float, transform: Any = None) -> Tracks:
+        """`time` is in seconds. `transform`, 4 × 4, leads from the boxes' frame to a fixed one, such as odom.
+
+        With it, velocities are over ground; they are along the axes of the boxes' frame either way.
+        """
+        settings, to_fixed, sweep = self.settings, as_transform(transform) or _UNMOVED, clusters.sweep
+        all_boxes = to_host(clusters.boxes)
+        boxes = all_boxes[: settings.max_tracks]
+        sightings = _sightings(boxes, to_host(clusters.classes)[: len(boxes)], to_fixed)
+        origin = (to_fixed.apply(sweep.viewpoint) if sweep else to_fixed.translation).tolist()
+        with self._lock, self.id_counter.lock:
+            moment = self._advance_to(time, (origin[0], origin[1]))
+            seen = Observation(clusters, boxes, sightings, moment, to_fixed, origin, self._keyframes)
+            tracks = self._motion.step(seen, settings, self.id_counter)
+            if sweep and self._expects_movers:
+                self._movers.update(tracks, seen, to_host(sweep.parted))
+        if len(boxes) < len(all_boxes):
+            tracks = _with_the_untracked(tracks, all_boxes)
+        return placed(tracks, like=clusters.boxes)
+
+    def movers(self, time: float, transform: Any = None) -> HostArray:
+        """The boxes in which walkers and cyclists are expected at `time`, for the clusterer's `movers`."""
+        with self._lock:
+            self._expects_movers = True
+            if not 0 <= time - self._time < model.SLOWEST_FRAME:
+                return np.empty((0, 7))
+            return self._movers.expected(time, as_transform(transform) or _UNMOVED)
+
+
+def _sightings(boxes: HostArray, classes: HostArray, to_fixed: Transform) -> HostArray:
+    sightings = np.ones((len(boxes), 9))
+    sightings[:, :7], sightings[:, 7] = boxes, classes
+    if to_fixed is not _UNMOVED:
+        sightings[:, :3] = to_fixed.apply(sightings[:, :3])
+        sightings[:, 6] += to_fixed.yaw
+    return sightings
+
+
+def _with_the_untracked(tracks: Tracks, boxes: HostArray) -> Tracks:
+    """They look like first sightings without an id."""
+    count, rest = len(boxes), boxes[len(tracks.ids) :].astype(np.float32)
+    fills = {"ids": -1, "velocities": 0, "moving": False, "age": 0, "velocity_stddev": model.FIRST_SPEED}
+    return dataclasses.replace(
+        tracks,
+        heading=np.concatenate([tracks.heading, rest[:, 6]]),
+        boxes=np.concatenate([tracks.boxes, rest]),
+        **{name: padded(getattr(tracks, name), count, fill) for name, fill in fills.items()},
+    )
