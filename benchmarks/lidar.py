@@ -6,7 +6,8 @@ import tempfile
 import tracemalloc
 
 import numpy as np
-from measure import LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
+from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
+from support.drives import Chain, scorer
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
 
@@ -119,6 +120,18 @@ def tracking(results):
 
     results["track 200 objects, host to host"] = timed(ObjectTracker(max_tracks=200, device="cuda"))
     results["track 200 objects on the CPU"] = timed(ObjectTracker(max_tracks=200, device="cpu"))
+    results["ground, cluster and track, host to host"] = _along_the_drive(None, "cuda")
+    results["the same with road, host to host"] = _along_the_drive("road", "cuda")
+
+
+def _along_the_drive(preset, device):
+    """Ground, objects and tracks over KITTI's labelled drive, with its odometry."""
+    tools, folder, chain = scorer(ASSETS), ASSETS / "data/drives/kitti_0000", Chain(preset, device)
+    frames = tools["read_drive"](folder)["frames"]
+    inputs = [
+        (tools["read_scan"](folder / one["scan"]), one["stamp"], np.array(one["pose"])) for one in frames
+    ]
+    return wall_time(lambda frame: chain(*frame), inputs, 140)
 
 
 def ground(results):
@@ -157,4 +170,5 @@ def on_two_cores(results):
     clock = iter(range(10**6))
     chain = wall_time(lambda scan: track(cluster(scan, segment(scan).labels), next(clock) / 10), scans(), 24)
     results["ground, cluster and track on two cores"] = chain
+    results["the same with the preset road"] = _along_the_drive("road", "cpu")
     os.sched_setaffinity(0, allowed)

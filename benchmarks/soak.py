@@ -1,6 +1,6 @@
 """Shows that memory stays flat over many frames of varying size, and that hard clouds cost in proportion.
 
-scripts/with-ros python benchmarks/soak.py [--device cpu] lidar|camera|nodes|shapes
+scripts/with-ros python benchmarks/soak.py [--device cpu] lidar|tracks|camera|nodes|shapes
 """
 
 import argparse
@@ -11,6 +11,7 @@ import tracemalloc
 import numpy as np
 import psutil
 from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, scans
+from support.drives import Chain
 from topics import new_robot
 
 from gpu_perception import BrightnessFilter, EuclideanClusterer, LidarSegmenter, PoseDetector, SobelFilter
@@ -49,6 +50,14 @@ def soak_lidar(device, count):
         EuclideanClusterer(device=device)
     ]
     soak_stages(stages, (points for points, _ in frames()), device, count)
+
+
+def soak_tracks(device, count):
+    """The preset road, on scans of which ever new parts are missing, so that objects come and go."""
+    chain, clock = Chain("road", device), itertools.count()
+    soak_stages(
+        [lambda points: chain(points, next(clock) / 10)], (points for points, _ in frames()), device, count
+    )
 
 
 def soak_camera(device, count):
@@ -132,6 +141,7 @@ def time_shapes(device, _count):
 if __name__ == "__main__":
     runs = {
         "lidar": (soak_lidar, 100_000),
+        "tracks": (soak_tracks, 10_000),
         "camera": (soak_camera, 100_000),
         "nodes": (soak_nodes, 10_000),
         "shapes": (time_shapes, 0),
