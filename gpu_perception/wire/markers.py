@@ -35,8 +35,8 @@ class Markers(NamedTuple):
     """(m, 10): position, quaternion and scale."""
     colours: Sequence[int]
     """0xRRGGBB."""
-    alphas: Sequence[float] = ()
-    """Empty: opaque."""
+    alpha: float | HostArray = 1
+    """For all, or for each."""
     texts: Sequence[str] = ()
     points: Sequence[HostArray] = ()
     """For the list types, an (n, 3) array each."""
@@ -48,7 +48,7 @@ def encode_markers(header: Header, groups: Sequence[Markers]) -> Bytes:
     writer.put("I", 1 + sum(len(group.ids) for group in groups))
     writer.rows(common, [_DELETE_ALL], _UNMOVED, [_without_text(0, 0)])
     for group in groups:
-        name, alphas = words(group.namespace), group.alphas or [1] * len(group.ids)
+        name, alphas = words(group.namespace), np.full(len(group.ids), group.alpha).tolist()
         pack_front = struct.Struct(f"{len(name)}s 3i").pack
         fronts = list(map(pack_front, repeat(name), group.ids, repeat(group.kind), repeat(_ADD)))
         if group.points:  # lists of differing length, so one at a time

@@ -48,7 +48,6 @@ def failures(device: str) -> Iterator[tuple[str, str | None]]:
         "Sobel and brightness": _filters,
         "ground, range image and packing": _ground,
         "clustering": _clustering,
-        "whole objects": _whole_objects,
         "tracking, detections and markers": _tracking,
     }
     if device == "cpu" or not missing_cuda_runtime():
@@ -106,10 +105,11 @@ def _clustering(device: str, _folder: Path) -> list[Array]:
     sheet = np.random.default_rng(0).uniform(0, [0.2, 0.2, 0], (3000, 3)) @ [[1, 0, 1], [0, 1, 0], [0, 0, 0]]
     crowds = np.vstack([sheet + 9, sheet + np.array([9, 9, 9.71])])  # too near for their boxes to settle it
     points = np.vstack([_scan()[:, :3], crowds]).astype(np.float32)
-    return _arrays(EuclideanClusterer(min_points=1, device=device)(points, labels=_noise(len(points)) % 3))
+    plain = EuclideanClusterer(min_points=1, device=device)(points, labels=_noise(len(points)) % 3)
+    return _arrays(plain) + _whole_objects(device)
 
 
-def _whole_objects(device: str, _folder: Path) -> list[Array]:
+def _whole_objects(device: str) -> list[Array]:
     cluster = EuclideanClusterer(
         min_height=-1.5, angular_tolerance=2.2, join_gap=0.5, extend_to_ground=True, device=device
     )

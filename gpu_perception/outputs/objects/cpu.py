@@ -33,12 +33,12 @@ class CpuPacker:
 
         def some(namespace: str, kind: int, shapes: HostArray, shown: Any, alphas: HostArray) -> Markers:
             rows = np.array(shown, bool)
-            own = [*compress(ids, rows)], shapes[rows], [*compress(colours, rows)], alphas[rows].tolist()
+            own = [*compress(ids, rows)], shapes[rows], [*compress(colours, rows)], alphas[rows]
             return Markers(namespace, kind, *own)
 
         labels = some("labels", TEXT, _above(boxes), [*map(bool, texts)], text_alphas)
         groups = [
-            Markers("boxes", CUBE, ids, boxes, colours, alphas.tolist()),
+            Markers("boxes", CUBE, ids, boxes, colours, alphas),
             labels._replace(texts=[*filter(None, texts)]),
             some("velocities", ARROW, arrows, moving, np.ones(count)),
         ]
