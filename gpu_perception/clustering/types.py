@@ -158,6 +158,18 @@ def _interval(low: float | None, high: float | None) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
 
 
+class Box(NamedTuple):
+    """A row of `Clusters.boxes`."""
+
+    x: float
+    y: float
+    z: float
+    length: float
+    width: float
+    height: float
+    yaw: float
+
+
 class Sweep(NamedTuple):
     """What the sensor saw when the clusters were found. Motion and footprints come from it."""
 

@@ -23,6 +23,10 @@ class Transform(NamedTuple):
         """To one point or an (n, 3) array, in float64."""
         return points @ self.rotation.T + self.translation
 
+    def undo(self, points: HostArray) -> HostArray:
+        """The inverse of `apply`."""
+        return (points - self.translation) @ self.rotation
+
     def rotate(self, xyz: HostArray) -> HostArray:
         """A float32 (3, n) array, rounded as `rotate` in cloud.cuh rounds it."""
         x, y, z = self.rotation.astype(np.float32).T[:, :, None]

@@ -35,18 +35,21 @@ _BUILT_IN: dict[str, Any] = {
 }
 
 
+def defines(names: Mapping[str, Any]) -> dict[str, float | str]:
+    """A module's constants, for its kernels."""
+    return {name: value for name, value in names.items() if name.isupper()}
+
+
 def float32_defines(names: Mapping[str, Any]) -> dict[str, float | str]:
-    """A module's constants, for kernels that compute in float32."""
+    """As `defines`, for kernels that compute in float32."""
     return {
-        name: f"{value}f" if isinstance(value, float) else value
-        for name, value in names.items()
-        if name.isupper()
+        name: f"{value}f" if isinstance(value, float) else value for name, value in defines(names).items()
     }
 
 
-def full_text(name: str, defines: Mapping[str, float | str] | None = None) -> str:
+def full_text(name: str, constants: Mapping[str, float | str] | None = None) -> str:
     """The file as one translation unit. CuPy's cache hashes only this text, so includes must be in it."""
-    lines = [f"#define {key} {value}" for key, value in (defines or {}).items()]
+    lines = [f"#define {key} {value}" for key, value in (constants or {}).items()]
     for file in _with_includes(name):
         lines += [f'#line 1 "{file}"', _INCLUDE.sub("", _read(file))]
     for struct, layout in structs(name).items():

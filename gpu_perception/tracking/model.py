@@ -11,6 +11,8 @@ A broad side that faces the sensor is a real surface, though, and counts in full
 While two objects are one cluster, its box fits neither, and both go on as predicted.
 """
 
+from ..gpu.source import defines
+
 NOISE = 0.08  # of a measured position
 NOISE_PER_MISS = 0.15  # what comes out from behind something shows only a part of itself at first
 ACCELERATION = 1.5
@@ -35,5 +37,5 @@ ESTABLISHED = 5  # hits, before a track can merge
 LONGEST_MERGE = 20  # frames
 MERGE_DISTANCE, MERGE_SPEED, MERGE_GROWTH = 0.3, 0.7, 0.05
 
-CONSTANTS = {name: value for name, value in dict(globals()).items() if name.isupper()}
+CONSTANTS = defines(globals())
 """The above, as the kernels' defines."""

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..clustering.types import Box
 from ..frames import Transform
 from ..gpu.arrays import HostArray
 from .motion import Observation
 from .types import Tracks
 
 LONGEST, WIDEST, LOWEST = 2.3, 1.2, 0.8
-MOST_MOVERS = 32
+MOST_EXPECTED = 32  # each costs some Python in every frame
 AFTER_STOPPING, WHILE_UNSEEN = 3.0, 0.25  # for so long one is still expected
 LENGTHENING, WIDENING = 1.0, 0.3  # a second: faster changes of size come from what it touches
 
@@ -49,37 +50,34 @@ class Movers:
             centre, size = mover.expected_centre(time), (mover.length, mover.width, mover.height)
             rows.append((centre.real, centre.imag, mover.z, *size, cmath.phase(mover.axis) - yaw))
         boxes = np.array(rows).reshape(-1, 7)
-        boxes[:, :3] = (boxes[:, :3] - to_fixed.translation) @ to_fixed.rotation
+        boxes[:, :3] = to_fixed.undo(boxes[:, :3])
         return boxes
 
     def update(self, tracks: Tracks, seen: Observation, parted: HostArray) -> None:
         """`parted` marks the boxes that were cut out of something larger."""
-        time, boxes = seen.moment.time, seen.sightings
+        time = seen.moment.time
         self._movers = {
             key: mover
             for key, mover in self._movers.items()
             if time - mover.seen_at < WHILE_UNSEEN and time - mover.moved_at < AFTER_STOPPING
         }
-        known = (tracks.ids[:, None] == list(self._movers)).any(axis=1) if self._movers else False
-        rows = np.flatnonzero((tracks.moving | known) & (boxes[:, 3] < LONGEST) & (boxes[:, 5] > LOWEST))[
-            :MOST_MOVERS
-        ]
-        columns = (
-            tracks.ids[rows],
-            tracks.velocities[rows] @ seen.to_fixed.rotation.T,
-            boxes[rows, :7],
-            parted[rows],
-        )
-        for key, (vx, vy, _), box, was_parted in zip(*(column.tolist() for column in columns), strict=True):
-            old = self._movers.get(key)
-            new = _along_its_motion(box, complex(vx, vy), time, old)
+        # There are few, and plain Python is quicker for them than NumPy.
+        ids, ((xx, xy, xz), (yx, yy, yz), _) = tracks.ids.tolist(), seen.to_fixed.rotation.tolist()
+        known = (ids.index(key) for key in self._movers if key in ids)
+        for row in sorted({*tracks.moving.nonzero()[0].tolist(), *known}):
+            box = Box(*seen.sightings[row, :7].tolist())
+            if box.length >= LONGEST or box.height <= LOWEST:
+                continue
+            (x, y, z), key = tracks.velocities[row].tolist(), ids[row]
+            velocity, old = complex(xx * x + xy * y + xz * z, yx * x + yy * y + yz * z), self._movers.get(key)
+            new = _along_its_motion(box, velocity, time, old)
             if old:
-                _leave_out_what_it_touches(new, old, was_parted)
-            if new.width < WIDEST and (old or len(self._movers) < MOST_MOVERS):
+                _leave_out_what_it_touches(new, old, bool(parted[row]))
+            if new.width < WIDEST and (old or len(self._movers) < MOST_EXPECTED):
                 self._movers[key] = new
 
 
-def _along_its_motion(box: list[float], velocity: complex, time: float, old: _Mover | None) -> _Mover:
+def _along_its_motion(box: Box, velocity: complex, time: float, old: _Mover | None) -> _Mover:
     x, y, z, length, width, height, yaw = box
     moved_at, axis = (old.moved_at, old.axis) if old and not velocity else (time, velocity / abs(velocity))
     turn = cmath.rect(1, yaw) / axis

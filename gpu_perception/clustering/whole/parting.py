@@ -4,6 +4,7 @@ A zone is where a mover is expected: x and y from the sensor, the cosine and sin
 length and width, and the z of its top.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from ...errors import FrameError
 from ...frames import Transform
 from ...gpu.arrays import HostArray, as_array, to_host
+from ..types import Box
 from . import constants as c
 
 _NO_ZONES = np.empty((0, 7), np.float32)
@@ -23,11 +25,13 @@ def as_zones(movers: Any, transform: Transform | None) -> HostArray:
         return _NO_ZONES
     if boxes.shape[1:] != (7,) or boxes.dtype.kind not in "fiu" or not np.isfinite(boxes).all():
         raise FrameError(f"movers must be boxes of seven finite numbers, not {boxes.dtype} {boxes.shape}")
-    boxes = boxes[: c.MOST_MOVERS]
-    x, y, z = (boxes[:, :3] - (transform.translation if transform else 0)).T
-    length, width, height = boxes[:, 3:6].T / 2 + c.ZONE_MARGIN
-    zones = x, y, np.cos(boxes[:, 6]), np.sin(boxes[:, 6]), length, width, z + height
-    return np.array(zones, np.float32).T.copy()
+    sensor = transform.translation.tolist() if transform else [0, 0, 0]
+    return np.array([_zone(Box(*row), *sensor) for row in boxes[: c.MOST_MOVERS].tolist()], np.float32)
+
+
+def _zone(box: Box, x: float, y: float, z: float) -> tuple[float, ...]:
+    length, width, height = (side / 2 + c.ZONE_MARGIN for side in (box.length, box.width, box.height))
+    return box.x - x, box.y - y, math.cos(box.yaw), math.sin(box.yaw), length, width, box.z - z + height
 
 
 def zone_of(x: HostArray, y: HostArray, z: HostArray, zones: HostArray) -> HostArray:

@@ -21,6 +21,7 @@ class CudaPacker:
         self._palette = to_device(PALETTE)
         self._program.job.palette, self._program.job.palette_size = address(self._palette), len(PALETTE)
         self._label_table: LabelTable | None = None
+        self._objects: Objects | None = None  # that are on the GPU, for both messages
 
     def detections(self, objects: Objects) -> Bytes:
         return self._pack(objects, len(objects.clusters), markers=False)
@@ -30,7 +31,7 @@ class CudaPacker:
         return self._pack(objects, count, markers=True)
 
     def _pack(self, objects: Objects, shown: int, markers: bool) -> Bytes:
-        program, job, found, tracks = self._program, self._program.job, objects.clusters, objects.tracks
+        program, job = self._program, self._program.job
         if objects.label_table is not self._label_table:
             self._upload_names(objects.label_table)
         header, rows = words(objects.header), 1 + 3 * shown if markers else shown
@@ -38,15 +39,21 @@ class CudaPacker:
         if most_words >= 2**29:
             raise FrameError(f"{shown:,} objects are too many for one message; raise min_points")
 
-        columns = [objects.boxes, found.centroids, found.scores, found.classes]
-        columns += [tracks.ids, tracks.velocities] if tracks else []
-        given = to_device(np.frombuffer(b"".join([header, *columns]), BYTE))
-        job.given, job.header_words, job.count = address(given), len(header) // 4, len(found)
-        job.tracked, job.markers, job.shown = tracks is not None, markers, shown
+        if objects is not self._objects:
+            self._upload(objects, header)
+        job.markers, job.shown = markers, shown
         program.reserve(rows=rows, words=most_words)
         message = program.output("message", (4 * most_words,), BYTE, device=False)
         program.run()
         return message.data[: 4 * program.counters.words]
+
+    def _upload(self, objects: Objects, header: bytes) -> None:
+        job, found, tracks = self._program.job, objects.clusters, objects.tracks
+        columns = [objects.boxes, found.centroids, found.scores, found.classes]
+        columns += [tracks.ids, tracks.velocities] if tracks else []
+        self._given = to_device(np.frombuffer(b"".join([header, *columns]), BYTE))
+        job.given, job.header_words = address(self._given), len(header) // 4
+        job.count, job.tracked, self._objects = len(found), tracks is not None, objects
 
     def _upload_names(self, table: LabelTable) -> None:
         """By label; the last stands for all higher ones."""

@@ -1,5 +1,7 @@
 """How the markers look, on both devices. Lengths are metres."""
 
+from ...gpu.source import defines
+
 BOX_ALPHA = 0.35  # without tracking
 MOVER_ALPHA, STILL_ALPHA, STILL_TEXT_ALPHA = 0.7, 0.12, 0.3
 OUTLINE_WIDTH = 0.04
@@ -8,5 +10,5 @@ TEXT_HEIGHT = 0.5
 ARROW_WIDTH = 0.15  # it points to where the object will be in a second
 SLOWEST_ARROW = 0.3  # every mover is faster
 
-CONSTANTS = {name: value for name, value in dict(globals()).items() if name.isupper()}
+CONSTANTS = defines(globals())
 """The above, as the kernels' defines."""

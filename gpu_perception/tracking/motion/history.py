@@ -42,14 +42,13 @@ class History:
             born["id"], born["born_at"], born["seen_at"] = new, time, time
             born["evidence_at"] = -np.inf
             self._add(born)
-        self._places = self._objects["id"].searchsorted(ids)
-        return self._objects.take(self._places)
+        return self._objects.take(self._objects["id"].searchsorted(ids))
 
     def store(self, objects: HostArray, time: float, coast_time: float) -> None:
         """Put back what `recall` gave, and now and then forget the objects whose tracks have ended."""
         self._frame += 1
         objects["frame"], objects["seen_at"] = self._frame, time
-        self._objects.put(self._places, objects)
+        self._objects.put(self._objects["id"].searchsorted(objects["id"]), objects)
         if len(self._objects) > self._crowded:
             recent = time - self._objects["seen_at"] <= coast_time + model.SLOWEST_FRAME
             recent &= self._frame - self._objects["frame"] <= model.MOST_MISSES

@@ -8,6 +8,7 @@ and otherwise lies as near as it can to where the object was expected.
 """
 
 from ...clustering.whole import constants as whole
+from ...gpu.source import defines
 from .. import model
 
 # Odometry drifts with the robot's speed, and then everything seems to creep.
@@ -38,5 +39,5 @@ GLIMPSE = 0.6  # a part below this share of the length tells no direction
 TURNED = 0.3  # the sine of an angle beyond which the old size does not apply
 HALF_AND_A_HAIR = 0.500001  # rounds a yaw of π/2 to −π/2, whatever its last digit
 
-CONSTANTS = {name: value for name, value in dict(globals()).items() if name.isupper()}
+CONSTANTS = defines(globals())
 """The above, as the kernels' defines."""

@@ -25,7 +25,7 @@ def whole_boxes(objects: HostArray, seen: Observation) -> HostArray:
 
     whole, boxes = whole[applies], seen.boxes.astype(np.float32)
     centres = np.column_stack([whole["centre"].real, whole["centre"].imag, z[applies]])
-    boxes[applies, :3] = (centres - seen.to_fixed.translation) @ seen.to_fixed.rotation
+    boxes[applies, :3] = seen.to_fixed.undo(centres)
     boxes[applies, 3], boxes[applies, 4] = whole["length"], whole["width"]
     yaws = np.angle(whole["axis"]) - seen.to_fixed.yaw
     boxes[applies, 6] = yaws - math.pi * np.floor(yaws / math.pi + r.HALF_AND_A_HAIR)
