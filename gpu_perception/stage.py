@@ -1,14 +1,17 @@
 """What every stage shares: settings, a device, and warnings that are said once."""
 
 import dataclasses
-import importlib
+import functools
 import threading
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from .errors import FrameError, SettingError
-from .gpu.device import Device, choose_device
+from .gpu import pinned
+from .gpu.arrays import Array, as_array, on_device, wait
+from .gpu.device import Device, choose_device, current_gpu, on_gpu
 from .log import logger
 from .settings import Settings, declared, setting, unknown_name
 
@@ -38,10 +41,28 @@ class LidarSettings(StageSettings):
 
 
 S = TypeVar("S", bound=StageSettings)
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def exclusive(method: Method) -> Method:
+    """For the methods that use a stage's state: one thread at a time, and on the stage's own GPU."""
+
+    @functools.wraps(method)
+    def run(stage: "Stage[Any]", /, *args: Any, **options: Any) -> Any:
+        with stage._lock, on_gpu(stage._gpu):
+            start = time.perf_counter()
+            result = method(stage, *args, **options)
+            stage.busy_time += time.perf_counter() - start
+        return pinned.unpinned(result) if pinned.is_scarce() else result
+
+    return cast(Method, run)
 
 
 class Stage(Generic[S]):
-    """A callable step of perception, on either device. Its arguments are the fields of `settings_type`."""
+    """A callable step of perception, on either device. Its arguments are the fields of `settings_type`.
+
+    Only the chosen device's code is imported: CuPy may be missing, and SciPy is slow to load.
+    """
 
     settings_type: type[S]
 
@@ -54,14 +75,19 @@ class Stage(Generic[S]):
         if self._device.degraded:
             self.warnings["device"] = self._device.reason
         self._said: set[str] = set()
-        self._lock = threading.Lock()  # frames share scratch buffers
+        self.busy_time = 0.0
+        """The seconds that it has worked."""
+        self._lock, self._gpu = threading.RLock(), current_gpu(self.device)
         self._set_up()
+        if self.device == "cuda":
+            wait()  # the first frame may come on another stream
 
     @property
     def device(self) -> str:
         """Either "cuda" or "cpu"."""
         return self._device.kind
 
+    @exclusive
     def update(self, **changes: Any) -> None:
         """Change live settings from the next frame on. If one is refused, none changes."""
         self.settings = self.settings_with(**changes)
@@ -86,9 +112,11 @@ class Stage(Generic[S]):
     def _choose_device(self) -> Device:
         return choose_device(self.settings.device)
 
-    def _check_place(self, on_device: bool) -> None:
-        if on_device and self.device == "cpu":
-            raise FrameError("the input is on the GPU but this stage runs on the CPU; use device='cuda'")
+    def _check_place(self, data: Array) -> None:
+        if on_device(data):
+            if self.device == "cpu":
+                raise FrameError("the input is on the GPU but this stage runs on the CPU; use device='cuda'")
+            as_array(data, "the input")  # refuses another GPU's
 
     def _warn(self, topic: str, message: str | None) -> None:
         """Set the warning on `topic`, or clear it with None. Only the first on each topic is logged."""
@@ -99,11 +127,3 @@ class Stage(Generic[S]):
         if topic not in self._said:
             self._said.add(topic)
             logger.warning(message)
-
-
-def backend(package: str | None, device: str, name: str) -> Any:
-    """The class `Cuda<name>` of the package's cuda.py, or `Cpu<name>` of its cpu.py.
-
-    Only that file is imported: CuPy may be missing, and SciPy would add a second to a start on the GPU.
-    """
-    return getattr(importlib.import_module(f".{device}", package), f"{device.title()}{name}")

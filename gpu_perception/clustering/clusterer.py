@@ -1,13 +1,16 @@
 """The clustering stage."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import FrameError
 from ..frames import Cloud, Column, as_cloud, as_transform
-from ..gpu.arrays import as_array, on_device
-from ..stage import Stage, backend
+from ..gpu.arrays import as_array
+from ..stage import Stage, exclusive
 from .types import Clusters, ClusterSettings
 from .whole.parting import as_zones
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 
 class EuclideanClusterer(Stage[ClusterSettings]):
@@ -19,8 +22,16 @@ class EuclideanClusterer(Stage[ClusterSettings]):
     settings_type = ClusterSettings
 
     def _set_up(self) -> None:
-        self._backend = backend(__package__, self.device, "Clusterer")()
+        if self.device == "cuda":
+            from .cuda import CudaClusterer
 
+            self._backend: cuda.CudaClusterer | cpu.CpuClusterer = CudaClusterer()
+        else:
+            from .cpu import CpuClusterer
+
+            self._backend = CpuClusterer()
+
+    @exclusive
     def __call__(
         self,
         points: Any,
@@ -39,12 +50,11 @@ class EuclideanClusterer(Stage[ClusterSettings]):
         `movers` are boxes from `ObjectTracker.movers`: what is in one is parted from anything much larger.
         """
         cloud, settings = as_cloud(points), self.settings
-        self._check_place(cloud.on_device)
+        self._check_place(cloud.data)
         columns = self._column(cloud, "label", labels, "class ids"), self._heights(cloud, heights, settings)
         to_target = as_transform(transform)
         zones = as_zones(movers, to_target)
-        with self._lock:
-            return self._backend.cluster(cloud, *columns, to_target, zones, settings, boxes_on_host)
+        return self._backend.cluster(cloud, *columns, to_target, zones, settings, boxes_on_host)
 
     def _heights(self, cloud: Cloud, given: Any, settings: ClusterSettings) -> Column | None:
         """None unless they are used. Only a crop cannot do without them."""
@@ -64,7 +74,7 @@ class EuclideanClusterer(Stage[ClusterSettings]):
             return cloud.column(field) if cloud.has(field) else None
         name = f"{field}s"
         values = as_array(given, name)
-        self._check_place(on_device(values))
+        self._check_place(values)
         if values.shape != (len(cloud),):
             raise FrameError(f"{name} must have the shape ({len(cloud)},), one a point, not {values.shape}")
         if values.dtype.kind not in "iuf":

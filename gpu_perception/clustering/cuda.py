@@ -4,7 +4,8 @@ import numpy as np
 
 from ..frames import Cloud, Column, Transform
 from ..frames.views import cloud_view, column_view, label_set
-from ..gpu.arrays import BYTE, HostArray, address, to_device
+from ..gpu import pinned
+from ..gpu.arrays import BYTE, HostArray, address, start_upload, to_device, to_host
 from ..gpu.program import Kernel, Program
 from ..gpu.table import Table
 from .boxes import CONSTANTS, DIRECTIONS
@@ -66,7 +67,7 @@ def _on_device(column: Column | None, cloud: Cloud, resident: Cloud) -> Column |
     """A field of the cloud has been uploaded with it."""
     if not column:
         return None
-    return column._replace(data=resident.data) if column.data is cloud.data else column.to_device()
+    return column._replace(data=resident.data if column.data is cloud.data else start_upload(column.data))
 
 
 class CudaClusterer:
@@ -92,12 +93,12 @@ class CudaClusterer:
         boxes_on_host: bool,
     ) -> Clusters:
         program, job, count = self._program, self._program.job, len(cloud)
-        resident = cloud.to_device()
-        labels, heights = _on_device(labels, cloud, resident), _on_device(heights, cloud, resident)
+        resident = cloud.start_upload()
+        columns = _on_device(labels, cloud, resident), _on_device(heights, cloud, resident)
 
         job.cloud = cloud_view(resident, settings.min_range, transform)
         job.shift = tuple(transform.translation.tolist()) if transform else (0, 0, 0)
-        job.labels, job.heights = column_view(labels), column_view(heights)
+        job.labels, job.heights = map(column_view, columns)
         job.skipped = label_set(settings.skipped_labels if labels else ())
         if settings is not self._settings:
             self._apply(settings)
@@ -114,9 +115,11 @@ class CudaClusterer:
             "table", (most_clusters, _TABLE.row_size), BYTE, cloud.on_device and not boxes_on_host
         )
         (self._whole_program if job.whole else program).run()
-        columns = _TABLE.read(table, program.counters.clusters)
-        sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), columns.pop("parted"))
-        return Clusters(labels=cluster_of, oversized=program.counters.oversized, **columns).with_sweep(sweep)
+        found = _TABLE.take(table, program.counters.clusters)
+        if pinned.is_scarce() and not cloud.on_device:  # results are being kept, and must not fill the GPU
+            xyz = to_host(xyz)
+        sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), found.pop("parted"))
+        return Clusters(labels=cluster_of, oversized=program.counters.oversized, **found).with_sweep(sweep)
 
     def _apply(self, settings: ClusterSettings) -> None:
         self._settings, job = settings, self._program.job

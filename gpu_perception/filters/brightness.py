@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,10 @@ from ..frames import Image, as_image
 from ..frames.encodings import Family
 from ..gpu.arrays import HostArray, as_array
 from ..settings import setting
-from ..stage import Stage, StageSettings, backend
+from ..stage import Stage, StageSettings, exclusive
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 
 @dataclass(frozen=True)
@@ -24,16 +27,23 @@ class BrightnessFilter(Stage[BrightnessSettings]):
     settings_type = BrightnessSettings
 
     def _set_up(self) -> None:
-        self._backend = backend(__package__, self.device, "Brightness")()
+        if self.device == "cuda":
+            from .cuda import CudaBrightness
 
+            self._backend: cuda.CudaBrightness | cpu.CpuBrightness = CudaBrightness()
+        else:
+            from .cpu import CpuBrightness
+
+            self._backend = CpuBrightness()
+
+    @exclusive
     def __call__(self, image: Any, encoding: str | None = None) -> Any:
         """An array of the input's shape and type or, for an `Image`, an `Image` in its encoding."""
         image = image if isinstance(image, Image) else as_array(image, "image")
         frame = as_image(image, encoding)
-        self._check_place(frame.on_device)
+        self._check_place(frame.data)
         table = _table(self.settings.gain, frame.format.depth)
-        with self._lock:
-            samples = self._backend.look_up(frame, table, _kept_channel(frame))
+        samples = self._backend.look_up(frame, table, _kept_channel(frame))
         if isinstance(image, Image):
             return Image(samples, frame.width, frame.height, frame.encoding)
         return samples.reshape(image.shape)

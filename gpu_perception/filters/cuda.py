@@ -2,13 +2,12 @@
 
 import math
 
-import cupy
 import numpy as np
 
 from ..frames import Image
 from ..frames.encodings import ENCODINGS
 from ..frames.views import image_view
-from ..gpu.arrays import Array, HostArray, address, empty, to_device, to_host
+from ..gpu.arrays import Array, HostArray, address, empty, to_device, to_host, wait
 from ..gpu.program import THREADS, Module
 
 _TILE_WIDTH, _TILE_HEIGHT, _STRIP = 128, 16, 4  # as in sobel.cu
@@ -19,7 +18,7 @@ class CudaSobel:
         self._module = Module("filters/sobel.cu")
 
     def edges(self, image: Image, l2: bool, threshold: int) -> Array:
-        resident, shape = image.to_device(), (image.height, image.width)
+        resident, shape = image.start_upload(), (image.height, image.width)
         aligned = (address(resident.data) | resident.step | image.width) % 16 == 0
         if image.format == ENCODINGS["mono8"] and aligned and not (l2 or threshold):
             edges = empty(shape, np.uint8, image.on_device)  # its writes are wide enough to cross the bus
@@ -33,7 +32,7 @@ class CudaSobel:
         )
 
     def gradients(self, image: Image) -> Array:
-        resident, planes = image.to_device(), empty((2, image.height, image.width), np.int16, device=True)
+        resident, planes = image.start_upload(), empty((2, image.height, image.width), np.int16, device=True)
         return _deliver(self._by_tiles("sobel_gradients", resident, planes), image)
 
     def _by_tiles(self, kernel: str, image: Image, result: Array, *args: int) -> Array:
@@ -50,7 +49,7 @@ class CudaBrightness:
     def look_up(self, image: Image, table: HostArray, kept_channel: int | None) -> Array:
         if table is not self._table:
             self._resident_table, self._table = to_device(table), table
-        resident = image.to_device()
+        resident = image.start_upload()
         result = empty((image.rows, image.width, image.format.channels), table.dtype, device=True)
         kept = -1 if kept_channel is None else kept_channel
         kernel = f"look_up_{8 * table.itemsize}"
@@ -62,5 +61,5 @@ def _deliver(result: Array, like: Image) -> Array:
     if not like.on_device:
         return to_host(result)
     # The input may belong to another library, which could reuse its memory as soon as we return.
-    cupy.cuda.get_current_stream().synchronize()
+    wait()
     return result

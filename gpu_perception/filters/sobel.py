@@ -1,12 +1,15 @@
 """Edge strength from 3×3 Sobel gradients."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..frames import Image, as_image
 from ..gpu.arrays import Array
 from ..settings import setting
-from ..stage import Stage, StageSettings, backend
+from ..stage import Stage, StageSettings, exclusive
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,22 @@ class SobelFilter(Stage[SobelSettings]):
     settings_type = SobelSettings
 
     def _set_up(self) -> None:
-        self._backend = backend(__package__, self.device, "Sobel")()
+        if self.device == "cuda":
+            from .cuda import CudaSobel
 
+            self._backend: cuda.CudaSobel | cpu.CpuSobel = CudaSobel()
+        else:
+            from .cpu import CpuSobel
+
+            self._backend = CpuSobel()
+
+    @exclusive
     def __call__(self, image: Any, encoding: str | None = None) -> Array:
         """The edge strength, saturating at 255, as a uint8 (h, w) array."""
         settings = self.settings
         return self._backend.edges(self._read(image, encoding), settings.norm == "l2", settings.threshold)
 
+    @exclusive
     def gradients(self, image: Any, encoding: str | None = None) -> tuple[Array, Array]:
         """The signed gx and gy as int16 (h, w) arrays; positive where it gets brighter rightwards or down."""
         gx, gy = self._backend.gradients(self._read(image, encoding))
@@ -43,5 +55,5 @@ class SobelFilter(Stage[SobelSettings]):
     def _read(self, image: Any, encoding: str | None) -> Image:
         frame = as_image(image, encoding)
         frame.require_colour_or_grey()
-        self._check_place(frame.on_device)
+        self._check_place(frame.data)
         return frame

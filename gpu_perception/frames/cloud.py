@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FrameError
-from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, to_device, to_host
+from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, to_host
 from .fields import CODES, DTYPES, XYZ, Field, point_layout
 from .frame import Frame
 
@@ -32,9 +32,6 @@ class Column(NamedTuple):
         values = _with_readable_type(values)
         step = values.itemsize
         return cls(bytes_of(values), 0, CODES[values.dtype], len(values), 1, step, values.nbytes, False)
-
-    def to_device(self) -> "Column":
-        return self._replace(data=to_device(self.data))
 
     def floats(self) -> HostArray:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -1,8 +1,9 @@
 """What clouds and images share."""
 
+import threading
 from typing import Any, TypeVar
 
-from ..gpu.arrays import Array, on_device, to_device, to_host
+from ..gpu.arrays import Array, HostArray, on_device, start_upload, to_device, to_host
 
 F = TypeVar("F", bound="Frame")
 
@@ -10,14 +11,30 @@ F = TypeVar("F", bound="Frame")
 class Frame:
     data: Array
     """Flat bytes."""
+    _shared_upload: "_SharedUpload | None" = None
 
     @property
     def on_device(self) -> bool:
         return on_device(self.data)
 
+    @property
+    def is_shared(self) -> bool:
+        return self._shared_upload is not None
+
     def to_device(self: F) -> F:
-        """The same frame on the GPU. Stages that are given it return CuPy arrays."""
-        return self if on_device(self.data) else self._with(data=to_device(self.data))
+        """The same frame, uploaded to the GPU. Stages that are given it return CuPy arrays."""
+        return self if on_device(self.data) else self._with(data=to_device(self.data), _shared_upload=None)
+
+    def start_upload(self: F) -> F:
+        """As `to_device`, but only queued: the data must not change until the stream is waited for."""
+        if on_device(self.data):
+            return self
+        data = self._shared_upload.get() if self._shared_upload else start_upload(self.data)
+        return self._with(data=data, _source=self.data, _shared_upload=None)
+
+    def shared(self: F) -> F:
+        """The same frame, which stages on any threads upload only once. Its data must not change."""
+        return self if on_device(self.data) else self._with(_shared_upload=_SharedUpload(self.data))
 
     def to_host(self: F) -> F:
         return self._with(data=to_host(self.data)) if on_device(self.data) else self
@@ -27,3 +44,13 @@ class Frame:
         changed = object.__new__(type(self))
         changed.__dict__ = self.__dict__ | changes
         return changed
+
+
+class _SharedUpload:
+    def __init__(self, data: HostArray) -> None:
+        self._data, self._lock = data, threading.Lock()
+
+    def get(self) -> Array:
+        with self._lock:
+            self._data = to_device(self._data)
+            return self._data

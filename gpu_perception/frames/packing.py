@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..gpu.arrays import Array, HostArray, address, empty, library, to_device
+from ..gpu.arrays import Array, HostArray, address, empty, library, start_upload, to_device
 from ..gpu.source import structs
 from ..labels import UNDERGROUND
 from .cloud import Cloud, Column
@@ -94,7 +94,7 @@ def _select_on_host(cloud: Cloud, chosen: HostArray, labels: HostArray, step: in
 def _pack_on_device(
     columns: list[Column | None], count: int, colour: int, key: int, palette: HostArray
 ) -> Array:
-    resident_palette = to_device(palette)
+    resident_palette = start_upload(palette)
     sources = structs(_SOURCE)["Sources"](
         columns=tuple(map(column_view, columns)),
         column_count=len(columns),

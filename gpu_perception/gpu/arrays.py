@@ -1,4 +1,7 @@
-"""Arrays on the host (NumPy) or on the device (CuPy). CuPy is imported only for the latter."""
+"""Arrays on the host (NumPy) or on the device (CuPy). CuPy is imported only for the latter.
+
+Copies run on CuPy's current stream. Those named start_… are only queued; the others have ended on return.
+"""
 
 import math
 import sys
@@ -9,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..errors import FrameError
+from . import pinned
 
 Array: TypeAlias = Any
 """A NumPy or a CuPy array."""
@@ -26,8 +30,8 @@ def as_array(value: Any, what: str) -> Array:
     cupy = sys.modules.get("cupy")
     if not (cupy and isinstance(value, cupy.ndarray)):
         return _from_other_library(value, what)
-    if value.device.id != cupy.cuda.runtime.getDevice():
-        raise FrameError(f"{what} must be on the current GPU, not on GPU {value.device.id}")
+    if value.device.id != (current := cupy.cuda.runtime.getDevice()):
+        raise FrameError(f"{what} is on GPU {value.device.id}, but the work is done on GPU {current}")
     return value
 
 
@@ -81,14 +85,30 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, device: bool) -> Array:
     import cupy
 
     dtype = np.dtype(dtype)
-    size = math.prod(shape) * dtype.itemsize or 1
-    if device:  # in powers of two, or the pool would keep growing as sizes vary
-        return cupy.ndarray(shape, dtype, cupy.cuda.alloc(1 << (size - 1).bit_length()))
-    return np.ndarray(shape, dtype, cupy.cuda.alloc_pinned_memory(size))
+    # In powers of two, or the pool would keep growing as sizes vary.
+    size = 1 << (max(math.prod(shape) * dtype.itemsize, 512) - 1).bit_length()
+    return (
+        cupy.ndarray(shape, dtype, cupy.cuda.alloc(size)) if device else pinned.allocate(shape, dtype, size)
+    )
+
+
+def wait() -> None:
+    """For all that is queued on the current stream."""
+    import cupy
+
+    cupy.cuda.get_current_stream().synchronize()
 
 
 def to_device(array: Array) -> Array:
-    """`array` on the device. The upload is queued on the current stream."""
+    if on_device(array):
+        return array
+    copy = start_upload(array)
+    wait()
+    return copy
+
+
+def start_upload(array: Array) -> Array:
+    """If `array` is pinned, it must live unchanged until the stream has been waited for."""
     if on_device(array):
         return array
     import cupy
@@ -99,7 +119,7 @@ def to_device(array: Array) -> Array:
     return copy
 
 
-def stripes_to_device(data: HostArray, count: int, size: int, step: int, target_step: int) -> Array:
+def start_striped_upload(data: HostArray, count: int, size: int, step: int, target_step: int) -> Array:
     """Upload `count` stripes of `size` bytes that lie `step` apart, and put them `target_step` apart."""
     import cupy
 
@@ -117,7 +137,7 @@ def to_host(array: Array) -> HostArray:
         return array
     copy = empty(array.shape, array.dtype, device=False)
     download(array, copy)
-    return copy
+    return copy.copy() if pinned.is_scarce() else copy
 
 
 def start_download(array: Array) -> HostArray:
@@ -134,7 +154,7 @@ def download(array: Array, target: HostArray) -> None:
     import cupy
 
     _queue_copy(target, cupy.ascontiguousarray(array), cupy.cuda.runtime.memcpyDeviceToHost)
-    cupy.cuda.get_current_stream().synchronize()
+    wait()
 
 
 def _queue_copy(target: Array, source: Array, direction: int) -> None:

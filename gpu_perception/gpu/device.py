@@ -1,17 +1,21 @@
 """Chooses between the GPU and the CPU."""
 
+import contextlib
 import ctypes
 import functools
 import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from ..errors import DeviceError
 from ..log import logger
 from . import remedies
+from .arrays import wait
 
 _DRIVER = "libcuda.so.1"
 _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
+_NO_CHANGE = contextlib.nullcontext()
 
 
 @dataclass(frozen=True)
@@ -53,12 +57,39 @@ def gpu_name() -> str:
     return f"{gpu['name'].decode()} (sm_{gpu['major']}{gpu['minor']})"
 
 
+def current_gpu(device: str) -> int | None:
+    """None for the CPU."""
+    if device == "cpu":
+        return None
+    import cupy
+
+    return cupy.cuda.runtime.getDevice()
+
+
+def on_gpu(number: int | None) -> AbstractContextManager[object]:
+    """Makes that GPU the thread's current one for a while."""
+    if number is None or number == current_gpu("cuda"):
+        return _NO_CHANGE
+    import cupy
+
+    return cupy.cuda.Device(number)
+
+
+def new_stream(device: str) -> AbstractContextManager[object]:
+    """Work that is queued within it waits for no other stream's."""
+    if device == "cpu":
+        return _NO_CHANGE
+    import cupy
+
+    return cupy.cuda.Stream(non_blocking=True)
+
+
 def context_is_poisoned() -> bool:
     """Whether CUDA has met an error, such as an illegal address, that only a new process clears."""
     import cupy
 
     try:
-        cupy.cuda.runtime.deviceSynchronize()
+        wait()  # not for the whole device, which would break another thread's graph capture
     except cupy.cuda.runtime.CUDARuntimeError:
         return True
     return False

@@ -17,7 +17,7 @@ import cupy
 import numpy as np
 
 from . import source
-from .arrays import Array, address, empty
+from .arrays import Array, address, empty, wait
 
 THREADS = 256
 
@@ -39,7 +39,7 @@ class Module:
     def run(self, kernel: str, *args: Any, blocks: int | None = None) -> None:
         """Launch a kernel and wait for it."""
         self.launch(kernel, *args, blocks=blocks)
-        cupy.cuda.get_current_stream().synchronize()
+        wait()
 
 
 def _argument(value: Any) -> Any:

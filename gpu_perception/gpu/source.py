@@ -1,13 +1,13 @@
 """Reads .cu files: their text with includes pasted in, and their structs as ctypes classes.
 
 A struct that Python fills or sizes is written once, in CUDA, as `struct Name {` ... `};` with
-plain members only. The compiler is then made to confirm the layout that ctypes derived.
+one plain member to a declaration. The compiler is then made to confirm the layout that ctypes derived.
 """
 
 import ctypes
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,19 @@ def full_text(name: str, constants: Mapping[str, float | str] | None = None) -> 
     for file in _with_includes(name):
         lines += [f'#line 1 "{file}"', _INCLUDE.sub("", _read(file))]
     for struct, layout in structs(name).items():
-        lines.append(f'static_assert(sizeof({struct}) == {ctypes.sizeof(layout)}, "ctypes disagrees");')
+        lines += _layout_checks(struct, layout)
     return "\n".join(lines)
+
+
+def _layout_checks(struct: str, layout: Any) -> Iterator[str]:
+    """Lines that do not compile unless each member lies where ctypes has it, and is as large."""
+    yield f'static_assert(sizeof({struct}) == {ctypes.sizeof(layout)}, "ctypes disagrees on its size");'
+    for name, _ in layout._fields_:
+        member = getattr(layout, name)
+        yield (
+            f"static_assert(__INTADDR__(&(({struct}*)0)->{name}) == {member.offset}"
+            f' && sizeof({struct}::{name}) == {member.size}, "ctypes disagrees on {struct}::{name}");'
+        )
 
 
 @functools.cache
@@ -65,7 +76,10 @@ def structs(name: str) -> dict[str, Any]:
         found |= structs(include)
     for struct, body in _STRUCT.findall(re.sub(r" *//.*", "", _read(name))):
         fields, item_sizes = [], {}
-        for kind, pointer, member, length in _MEMBER.findall(body):
+        for declaration in filter(None, map(str.strip, body.split(";"))):
+            if not (parts := _MEMBER.fullmatch(declaration)):
+                raise SyntaxError(f"{name}: in struct {struct}, {declaration!r} is not one plain member")
+            kind, pointer, member, length = parts.groups()
             ctype = found.get(kind) or _BUILT_IN[kind]
             if pointer:
                 item_sizes[member], ctype = ctypes.sizeof(ctype), ctypes.c_void_p

@@ -27,7 +27,7 @@ class Table:
         return {name: start + rows * offset for name, _, _, offset in self._columns}
 
     def read(self, block: Array, rows: int) -> dict[str, Array]:
-        """The columns of a block of bytes that was allocated for at least `rows`."""
+        """Views of the columns, in a block of bytes that was allocated for at least `rows`."""
         if on_device(block):  # CuPy's slices and reshapes would take longer than most kernels
             import cupy
 
@@ -36,9 +36,11 @@ class Table:
                 name: cupy.ndarray((rows, *shape), dtype, start + rows * offset)
                 for name, dtype, shape, offset in self._columns
             }
-        if rows < len(block):
-            block = block[:rows].copy()  # gives the pinned memory back
         return {
             name: np.ndarray((rows, *shape), dtype, block, rows * offset)
             for name, dtype, shape, offset in self._columns
         }
+
+    def take(self, block: Array, rows: int) -> dict[str, Array]:
+        """As `read`, but on the host from a copy, so that the pinned block can serve again."""
+        return self.read(block if on_device(block) else block[:rows].copy(), rows)

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from ..errors import ModelError
-from ..gpu.arrays import HostArray, address
+from ..gpu.arrays import HostArray, address, wait
 from .network import DeviceNetwork, FitInput, HostNetwork, Tensor
 from .onnx_file import OnnxFile, read_onnx
 
@@ -44,9 +44,7 @@ class OnnxCudaNetwork(DeviceNetwork):
             bind(tensor.name, "cuda", gpu, array.dtype.type, tensor.shape, address(array))
 
     def _execute(self) -> None:
-        import cupy
-
-        cupy.cuda.get_current_stream().synchronize()
+        wait()
         self._session.run_with_iobinding(self._binding)
         self._binding.synchronize_outputs()
 

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import cupy
 
 from ..errors import ModelError
-from ..gpu.arrays import address
+from ..gpu.arrays import address, wait
 from ..gpu.device import gpu_name
 from ..log import logger
 from .cache import Cache, cache_key
 from .network import DeviceNetwork, FitInput, Tensor
-from .patience import wait_for
+from .progress import wait_for
 from .tensorrt_build import build_engine, failure, is_rtx, library, tensorrt_logger, version
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class TensorRtNetwork(DeviceNetwork):
 
         kernels_name = f"{cache_key(plan, version(), gpu_name())}.kernels"
         kernels = cache.read(kernels_name)
-        self._context = _patiently(lambda: self._create_context(kernels), "preparing the engine")
+        self._context = _with_progress(lambda: self._create_context(kernels), "preparing the engine")
         if not self._context.set_input_shape(inputs[0], shape):
             raise failure(f"the engine does not take the input shape {list(shape)}")
         tensors = [self._tensor(name) for name in sorted(names, key=lambda name: name not in inputs)]
@@ -46,7 +46,8 @@ class TensorRtNetwork(DeviceNetwork):
         for tensor, array in zip(tensors, self._bound, strict=True):
             self._context.set_tensor_address(tensor.name, address(array))
 
-        self.capturable = _patiently(self._warm_up, "warming up the engine")
+        wait()  # for the arrays to be cleared
+        self.capturable = _with_progress(self._warm_up, "warming up the engine")
         if is_rtx() and kernels is None:
             cache.write(kernels_name, bytes(self._kernel_cache.serialize()))
 
@@ -72,7 +73,6 @@ class TensorRtNetwork(DeviceNetwork):
 
     def _warm_up(self) -> bool:
         """Run once, as capturing requires, and find out whether the engine can be captured."""
-        cupy.cuda.Device().synchronize()
         with cupy.cuda.Stream(non_blocking=True) as stream:
             self.enqueue()
             stream.synchronize()
@@ -105,7 +105,7 @@ def from_onnx(path: Path, fit_input: FitInput, precision: str, cache: Cache) -> 
         except ModelError as error:
             logger.warning("the cached engine is of no use and will be built again: %s", error)
     logger.info("building an %s engine from %s with %s; this is done once", precision, path, version())
-    plan = _patiently(lambda: build_engine(file.model, precision), "building the engine")
+    plan = _with_progress(lambda: build_engine(file.model, precision), "building the engine")
     cache.write(name, plan)
     return TensorRtNetwork(plan, fit_input, file.metadata, cache)
 
@@ -121,7 +121,7 @@ def from_engine(path: Path, fit_input: FitInput, cache: Cache) -> TensorRtNetwor
     return TensorRtNetwork(plan, fit_input, metadata, cache)
 
 
-def _patiently(work: Callable[[], T], doing: str) -> T:
+def _with_progress(work: Callable[[], T], doing: str) -> T:
     gpu = cupy.cuda.Device()
 
     def on_this_gpu() -> T:

@@ -5,7 +5,7 @@ import numpy as np
 from ..frames import Image
 from ..frames.encodings import Family
 from ..frames.views import image_view
-from ..gpu.arrays import BYTE, address, stripes_to_device, to_device
+from ..gpu.arrays import BYTE, address, start_striped_upload, to_device
 from ..gpu.program import Kernel, Program
 from ..gpu.source import structs
 from ..gpu.table import Table
@@ -64,7 +64,7 @@ class CudaPose:
         most = min(settings.max_detections, self._layout.rows)
         results = program.output("results", (most, self._results.row_size), BYTE, image.on_device)
         program.run()
-        return Poses(**self._results.read(results, program.counters.detections)), program.counters.not_finite
+        return Poses(**self._results.take(results, program.counters.detections)), program.counters.not_finite
 
     def _bind_heads(self, network: DeviceNetwork) -> None:
         layout, head_struct = self._layout, structs(_SOURCE)["Head"]
@@ -93,9 +93,10 @@ def _sampled_rows(image: Image, height: int) -> Image:
     Shrinking by a whole factor reads only the middle row of each group, or the middle two.
     """
     factor, rest = divmod(image.height, height)
-    if image.on_device or rest or factor < 3 or image.format.family in (Family.YUV420, Family.BAYER):
-        return image.to_device()
+    needs_all_rows = rest or factor < 3 or image.format.family in (Family.YUV420, Family.BAYER)
+    if needs_all_rows or image.on_device or image.is_shared:
+        return image.start_upload()
     rows, step = 2 - factor % 2, image.step
     first, size = image.data[(factor - 1) // 2 * step :], (rows - 1) * step + image.row_size
-    data = stripes_to_device(first, height, size, factor * step, rows * step)
+    data = start_striped_upload(first, height, size, factor * step, rows * step)
     return Image(data, image.width, rows * height, image.encoding, step, image.big_endian)

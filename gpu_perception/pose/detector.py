@@ -1,18 +1,21 @@
 """The pose stage."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import ModelError
 from ..frames import as_image
 from ..gpu.device import Device, choose_device
 from ..inference import find_model, load_network, missing_cuda_runtime
-from ..inference.network import Shape
-from ..stage import Stage, backend
+from ..inference.network import DeviceNetwork, HostNetwork, Shape
+from ..stage import Stage, exclusive
 from .layout import find_layout
 from .letterbox import Letterbox
 from .metadata import Metadata
 from .skeletons import keypoint_names
 from .types import Poses, PoseSettings
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 
 class PoseDetector(Stage[PoseSettings]):
@@ -25,7 +28,7 @@ class PoseDetector(Stage[PoseSettings]):
 
     def _set_up(self) -> None:
         path = find_model(self.settings.model)
-        network: Any = load_network(path, self.device, self.settings, self._fit_input)
+        network = load_network(path, self.device, self.settings, self._fit_input)
         metadata, self._size = Metadata(network.metadata), network.input_shape[2:]
         try:
             layout = find_layout(self._size, network.output_shapes, metadata, self.settings)
@@ -36,16 +39,25 @@ class PoseDetector(Stage[PoseSettings]):
         self.keypoint_names = metadata.keypoint_names if named else keypoint_names(layout.keypoints)
         usual = {17: "person", 5: "face"}.get(layout.keypoints) if layout.classes <= 1 else None
         self._class_names = metadata.class_names or ({0: usual} if usual else {})
-        self._backend = backend(__package__, self.device, "Pose")(network, layout)
+        if self.device == "cuda":
+            from .cuda import CudaPose
 
+            assert isinstance(network, DeviceNetwork)
+            self._backend: cuda.CudaPose | cpu.CpuPose = CudaPose(network, layout)
+        else:
+            from .cpu import CpuPose
+
+            assert isinstance(network, HostNetwork)
+            self._backend = CpuPose(network, layout)
+
+    @exclusive
     def __call__(self, image: Any, encoding: str | None = None) -> Poses:
         """Detect in an `Image`, or in an array that is grey, BGR or BGRA unless `encoding` says otherwise."""
         frame = as_image(image, encoding)
         frame.require_colour_or_grey()
-        self._check_place(frame.on_device)
+        self._check_place(frame.data)
         letterbox = Letterbox.fit(frame.width, frame.height, self._size[1], self._size[0])
-        with self._lock:
-            poses, not_finite = self._backend.detect(frame, letterbox, self.settings)
+        poses, not_finite = self._backend.detect(frame, letterbox, self.settings)
         overflow = "the network's output is not finite, so detections are lost; in FP16, try precision:=fp32"
         self._warn("output", overflow if not_finite else None)
         return poses

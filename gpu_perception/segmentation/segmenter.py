@@ -1,7 +1,7 @@
 """The segmentation stage."""
 
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import SettingError
 from ..frames import as_cloud, as_transform
@@ -9,13 +9,15 @@ from ..gpu.arrays import Array
 from ..gpu.device import Device, choose_device
 from ..inference import missing_cuda_runtime
 from ..labels import GROUND, NOT_GROUND, SEMANTIC_KITTI
-from ..stage import Stage, backend
-from . import ground
+from ..stage import Stage, exclusive
 from .ground.assumptions import broken_assumption
 from .range_image import RangeImagePainter
 from .rangenet.projection import Projection
 from .rangenet.rangenet import RangeNet
 from .types import Segmentation, SegmenterSettings
+
+if TYPE_CHECKING:
+    from .ground import cpu, cuda
 
 _ANY_LIDAR = Projection(height=64, width=1024, up=25, down=-25)
 
@@ -40,14 +42,23 @@ class LidarSegmenter(Stage[SegmenterSettings]):
             projection = self._network.projection
         else:
             self.label_table, self.class_labels, projection = SEMANTIC_KITTI, (GROUND, NOT_GROUND), _ANY_LIDAR
-        self._ground = backend(ground.__name__, self.device, "Ground")()
+        if self.device == "cuda":
+            from .ground.cuda import CudaGround
+
+            self._ground: cuda.CudaGround | cpu.CpuGround = CudaGround()
+        else:
+            from .ground.cpu import CpuGround
+
+            self._ground = CpuGround()
         self._painter = RangeImagePainter(projection, self.label_table.palette, self.device)
         self._check_ground_labels()
 
+    @exclusive
     def update(self, **changes: Any) -> None:
         super().update(**changes)
         self._check_ground_labels()
 
+    @exclusive
     def __call__(self, points: Any, probabilities: bool = False, transform: Any = None) -> Segmentation:
         """Label a `Cloud` or an (n, 3) or (n, 4) array.
 
@@ -55,30 +66,29 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         heights; a network sees the scan as the sensor took it.
         """
         cloud, level = as_cloud(points), as_transform(transform)
-        self._check_place(cloud.on_device)
+        self._check_place(cloud.data)
         if probabilities and not self._network:
             raise SettingError("probabilities need a model")
-        with self._lock:
-            settings, resident = self.settings, cloud.to_device() if self.device == "cuda" else cloud
-            if self._network:
-                label = functools.partial(
-                    self._network.segment, resident, settings, probabilities, cloud.on_device
-                )
-                result, findings = self._ground.measure(resident, level, settings, cloud.on_device, label)
-            else:
-                result, findings = self._ground.segment(resident, level, settings, cloud.on_device)
-            # A cloud that does not suit the network has its one warning already.
-            self._warn(
-                "ground", None if "input" in self.warnings else broken_assumption(findings, settings, level)
+        settings, resident = self.settings, cloud.start_upload() if self.device == "cuda" else cloud
+        if self._network:
+            label = functools.partial(
+                self._network.segment, resident, settings, probabilities, cloud.on_device
             )
+            result, findings = self._ground.measure(resident, level, settings, cloud.on_device, label)
+        else:
+            result, findings = self._ground.segment(resident, level, settings, cloud.on_device)
+        # A cloud that does not suit the network has its one warning already.
+        self._warn(
+            "ground", None if "input" in self.warnings else broken_assumption(findings, settings, level)
+        )
         return result
 
+    @exclusive
     def range_image(self, points: Any, segmentation: Segmentation) -> Array:
         """The scan as the network sees it, coloured by label: a uint8 (h, w, 3) BGR array."""
         cloud = as_cloud(points)
-        self._check_place(cloud.on_device)
-        with self._lock:
-            return self._painter.paint(cloud, segmentation.labels, self.settings.min_range)
+        self._check_place(cloud.data)
+        return self._painter.paint(cloud, segmentation.labels, self.settings.min_range)
 
     def _check_ground_labels(self) -> None:
         wanted, message = list(self.settings.ground_labels), None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from . import model
+from . import model, sighting
 from .ids import IdCounter
 from .pairs import Pairs
 from .table import CLASS, COS, HITS, ID, MISSES, POSITION, PP, PV, ROWS, SEEN_AT, SIN, SIZE, VELOCITY, VV
@@ -20,7 +20,9 @@ class CpuTracker:
     def step(
         self, sightings: HostArray, moment: Moment, settings: TrackSettings, counter: IdCounter
     ) -> tuple[HostArray, HostArray]:
-        boxes, classes, scales = sightings[:, :7], sightings[:, 7], sightings[:, 8]
+        boxes, classes, scales = (
+            sightings[:, part] for part in (sighting.BOX, sighting.CLASS, sighting.SCALE)
+        )
         time, _, viewpoint = moment
         table, seen = self._predict(moment, settings.coast_time), _as_new_tracks(boxes, classes, time)
         pairs = Pairs(table, seen, scales, viewpoint)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..gpu.arrays import HostArray, address, empty
 from ..gpu.program import Kernel, Program
+from . import sighting
 from .ids import IdCounter
 from .model import CONSTANTS
 from .types import MOST_TRACKED, Moment, TrackSettings
@@ -27,7 +28,7 @@ class CudaTracker:
         program.reserve(
             tracks=seen_and_unseen, boxes=seen_and_unseen, offers=seen_and_unseen, matches=MOST_TRACKED
         )
-        self.sightings = empty((MOST_TRACKED, 9), np.float64, device=False)
+        self.sightings = empty((MOST_TRACKED, sighting.COLUMNS), np.float64, device=False)
         program.job.sightings = address(self.sightings)
         self._ids = program.output("ids", (MOST_TRACKED,), np.int32, device=False)
         self._velocities = program.output("velocities", (MOST_TRACKED, 3), np.float64, device=False)

@@ -2,8 +2,6 @@
 
 Each track is a constant-velocity Kalman filter on its box. Tracks and boxes are paired best first.
 
-A sighting is a box of seven numbers, its class, and its units in a metre.
-
 A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
 hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
 A broad side that faces the sensor is a real surface, though, and counts in full if it is as predicted.

@@ -13,6 +13,7 @@ import numpy as np
 from ..clustering.types import Box
 from ..frames import Transform
 from ..gpu.arrays import HostArray
+from . import sighting
 from .motion import Observation
 from .types import Tracks
 
@@ -65,7 +66,7 @@ class Movers:
         ids, ((xx, xy, xz), (yx, yy, yz), _) = tracks.ids.tolist(), seen.to_fixed.rotation.tolist()
         known = (ids.index(key) for key in self._movers if key in ids)
         for row in sorted({*tracks.moving.nonzero()[0].tolist(), *known}):
-            box = Box(*seen.sightings[row, :7].tolist())
+            box = Box(*seen.sightings[row, sighting.BOX].tolist())
             if box.length >= LONGEST or box.height <= LOWEST:
                 continue
             (x, y, z), key = tracks.velocities[row].tolist(), ids[row]

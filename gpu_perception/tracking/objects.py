@@ -1,19 +1,22 @@
 """The tracker for clusters."""
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..clustering import Clusters
 from ..frames import Transform, as_transform
 from ..gpu.arrays import HostArray, to_host
-from ..stage import backend
-from . import model, motion
+from ..stage import exclusive
+from . import model, sighting
 from .motion import Keyframes, Observation
 from .movers import Movers
 from .tracker import Tracker, padded, placed
 from .types import ObjectTrackSettings, Tracks
+
+if TYPE_CHECKING:
+    from .motion import cpu, cuda
 
 _UNMOVED = Transform(np.eye(3), np.zeros(3))
 
@@ -25,15 +28,22 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
 
     def _set_up(self) -> None:
         super()._set_up()
-        self._motion = backend(motion.__name__, self.device, "Motion")(self._backend)
+        if self.device == "cuda":
+            from .motion.cuda import CudaMotion
+
+            self._motion: cuda.CudaMotion | cpu.CpuMotion = CudaMotion()
+        else:
+            from .motion.cpu import CpuMotion
+
+            self._motion = CpuMotion()
         self._keyframes, self._movers = Keyframes(), Movers()
         self._expects_movers = False  # until somebody asks for them
 
-    def reset(self) -> None:
-        super().reset()
+    def _forget(self) -> None:
         self._motion.reset()
         self._keyframes, self._movers = Keyframes(), Movers()
 
+    @exclusive
     def __call__(self, clusters: Clusters, time: float, transform: Any = None) -> Tracks:
         """`time` is in seconds. `transform`, 4 × 4, leads from the boxes' frame to a fixed one, such as odom.
 
@@ -44,7 +54,7 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
         boxes = all_boxes[: settings.max_tracks]
         sightings = _sightings(boxes, to_host(clusters.classes)[: len(boxes)], to_fixed)
         origin = (to_fixed.apply(sweep.viewpoint) if sweep else to_fixed.translation).tolist()
-        with self._lock, self.id_counter.lock:
+        with self.id_counter.lock:
             moment = self._advance_to(time, (origin[0], origin[1]))
             seen = Observation(clusters, boxes, sightings, moment, to_fixed, origin, self._keyframes)
             tracks = self._motion.step(seen, settings, self.id_counter)
@@ -54,21 +64,21 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
             tracks = _with_the_untracked(tracks, all_boxes)
         return placed(tracks, like=clusters.boxes)
 
+    @exclusive
     def movers(self, time: float, transform: Any = None) -> HostArray:
         """The boxes in which walkers and cyclists are expected at `time`, for the clusterer's `movers`."""
-        with self._lock:
-            self._expects_movers = True
-            if not 0 <= time - self._time < model.SLOWEST_FRAME:
-                return np.empty((0, 7))
-            return self._movers.expected(time, as_transform(transform) or _UNMOVED)
+        self._expects_movers = True
+        if not 0 <= time - self._time < model.SLOWEST_FRAME:
+            return np.empty((0, 7))
+        return self._movers.expected(time, as_transform(transform) or _UNMOVED)
 
 
 def _sightings(boxes: HostArray, classes: HostArray, to_fixed: Transform) -> HostArray:
-    sightings = np.ones((len(boxes), 9))
-    sightings[:, :7], sightings[:, 7] = boxes, classes
+    sightings = np.ones((len(boxes), sighting.COLUMNS))
+    sightings[:, sighting.BOX], sightings[:, sighting.CLASS] = boxes, classes
     if to_fixed is not _UNMOVED:
-        sightings[:, :3] = to_fixed.apply(sightings[:, :3])
-        sightings[:, 6] += to_fixed.yaw
+        sightings[:, sighting.CENTRE] = to_fixed.apply(sightings[:, sighting.CENTRE])
+        sightings[:, sighting.YAW] += to_fixed.yaw
     return sightings
 
 
@@ -78,7 +88,7 @@ def _with_the_untracked(tracks: Tracks, boxes: HostArray) -> Tracks:
     fills = {"ids": -1, "velocities": 0, "moving": False, "age": 0, "velocity_stddev": model.FIRST_SPEED}
     return dataclasses.replace(
         tracks,
-        heading=np.concatenate([tracks.heading, rest[:, 6]]),
+        heading=np.concatenate([tracks.heading, rest[:, sighting.YAW]]),
         boxes=np.concatenate([tracks.boxes, rest]),
         **{name: padded(getattr(tracks, name), count, fill) for name, fill in fills.items()},
     )

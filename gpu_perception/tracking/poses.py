@@ -1,11 +1,18 @@
 """The tracker for poses."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from ..gpu.arrays import to_host
+from ..gpu.arrays import HostArray, to_host
 from ..pose import Poses
+from ..stage import exclusive
+from . import sighting
 from .tracker import Tracker, padded, placed
 from .types import Tracks, TrackSettings
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 _PERSON_HEIGHT = 1.7  # metres; a pose's box stands for that, which gives the scale of its motion
 
@@ -13,18 +20,37 @@ _PERSON_HEIGHT = 1.7  # metres; a pose's box stands for that, which gives the sc
 class PoseTracker(Tracker[TrackSettings]):
     settings_type = TrackSettings
 
+    def _set_up(self) -> None:
+        super()._set_up()
+        if self.device == "cuda":
+            from .cuda import CudaTracker
+
+            self._backend: cuda.CudaTracker | cpu.CpuTracker = CudaTracker()
+        else:
+            from .cpu import CpuTracker
+
+            self._backend = CpuTracker()
+
+    def _forget(self) -> None:
+        self._backend.reset()
+
+    @exclusive
     def __call__(self, poses: Poses, time: float) -> Tracks:
         """`time` is in seconds."""
-        corners, sightings = to_host(poses.boxes), np.zeros((len(poses), 9))
-        sizes = corners[:, 2:] - corners[:, :2]
-        sightings[:, :2], sightings[:, 3:5] = corners[:, :2] + sizes / 2, sizes
-        sightings[:, 7] = to_host(poses.classes)
-        sightings[:, 8] = sizes.max(axis=1, initial=1) / _PERSON_HEIGHT
         settings, count = self.settings, len(poses)
-        with self._lock, self.id_counter.lock:
-            moment = self._advance_to(time)
-            ids, velocities = self._backend.step(
-                sightings[: settings.max_tracks], moment, settings, self.id_counter
-            )
-            tracks = Tracks(padded(ids, count, -1), padded(velocities[:, :2].astype(np.float32), count, 0))
+        sightings = _sightings(to_host(poses.boxes), to_host(poses.classes))[: settings.max_tracks]
+        with self.id_counter.lock:
+            ids, velocities = self._backend.step(sightings, self._advance_to(time), settings, self.id_counter)
+        tracks = Tracks(padded(ids, count, -1), padded(velocities[:, :2].astype(np.float32), count, 0))
         return placed(tracks, like=poses.boxes)
+
+
+def _sightings(corners: HostArray, classes: HostArray) -> HostArray:
+    """Flat boxes, in pixels."""
+    sightings, (left, top, right, bottom) = np.zeros((len(corners), sighting.COLUMNS)), corners.T
+    width, height = right - left, bottom - top
+    sightings[:, sighting.X], sightings[:, sighting.Y] = left + width / 2, top + height / 2
+    sightings[:, sighting.LENGTH], sightings[:, sighting.WIDTH] = width, height
+    sightings[:, sighting.CLASS] = classes
+    sightings[:, sighting.SCALE] = np.maximum(np.maximum(width, height), 1) / _PERSON_HEIGHT
+    return sightings

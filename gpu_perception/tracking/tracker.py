@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ..errors import FrameError
-from ..gpu.arrays import Array, HostArray, on_device, to_device
-from ..stage import Stage, backend
+from ..gpu.arrays import Array, HostArray, on_device, start_upload, wait
+from ..stage import Stage, exclusive
 from .ids import IdCounter
 from .types import Moment, Tracks, TrackSettings
 
@@ -18,21 +18,23 @@ _STANDING_FRAMES = 3  # a stamp that comes twice may be a frame that was sent ag
 
 class Tracker(Stage[S], Generic[S]):
     def _set_up(self) -> None:
-        self._backend = backend(__package__, self.device, "Tracker")()
         self._time, self._repeats = -math.inf, 0
         self.id_counter = IdCounter()
         """Give a new tracker an old one's, and it will use none of the old one's ids."""
 
+    @exclusive
     def reset(self) -> None:
         """Forget all tracks. This happens by itself when time jumps back."""
-        self._backend.reset()
+        self._forget()
+
+    def _forget(self) -> None:
+        raise NotImplementedError
 
     def _advance_to(self, time: float, viewpoint: tuple[float, float] | None = None) -> Moment:
-        """The caller holds the lock."""
         if not math.isfinite(time):
             raise FrameError(f"time must be finite seconds, not {time}")
         if time < self._time:
-            self.reset()
+            self._forget()
         self._watch_the_clock(time)
         moment, self._time = Moment(time, min(time - self._time, 1e6), viewpoint), time
         return moment
@@ -57,4 +59,6 @@ def placed(tracks: Tracks, like: Array) -> Tracks:
     """On the GPU, if `like` is."""
     if not on_device(like):
         return tracks
-    return Tracks(*(None if column is None else to_device(column) for column in vars(tracks).values()))
+    columns = [None if column is None else start_upload(column) for column in vars(tracks).values()]
+    wait()
+    return Tracks(*columns)

@@ -15,7 +15,7 @@ from gpu_perception import LidarSegmenter, ModelError, PoseDetector
 from gpu_perception.inference import find_model, tensorrt_build
 from gpu_perception.inference.cache import Cache
 from gpu_perception.inference.half import to_half
-from gpu_perception.inference.patience import wait_for
+from gpu_perception.inference.progress import wait_for
 
 needs_tensorrt = pytest.mark.skipif(not tensorrt_build.library(), reason="needs TensorRT")
 ONE_BOX = {"layout": "end2end", "num_keypoints": 1}

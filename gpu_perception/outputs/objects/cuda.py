@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...errors import FrameError
-from ...gpu.arrays import BYTE, address, to_device
+from ...gpu.arrays import BYTE, address, start_upload, to_device
 from ...gpu.program import Kernel, Program
 from ...labels import PALETTE, UNKNOWN, LabelTable
 from ...wire import Bytes
@@ -51,7 +51,7 @@ class CudaPacker:
         job, found, tracks = self._program.job, objects.clusters, objects.tracks
         columns = [objects.boxes, found.centroids, found.scores, found.classes]
         columns += [tracks.ids, tracks.velocities] if tracks else []
-        self._given = to_device(np.frombuffer(b"".join([header, *columns]), BYTE))
+        self._given = start_upload(np.frombuffer(b"".join([header, *columns]), BYTE))
         job.given, job.header_words = address(self._given), len(header) // 4
         job.count, job.tracked, self._objects = len(found), tracks is not None, objects
 

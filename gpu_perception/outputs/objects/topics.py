@@ -1,19 +1,21 @@
 """Makes each topic's message from a scan and its objects."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ...frames import Cloud
 from ...frames.packing import pack_points
 from ...gpu.arrays import Array
-from ...stage import backend
 from ...wire import Bytes, Header, types
 from ...wire.markers import LINE_STRIP, Markers, encode_markers
 from ...wire.sensor import encode_cloud
 from .. import Outputs
 from .objects import Objects
 from .style import OUTLINE_WIDTH
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 # The quickest first, so that a planner does not wait for RViz's cloud.
 TOPICS = {
@@ -43,7 +45,14 @@ class Scan(NamedTuple):
 
 class ObjectTopics:
     def __init__(self, device: str) -> None:
-        self._packer = backend(__package__, device, "Packer")()
+        if device == "cuda":
+            from .cuda import CudaPacker
+
+            self._packer: cuda.CudaPacker | cpu.CpuPacker = CudaPacker()
+        else:
+            from .cpu import CpuPacker
+
+            self._packer = CpuPacker()
 
     def outputs(self, scan: Scan, objects: Objects, max_markers: int) -> Outputs:
         return {

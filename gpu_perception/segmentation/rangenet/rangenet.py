@@ -1,17 +1,19 @@
 """Segmentation with a network: what both devices share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ...errors import ModelError
 from ...frames import Cloud
 from ...inference import load_network
-from ...inference.network import Shape
-from ...stage import backend
+from ...inference.network import DeviceNetwork, HostNetwork, Shape
 from ..types import Segmentation, SegmenterSettings
 from .folder import CHANNELS, ModelFolder
 from .intensity import IntensityChooser
 from .projection import Projection
+
+if TYPE_CHECKING:
+    from . import cpu, cuda
 
 
 class RangeNet:
@@ -19,7 +21,7 @@ class RangeNet:
         self, settings: SegmenterSettings, device: str, warn: Callable[[str, str | None], None]
     ) -> None:
         self.folder = ModelFolder(settings)
-        network: Any = load_network(self.folder.network, device, settings, self._fit_input)
+        network = load_network(self.folder.network, device, settings, self._fit_input)
         height, width = network.input_shape[2:]
         expected = (1, len(self.folder.class_labels), height, width)
         if network.output_shapes[0] != expected:
@@ -28,7 +30,18 @@ class RangeNet:
                 f"learning_map_inv at each pixel, found {list(network.output_shapes[0])}"
             )
         self.projection = Projection(height, width, self.folder.up, self.folder.down)
-        self._backend = backend(__package__, device, "RangeNet")(network, self.folder, self.projection)
+        if device == "cuda":
+            from .cuda import CudaRangeNet
+
+            assert isinstance(network, DeviceNetwork)
+            self._backend: cuda.CudaRangeNet | cpu.CpuRangeNet = CudaRangeNet(
+                network, self.folder, self.projection
+            )
+        else:
+            from .cpu import CpuRangeNet
+
+            assert isinstance(network, HostNetwork)
+            self._backend = CpuRangeNet(network, self.folder, self.projection)
         self._intensity, self._warn = IntensityChooser(), warn
 
     def segment(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...gpu.arrays import HostArray
+from .. import sighting
 from ..cpu import CpuTracker
 from ..ids import IdCounter
 from ..types import ObjectTrackSettings, Tracks
@@ -14,19 +15,18 @@ from .shapes import whole_boxes
 
 
 class CpuMotion:
-    def __init__(self, tracker: CpuTracker) -> None:
-        self._tracker = tracker
+    def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self._history = History()
+        self._tracker, self._history = CpuTracker(), History()
 
     def step(self, seen: Observation, settings: ObjectTrackSettings, counter: IdCounter) -> Tracks:
         time = seen.moment.time
         ids, of_boxes = self._tracker.step(seen.sightings, seen.moment, settings, counter)
         objects, of_boxes = self._history.recall(ids, time), of_boxes[:, 0] + 1j * of_boxes[:, 1]
         if seen.clusters.sweep:
-            keyframe, found = measure(seen, _subjects(objects, of_boxes, seen.sightings[:, 3]))
+            keyframe, found = measure(seen, _subjects(objects, of_boxes, seen.sightings[:, sighting.LENGTH]))
             seen.keyframes.offer(keyframe, seen.earlier)
             velocity.update_from_points(objects, found, seen)
         else:
@@ -51,6 +51,6 @@ def _tracks(objects: HostArray, boxes: HostArray, seen: Observation) -> Tracks:
     velocities = np.zeros((len(objects), 3), np.float32)
     velocities[moving] = objects["velocity"][moving].view(float).reshape(-1, 2) @ seen.to_fixed.rotation[:2]
     deviations = velocity.standard_deviations(objects, ages, seen.slowest_speed).astype(np.float32)
-    headings = np.where(moving, np.arctan2(velocities[:, 1], velocities[:, 0]), boxes[:, 6])
+    headings = np.where(moving, np.arctan2(velocities[:, 1], velocities[:, 0]), boxes[:, sighting.YAW])
     ids = objects["id"].astype(np.int32)
     return Tracks(ids, velocities, moving, ages.astype(np.float32), deviations, headings, boxes)

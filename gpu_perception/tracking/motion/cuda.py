@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...gpu.arrays import BYTE, address, empty, to_device
+from ...gpu.arrays import BYTE, address, empty, start_upload
 from ...gpu.program import Kernel, Program
 from ...gpu.table import Table
 from ..cuda import CudaTracker
@@ -34,8 +34,10 @@ _TABLE = Table(  # as in update_objects
 
 
 class CudaMotion:
-    def __init__(self, tracker: CudaTracker) -> None:
-        self._tracker = tracker
+    def __init__(
+        self,
+    ) -> None:
+        self._tracker = tracker = CudaTracker()
         self._program = program = Program(
             "tracking/motion/motion.cu", _STEPS, **c.CONSTANTS, **rules.CONSTANTS
         )
@@ -44,15 +46,15 @@ class CudaMotion:
         program.reserve(nearest=c.ROWS * c.COLUMNS, used=c.ROWS + c.COLUMNS)
         program.job.sightings = address(tracker.sightings)
         self._clusters = program.output("clusters", (MOST_TRACKED,), _CLUSTER, device=False)
-        self._table = program.output("table", (MOST_TRACKED + 1, _TABLE.row_size), BYTE, device=False)
+        self._table = program.output("table", (MOST_TRACKED, _TABLE.row_size), BYTE, device=False)
 
     def reset(self) -> None:
-        """The histories end with the tracks."""
+        self._tracker.reset()  # the histories end with the tracks
 
     def step(self, seen: Observation, settings: ObjectTrackSettings, counter: IdCounter) -> Tracks:
         # This frame's job is filled in and queued while the tracker's kernels run.
         self._tracker.step(seen.sightings, seen.moment, settings, counter, lambda: self._run(seen, settings))
-        return Tracks(**_TABLE.read(self._table, len(seen.boxes)))  # a copy, since the block has more rows
+        return Tracks(**_TABLE.take(self._table, len(seen.boxes)))
 
     def _run(self, seen: Observation, settings: ObjectTrackSettings) -> None:
         job, count, (rotation, translation) = self._program.job, len(seen.boxes), seen.to_fixed
@@ -65,7 +67,7 @@ class CudaMotion:
             self._without_points.run()
             return
 
-        xyz, cluster_of = to_device(seen.clusters.sweep.xyz), to_device(seen.clusters.labels)
+        xyz, cluster_of = start_upload(seen.clusters.sweep.xyz), start_upload(seen.clusters.labels)
         job.xyz, job.cluster_of, job.point_count = address(xyz), address(cluster_of), len(cluster_of)
         job.is_bare, job.seed = seen.is_bare, seen.keyframes.seed
         now = Keyframe(

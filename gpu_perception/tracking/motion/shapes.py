@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...gpu.arrays import HostArray
+from .. import sighting
 from . import rules as r
 from .history import LEVEL_BOX
 from .observation import Observation
@@ -12,23 +13,19 @@ from .observation import Observation
 
 def whole_boxes(objects: HostArray, seen: Observation) -> HostArray:
     """In the clusters' frame and form. `objects` have this frame's velocities, and get its boxes."""
-    x, y, z, length, width, _, yaw = seen.sightings.T[:7]
+    x, y, z, length, width, _, yaw = seen.sightings.T[sighting.BOX]
     level = np.zeros(len(objects), LEVEL_BOX)
-    level["centre"], level["axis"], level["length"], level["width"] = (
-        x + 1j * y,
-        np.exp(1j * yaw),
-        length,
-        width,
-    )
+    level["centre"], level["axis"] = x + 1j * y, np.exp(1j * yaw)
+    level["length"], level["width"] = length, width
     whole, applies = _completed(objects, level, seen.moment.time)
     objects["box"] = np.where(applies, whole, level)
 
     whole, boxes = whole[applies], seen.boxes.astype(np.float32)
     centres = np.column_stack([whole["centre"].real, whole["centre"].imag, z[applies]])
-    boxes[applies, :3] = seen.to_fixed.undo(centres)
-    boxes[applies, 3], boxes[applies, 4] = whole["length"], whole["width"]
+    boxes[applies, sighting.CENTRE] = seen.to_fixed.undo(centres)
+    boxes[applies, sighting.LENGTH], boxes[applies, sighting.WIDTH] = whole["length"], whole["width"]
     yaws = np.angle(whole["axis"]) - seen.to_fixed.yaw
-    boxes[applies, 6] = yaws - math.pi * np.floor(yaws / math.pi + r.HALF_AND_A_HAIR)
+    boxes[applies, sighting.YAW] = yaws - math.pi * np.floor(yaws / math.pi + r.HALF_AND_A_HAIR)
     return boxes
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...gpu.arrays import HostArray
+from .. import sighting
 from . import rules as r
 from .measurement import Measurements
 from .observation import Observation
@@ -17,7 +18,7 @@ def update_from_points(objects: HostArray, found: Measurements, seen: Observatio
     measured, is_fresh = found.vx + 1j * found.vy, found.fresh_evidence > 0
     is_fast, fits = np.abs(measured) > slowest, (found.lag > 0) & (found.misfit < r.WORST_FIT)
     shows = is_fresh | (found.evidence > 0) & (np.abs(measured) * found.lag < r.UNSEEN_SHIFT)
-    objects["evidence_at"][shows & (seen.sightings[:, 3] > r.THINNEST)] = time
+    objects["evidence_at"][shows & (seen.sightings[:, sighting.LENGTH] > r.THINNEST)] = time
     is_better = (found.misfit < r.BETTER_FIT * found.misfit_at_rest) | is_fresh & objects["moving"]
     is_proven = (found.contradiction <= found.evidence / 2) & (
         objects["evidence_at"] > time - r.EVIDENCE_LASTS
