@@ -19,3 +19,8 @@ class ModelError(PerceptionError):
 
 class DeviceError(PerceptionError):
     """CUDA was asked for and cannot be used."""
+
+
+def describe(error: Exception) -> str:
+    """For a log. Only our own errors stand without their type."""
+    return str(error) if isinstance(error, PerceptionError) else f"{type(error).__name__}: {error}"

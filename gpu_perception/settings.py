@@ -8,9 +8,9 @@ import numbers
 import os
 import re
 import typing
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -108,8 +108,13 @@ def declared(settings: type) -> dict[str, Setting]:
 
 
 def declarations(classes: Iterable[type]) -> dict[str, Setting]:
-    """Those of several classes, which may share some."""
-    return {name: declaration for settings in classes for name, declaration in declared(settings).items()}
+    """Those of several classes, which may inherit the same ones."""
+    found: dict[str, Setting] = {}
+    for settings in classes:
+        for name, declaration in declared(settings).items():
+            if found.setdefault(name, declaration) != declaration:
+                raise TypeError(f"{settings.__name__} declares {name}, which is another setting's name")
+    return found
 
 
 @functools.cache
@@ -137,3 +142,25 @@ class Settings:
     def __post_init__(self) -> None:
         for name, declaration in declared(type(self)).items():
             object.__setattr__(self, name, declaration.check(getattr(self, name)))
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class Values:
+    """Values by name, for any `Settings` classes. None stands for the default."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = {name: value for name, value in values.items() if value is not None}
+        self._built: dict[type, Any] = {}
+
+    def __or__(self, changes: Mapping[str, Any]) -> "Values":
+        return Values(self._values | Values(changes)._values)
+
+    def given(self, settings: type[Settings]) -> dict[str, Any]:
+        return {name: self._values[name] for name in declared(settings) if name in self._values}
+
+    def get(self, settings: type[S]) -> S:
+        if settings not in self._built:
+            self._built[settings] = settings(**self.given(settings))
+        return self._built[settings]

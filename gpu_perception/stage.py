@@ -12,7 +12,7 @@ from .errors import FrameError, SettingError
 from .gpu import pinned
 from .gpu.arrays import Array, as_array, on_device, wait
 from .gpu.device import Device, choose_device, current_gpu, on_gpu
-from .log import logger
+from .log import Warnings
 from .settings import Settings, declared, setting, unknown_name
 
 
@@ -69,12 +69,11 @@ class Stage(Generic[S]):
     def __init__(self, *args: Any, **settings: Any) -> None:
         self._check_names(settings)
         self.settings: S = self.settings_type(*args, **settings)
-        self.warnings: dict[str, str] = {}
+        self.warnings = Warnings()
         """What is wrong with the set-up or the latest frame without stopping the work, by topic."""
         self._device = self._choose_device()
         if self._device.degraded:
             self.warnings["device"] = self._device.reason
-        self._said: set[str] = set()
         self.busy_time = 0.0
         """The seconds that it has worked."""
         self._lock, self._gpu = threading.RLock(), current_gpu(self.device)
@@ -117,13 +116,3 @@ class Stage(Generic[S]):
             if self.device == "cpu":
                 raise FrameError("the input is on the GPU but this stage runs on the CPU; use device='cuda'")
             as_array(data, "the input")  # refuses another GPU's
-
-    def _warn(self, topic: str, message: str | None) -> None:
-        """Set the warning on `topic`, or clear it with None. Only the first on each topic is logged."""
-        if message is None:
-            self.warnings.pop(topic, None)
-            return
-        self.warnings[topic] = message
-        if topic not in self._said:
-            self._said.add(topic)
-            logger.warning(message)

@@ -15,22 +15,24 @@ from ..log import logger
 EXIT_BAD_SETUP = 2
 EXIT_INTERRUPTED = 130
 
-# Imported on demand, so that doctor runs where NumPy or OpenCV does not.
-_MODULES = dict.fromkeys(("pose", "segment", "cluster", "sobel", "brightness"), "process.commands") | {
-    "evaluate": "evaluate",
-    "build": "build",
-    "doctor": "doctor.command",
-}
+# Commands are imported on demand, so that doctor runs where NumPy or OpenCV does not.
+_TOOLS = {"evaluate": "evaluate", "build": "build", "doctor": "doctor.command"}
+
+
+def _pipeline_commands() -> dict[str, click.Command]:
+    from .process.commands import COMMANDS
+
+    return COMMANDS
 
 
 class _Commands(click.Group):
     def list_commands(self, _context: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [*_pipeline_commands(), *_TOOLS]
 
     def get_command(self, _context: click.Context, name: str) -> click.Command | None:
-        if name not in _MODULES:
-            return None
-        return getattr(importlib.import_module(f".{_MODULES[name]}", __package__), name)
+        if name not in _TOOLS:
+            return _pipeline_commands().get(name)
+        return getattr(importlib.import_module(f".{_TOOLS[name]}", __package__), name)
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -17,8 +17,8 @@ from ..io.scene_recording import photo
 from ..pose import PoseDetector, Poses, PoseSettings
 from ..pose.depth import VISIBLE
 from ..segmentation import LidarSegmenter, Segmentation, SegmenterSettings
-from ..settings import declared
-from .flags import EXISTING_PATH, flags_for, given
+from ..settings import Values, declared
+from .flags import EXISTING_PATH, flags_for
 from .sources import PICTURES, SCANS, FileSource
 
 _NOT_FLAGS = (
@@ -58,7 +58,7 @@ def build(model: str, sample: Path | None, **flags: Any) -> None:
     frame, results = _read(sample, is_pose), []
     for precision in "fp16", "fp32":
         start = time.monotonic()
-        stage = kind(model, device="cuda", precision=precision, **given(kind.settings_type, flags))
+        stage = kind(model, device="cuda", precision=precision, **Values(flags).given(kind.settings_type))
         click.echo(f"{precision}: ready in {time.monotonic() - start:.1f} s")
         if frame is not None:
             results.append(stage(frame))

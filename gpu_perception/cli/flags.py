@@ -1,13 +1,13 @@
 """Command-line flags from the declarations of settings."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import SettingError
-from ..settings import Setting, Settings, declarations, declared
+from ..settings import Setting, Settings, declarations
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
@@ -16,15 +16,10 @@ _METAVARS = {int: "N", float: "X", str: "TEXT"}
 
 def flags_for(classes: Iterable[type[Settings]], without: Collection[str] = ()) -> list[click.Parameter]:
     """A flag that is not given has the value None."""
-    return [_flag(setting) for name, setting in declarations(classes).items() if name not in without]
+    return [flag_for(setting) for name, setting in declarations(classes).items() if name not in without]
 
 
-def given(settings: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
-    """The flags that were given for this class."""
-    return {name: values[name] for name in declared(settings) if values.get(name) is not None}
-
-
-def _flag(setting: Setting) -> click.Option:
+def flag_for(setting: Setting) -> click.Option:
     def check(_context: click.Context, _flag: click.Parameter, value: Any) -> Any:
         try:
             return None if value is None else setting.check(value)

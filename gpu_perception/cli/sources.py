@@ -11,7 +11,8 @@ from ..io import Message, find_bag, pictures, scans
 from ..io.bags import BagRecording
 from ..io.files import find_pictures, find_scans, stem
 from ..io.recording import START
-from ..wire import Bytes, Header, sensor, types
+from ..pipelines.inputs import IMAGE, POINTS, Decoder
+from ..wire import Header, types
 
 
 class Kind(NamedTuple):
@@ -21,20 +22,19 @@ class Kind(NamedTuple):
     find: Callable[[Path], list[Path]]
     read: Callable[[Path], Any]
     frame_id: str
-    decoders: dict[str, Callable[[Bytes], tuple[Header, Any]]]
+    decoders: dict[str, Decoder]
     """By message type."""
 
 
-SCANS = Kind(
-    "scans (.bin, .pcd.bin, .pcd)", find_scans, scans.read_scan, "lidar", {types.CLOUD: sensor.decode_cloud}
-)
+SCANS = Kind("scans (.bin, .pcd.bin, .pcd)", find_scans, scans.read_scan, "lidar", POINTS.decoders)
 PICTURES = Kind(
     f"pictures ({', '.join(pictures.SUFFIXES)})",
     find_pictures,
     pictures.read_picture,
     "camera",
-    {types.IMAGE: sensor.decode_image, types.COMPRESSED_IMAGE: sensor.decode_compressed_image},
+    IMAGE.decoders,
 )
+KINDS = {POINTS.name: SCANS, IMAGE.name: PICTURES}
 
 
 class Item(NamedTuple):

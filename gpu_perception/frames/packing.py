@@ -61,13 +61,16 @@ def select_points(cloud: Cloud, wanted: Array, labels: Array) -> Cloud:
     return Cloud(table, fields, len(chosen), 1, label_offset + 4, big_endian=cloud.big_endian)
 
 
-def prepare_packing() -> None:
+@functools.cache
+def prepare_packing(device: str) -> None:
     """Compile and load the GPU's side of all this now, which takes longer than several frames."""
+    if device == "cpu":
+        return
     cloud = Cloud.from_array(np.ones((2, 3), np.float32)).to_device()
     labels = to_device(np.ones(2, np.uint32))
     wanted = to_device(np.ones(2, bool))
     select_points(cloud, wanted & ~wanted & (labels != UNDERGROUND), labels)
-    select_points(cloud, wanted, labels)
+    select_points(cloud, wanted, labels).to_host()
 
 
 def _pack_on_host(

@@ -27,6 +27,9 @@ class Transform(NamedTuple):
         """The inverse of `apply`."""
         return (points - self.translation) @ self.rotation
 
+    def inverse(self) -> "Transform":
+        return Transform(self.rotation.T, self.undo(np.zeros(3)))
+
     def rotate(self, xyz: HostArray) -> HostArray:
         """A float32 (3, n) array, rounded as `rotate` in cloud.cuh rounds it."""
         x, y, z = self.rotation.astype(np.float32).T[:, :, None]

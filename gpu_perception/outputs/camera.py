@@ -17,7 +17,7 @@ from ..wire import Bytes, Header, types
 from ..wire.markers import LINE_LIST, SPHERE_LIST, Markers, encode_markers
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.vision import encode_detections_2d
-from . import Outputs
+from . import Output, Outputs
 from .identity import Identities
 
 TOPICS = {
@@ -32,7 +32,9 @@ _BONE_WIDTH, _JOINT_SIZE = 0.02, 0.05  # metres
 
 
 @dataclass
-class PoseOutputs:
+class People:
+    """Those of one picture."""
+
     header: Header
     image_size: tuple[int, int]
     """Height and width."""
@@ -44,33 +46,34 @@ class PoseOutputs:
 
     def outputs(self, image: Image) -> Outputs:
         """The image is not kept, so that its memory serves the next frame while poses wait for depth."""
-        drawn = {"image": lambda: encode_image(self.header, Image.from_array(self.drawn_on(image)))}
-        return {"detections": self._detections, **self.of_joints(), **drawn}
+        return {
+            "detections": Output(self.header, lambda: self, _encode_detections),
+            "image": Output(self.header, lambda: Image.from_array(self.drawn_on(image)), encode_image),
+            **self.joint_outputs(),
+        }
 
-    def of_joints(self) -> Outputs:
-        return {"keypoints": self._keypoints, "markers": self._markers}
+    def joint_outputs(self) -> Outputs:
+        return {
+            "keypoints": Output(self.header, self._keypoints, encode_cloud),
+            "markers": Output(self.header, self._markers, encode_markers),
+        }
 
-    def _detections(self) -> Bytes:
-        poses = self.poses
-        return encode_detections_2d(self.header, poses.boxes, self.names, poses.scores, self.identities.texts)
-
-    def _keypoints(self) -> Bytes:
+    def _keypoints(self) -> Cloud:
         table = np.empty(self.poses.keypoints.shape[:2], _KEYPOINT)
         floats = table[..., None].view(np.float32)
         floats[..., :3] = self.poses.keypoints
         floats[..., 3:6] = np.nan if self.joints is None else self.joints
         table["id"] = self.tracks.ids[:, None] if self.tracks else -1
-        return encode_cloud(self.header, Cloud.from_array(table))
+        return Cloud.from_array(table)
 
-    def _markers(self) -> Bytes:
+    def _markers(self) -> list[Markers]:
         if self.joints is None:
-            return encode_markers(self.header, [])
+            return []
         lines, dots = self.skeletons()
-        groups = [
+        return [
             self._lists("bones", LINE_LIST, _BONE_WIDTH, lines),
             self._lists("joints", SPHERE_LIST, _JOINT_SIZE, dots),
         ]
-        return encode_markers(self.header, groups)
 
     def skeletons(self) -> tuple[list[HostArray], list[HostArray]]:
         """For each person, the two ends of each bone that is seen, and the joints that are."""
@@ -103,6 +106,11 @@ class PoseOutputs:
     @functools.cached_property
     def names(self) -> list[str]:
         return [self.detector.class_name(number) for number in self.poses.classes.tolist()]
+
+
+def _encode_detections(header: Header, people: People) -> Bytes:
+    poses = people.poses
+    return encode_detections_2d(header, poses.boxes, people.names, poses.scores, people.identities.texts)
 
 
 def _draw_poses(

@@ -6,11 +6,12 @@ from typing import Any
 
 from ..errors import SettingError
 from ..log import logger
-from ..settings import Setting, declared, unknown_name
+from ..pipelines.settings import TargetSettings
+from ..settings import Setting, declarations, unknown_name
 from ..stage import LidarSettings
 from .nodes import CLUSTERER, DECLARED, OF_ROS, PIPELINE, SEGMENTER
 from .sections import Section, read_sections
-from .settings import FrameSettings
+from .settings import TfSettings
 
 PRESETS = Setting("preset", str, choices=("road", "offroad", "indoor"))
 _PRESET_FOLDER = Path(__file__).parent / "presets"  # links to config/, so that a wheel holds them too
@@ -21,7 +22,7 @@ _SECTIONS = {
     CLUSTERER: (PIPELINE, CLUSTERER),
     PIPELINE: (PIPELINE, CLUSTERER, SEGMENTER),
 }
-_SHARED_BY_LIDAR_NODES = {*declared(LidarSettings), *declared(FrameSettings)} - {"device"}
+_SHARED_BY_LIDAR_NODES = declarations([LidarSettings, TargetSettings, TfSettings]).keys() - {"device"}
 
 
 def read_parameters(

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ..outputs.settings import TargetSettings
 from ..settings import Settings, setting
 
 
@@ -26,14 +25,7 @@ class CameraSettings(Settings):
 
 
 @dataclass(frozen=True)
-class NamingSettings(Settings):
-    label_model: str = setting(
-        "", "The model folder whose data_cfg.yaml names the labels; empty: SemanticKITTI."
-    )
-
-
-@dataclass(frozen=True)
-class FrameSettings(TargetSettings):
+class TfSettings(Settings):
     tf_timeout: float = setting(
         0.1, "Seconds that a cloud waits for its transforms.", between=(0, 10), live=True
     )

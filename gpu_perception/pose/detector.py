@@ -59,7 +59,7 @@ class PoseDetector(Stage[PoseSettings]):
         letterbox = Letterbox.fit(frame.width, frame.height, self._size[1], self._size[0])
         poses, not_finite = self._backend.detect(frame, letterbox, self.settings)
         overflow = "the network's output is not finite, so detections are lost; in FP16, try precision:=fp32"
-        self._warn("output", overflow if not_finite else None)
+        self.warnings.set("output", overflow if not_finite else None)
         return poses
 
     def class_name(self, class_number: int) -> str:

@@ -1,11 +1,16 @@
 """The ROS 2 nodes and what the launch files share. No other package imports ROS, apart from the demo."""
 
-import importlib
-
 from . import signals
 
 
-def start(node: str) -> None:
+def start(executable: str) -> None:
     """What the executables call. It catches signals before it imports anything slow."""
     signals.catch()
-    importlib.import_module(f".{node}", __package__).main()
+    from . import container, player
+
+    if executable == "player":
+        player.main()
+    elif executable == "container":
+        container.main()
+    else:
+        container.run(executable, {executable: {}})

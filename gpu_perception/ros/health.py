@@ -12,10 +12,13 @@ from ..log import logger
 
 _WINDOW = 200  # frames that rate and latency are taken over
 _THROTTLE = 5  # seconds for which a cause is logged once, and keeps the status at WARN
+_PERCENTILES = 50, 90, 99
 _CAUSES = 8  # different ones logged within that time
 
 
 class Health:
+    """Several threads call it, so it copies a collection before it walks it."""
+
     def __init__(self) -> None:
         self._arrivals: deque[float] = deque(maxlen=_WINDOW)
         self._latencies: deque[float] = deque(maxlen=_WINDOW)
@@ -49,7 +52,8 @@ class Health:
     def refused(self, why: str, level: int = logging.ERROR) -> None:
         self._refused += 1
         self._refusal, self._refused_at = why, time.monotonic()
-        self._logged = {cause: at for cause, at in self._logged.items() if self._refused_at - at < _THROTTLE}
+        logged = self._logged.copy().items()
+        self._logged = {cause: at for cause, at in logged if self._refused_at - at < _THROTTLE}
         cause = re.sub(r"\b\d+\b", "", why)
         if cause not in self._logged and len(self._logged) < _CAUSES:
             self._logged[cause] = self._refused_at
@@ -64,9 +68,9 @@ class Health:
             "frames_processed": self._processed,
             "frames_refused": self._refused,
         }
-        if self._latencies:
-            for percent in 50, 90, 99:
-                values[f"latency_p{percent}_ms"] = f"{1000 * np.percentile(self._latencies, percent):.2f}"
+        if latencies := list(self._latencies):
+            for percent, seconds in zip(_PERCENTILES, np.percentile(latencies, _PERCENTILES), strict=True):
+                values[f"latency_p{percent}_ms"] = f"{1000 * seconds:.2f}"
         return DiagnosticStatus(
             level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
             name=name,
@@ -76,5 +80,5 @@ class Health:
         )
 
     def _rate(self) -> float:
-        recent = [at for at in self._arrivals if time.monotonic() - at < _THROTTLE]
+        recent = [at for at in list(self._arrivals) if time.monotonic() - at < _THROTTLE]
         return (len(recent) - 1) / (recent[-1] - recent[0]) if len(recent) > 1 else 0

@@ -1,46 +1,95 @@
-"""A node's input: its topic, and the frames in its messages."""
+"""All that a configured node subscribes to."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
-from sensor_msgs import msg
 
-from ..errors import FrameError
-from ..frames import Image
-from ..frames.image import UnknownEncodingError, check_size
+from ..errors import describe
+from ..parameters.settings import CameraSettings, NodeSettings
+from ..pipelines import Matcher, Pipeline
+from ..pipelines.inputs import IMAGE, Input, Stamped
 from ..wire import Bytes, Header, types
-from ..wire.cdr import Reader
-from ..wire.sensor import decode_cloud, decode_compressed_image, decode_image
+from ..wire.tf import decode_links
+from .bus import Bus, Delivery, Reader
+from .conversion import decode_any_image
+from .health import Health
+from .parameters import Parameters
+from .subscription import Subscription
+from .worker import Worker
+
+_KEPT = 10  # of each side input, unless the queue is longer
+_TF_DEPTH = 100
+_NO_HEADER = Header(0, 0, b"")
 
 
-class Input(NamedTuple):
-    topic: str
-    message_type: str
-    decode: Callable[[Bytes], tuple[Header, Any]]
+class Inputs:
+    """Transforms come from the start, so that the first frames find theirs; the rest while it is open."""
+
+    def __init__(
+        self, node: Node, bus: Bus, pipeline: Pipeline, parameters: Parameters, health: Health
+    ) -> None:
+        self._node, self._bus, self._pipeline, self._health = node, bus, pipeline, health
+        self._settings, self._transport = (
+            parameters.get(NodeSettings),
+            parameters.get(CameraSettings).transport,
+        )
+        self._kept = max(self._settings.queue_size, _KEPT)
+        self.matcher = Matcher(live=True, kept=self._kept)
+        self.subscriptions: dict[str, Subscription] = {}
+        # Only where it is needed, since a busy /tf costs CPU.
+        self._tf = [self._subscribe_to_tf(static) for static in (False, True)] if any(pipeline.frames) else []
+
+    def open(self, worker: Worker) -> None:
+        for side_input in self._pipeline.SIDE_INPUTS:
+            self._subscribe(side_input, functools.partial(worker.on_side_input, side_input), self._kept)
+        self._subscribe(self._pipeline.INPUT, worker.on_frame, self._settings.queue_size)
+
+    def close(self) -> None:
+        while self.subscriptions:
+            self.subscriptions.popitem()[1].close()
+
+    def destroy(self) -> None:
+        self.close()
+        while self._tf:
+            self._tf.pop().close()
+
+    @property
+    def problems(self) -> list[str]:
+        """Of side inputs that are of no use without another."""
+        if (
+            not self._pipeline.SIDE_INPUTS
+            or self.matcher.latest(first := self._pipeline.SIDE_INPUTS[0]) is None
+        ):
+            return []
+        silent = [other for other in self._pipeline.SIDE_INPUTS if self.matcher.latest(other) is None]
+        return [
+            f"{first.name} arrives, but nothing on {self.subscriptions[one.name].topic}" for one in silent
+        ]
+
+    def _subscribe(self, source: Input, deliver: Callable[[Delivery], None], depth: int) -> None:
+        topic, (message_type, decode) = source.name, next(iter(source.decoders.items()))
+        if source.name == IMAGE.name and self._transport == "compressed":
+            # As image_transport does it: remap the base name, then add the suffix.
+            topic = self._node.resolve_topic_name(topic).removesuffix("/compressed") + "/compressed"
+            message_type, decode = types.COMPRESSED_IMAGE, source.decoders[types.COMPRESSED_IMAGE]
+        elif source.name == IMAGE.name and not source.keeps_encoding:
+            decode = decode_any_image
+        reader = Reader(message_type, decode, deliver, source.takes, self._pipeline.parts.device)
+        self.subscriptions[source.name] = Subscription(
+            self._node, self._bus, topic, reader, self._settings.reliability, depth
+        )
+
+    def _subscribe_to_tf(self, static: bool) -> Subscription:
+        def deliver(delivery: Delivery) -> None:
+            try:
+                self.matcher.add_links(delivery()[1], static)
+            except Exception as error:  # it costs that message only
+                self._health.refused(f"{topic}: {describe(error)}")
+
+        topic, reader = "/tf_static" if static else "/tf", Reader(types.TRANSFORMS, _decode_tf, deliver)
+        return Subscription(self._node, self._bus, topic, reader, "reliable", _TF_DEPTH, latched=static)
 
 
-POINTS = Input("points", types.CLOUD, decode_cloud)
-
-
-def image_input(node: Node, transport: str, convert_others: bool = True) -> Input:
-    if transport == "raw":
-        return Input("image", types.IMAGE, _decode_any_image if convert_others else decode_image)
-    # As image_transport does it: remap the base name, then add the suffix.
-    base = node.resolve_topic_name("image").removesuffix("/compressed")
-    return Input(f"{base}/compressed", types.COMPRESSED_IMAGE, decode_compressed_image)
-
-
-def _decode_any_image(message: Bytes) -> tuple[Header, Image]:
-    try:
-        return decode_image(message)
-    except UnknownEncodingError as unknown:
-        try:
-            from cv_bridge import CvBridge
-
-            typed = deserialize_message(bytes(message), msg.Image)
-            check_size(typed.width, typed.height)
-            return Reader(message).header(), Image.from_array(CvBridge().imgmsg_to_cv2(typed, "bgr8"))
-        except Exception as error:  # cv_bridge passes on whatever OpenCV and NumPy raise
-            raise FrameError(f"{unknown}, and cv_bridge cannot convert it: {error!r}") from None
+def _decode_tf(message: Bytes) -> Stamped:
+    return _NO_HEADER, decode_links(message)

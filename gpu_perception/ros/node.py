@@ -1,88 +1,55 @@
-"""The base of the perception nodes: a managed node with one input, some stages and lazy outputs."""
+"""The managed node that runs any pipeline: its life cycle, parameters and diagnostics."""
 
-import logging
-from collections import defaultdict
+import functools
+import threading
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
-from rosidl_runtime_py.utilities import get_message
+from rclpy.parameter import Parameter
 
-from ..errors import FrameError, PerceptionError, SettingError
-from ..gpu.device import context_is_poisoned
+from ..errors import SettingError, describe
+from ..gpu.device import new_stream
 from ..log import logger
-from ..outputs import Outputs
-from ..parameters import NODE_SETTINGS
+from ..parameters import DECLARED
 from ..parameters.settings import NodeSettings
-from ..settings import Settings, declared
-from ..stage import Stage
-from ..tracking import IdCounter
-from ..tracking.tracker import Tracker
-from ..wire import Bytes, Header
-from . import process, rcl, signals
+from ..pipelines import Parts, Pipeline
+from .bus import Bus
 from .health import Health
-from .inputs import Input
+from .inputs import Inputs
 from .parameters import Parameters
+from .publisher import Publisher
 from .subscription import Subscription
-from .transforms import MissingTransformError
+from .worker import Worker
 
-T = TypeVar("T", bound=Stage[Any])
-
-_OVERRIDABLE = QoSOverridingOptions(
-    (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
-)
 _TICKS_A_SECOND = 4
-_ID_COUNTERS: dict[type, IdCounter] = defaultdict(IdCounter)  # they outlast a cleanup
+_ONE_AT_A_TIME = threading.Lock()  # building an engine can break another thread's graph capture
 
 
-class PerceptionNode(LifecycleNode):
-    """A subclass names its stages and outputs, and implements `input` and `process`."""
-
-    NAME: ClassVar[str]
-    """Its settings are listed under this in parameters/nodes.py."""
-    STAGES: ClassVar[tuple[type[Stage[Any]], ...]]
-    OUTPUTS: ClassVar[dict[str, str]]
-    """The message type of each."""
-
-    @classmethod
-    def settings_classes(cls) -> list[type[Settings]]:
-        return list(NODE_SETTINGS[cls.NAME])
-
-    @classmethod
-    def main(cls) -> None:
-        process.run(cls.NAME, cls)
-
-    def __init__(self) -> None:
-        super().__init__(self.NAME)
-
-    def prepare(self) -> None:
-        process.forward_logging(self.get_logger())
-        self._stages: dict[type, Any] = {}
-        self._inputs: list[Subscription] = []
-        self._wanted: list[str] = []
+class PipelineNode(LifecycleNode):
+    def __init__(self, kind: type[Pipeline], bus: Bus, overrides: dict[str, Any]) -> None:
+        parameters = [Parameter(name, value=value) for name, value in overrides.items()]
+        super().__init__(kind.NODE, parameter_overrides=parameters)
+        self._kind, self._bus = kind, bus
+        self._pipeline: Pipeline | None = None
+        self._inputs: Inputs | None = None
+        self._worker: Worker | None = None
+        self._stream_on = functools.cache(new_stream)  # for good, since CuPy pools memory by stream
         self._health, self._ticks, self._was_silent = Health(), 0, False
-        self.details: dict[str, object] = {}
-        """More for the diagnostics."""
-        self.parameters = Parameters(self, self.settings_classes(), self._change)
+        self.is_configuring = False
 
-        settings = self.parameters.get(NodeSettings)
-        try:
-            self._outputs = {
-                name: self.create_publisher(
-                    get_message(kind),
-                    f"~/{name}",
-                    max(settings.queue_size, 5),
-                    qos_overriding_options=_OVERRIDABLE,
-                )
-                for name, kind in self.OUTPUTS.items()
-            }
-        except Exception as error:  # rclpy has several, with no common base
-            raise SettingError(f"cannot create the outputs; see qos_overrides: {error}") from None
+    def start(self) -> bool:
+        """All that may fail, so that there is a node to destroy then. Returns whether it went well."""
+        self._settings = Parameters(self, DECLARED[self._kind.NODE], self._change)
+        settings = self._settings.get(NodeSettings)
+        self._outputs = {
+            name: Publisher(self, self._bus, name, message_type, max(settings.queue_size, 5))
+            for name, message_type in self._kind.OUTPUTS.items()
+        }
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         # On the steady clock, so that a paused simulation is reported too.
         self.create_timer(1 / _TICKS_A_SECOND, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -90,152 +57,87 @@ class PerceptionNode(LifecycleNode):
             if service.srv_type is ChangeState:
                 service.callback = _refusing_bad_transitions(service.callback)
 
-        if settings.autostart:
-            if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
-                raise SystemExit(process.EXIT_BAD_SETUP)
-            self.trigger_activate()
+        success = TransitionCallbackReturn.SUCCESS
+        return not settings.autostart or (self.trigger_configure() == success == self.trigger_activate())
 
     def destroy_node(self) -> None:
+        self.on_cleanup(None)
         super().destroy_node()
         # rclpy forgets this. It would keep DDS alive, whose shared memory would then outlast the process.
         self._state_machine.destroy_when_not_in_use()
 
-    def input(self) -> Input:
-        raise NotImplementedError
-
-    def process(self, header: Header, frame: Any) -> Outputs:
-        raise NotImplementedError
-
-    def set_up(self) -> None:
-        """Called once the stages exist."""
-
-    def side_inputs(self) -> list[Subscription]:
-        """Subscribe to whatever else is read while the node is active."""
-        return []
-
-    def always_runs(self) -> bool:
-        """Whether frames are processed even when no output is wanted."""
-        return False
-
-    def problems(self) -> list[str]:
-        """More warnings for the diagnostics."""
-        return []
-
-    def stage(self, kind: type[T]) -> T:
-        return self._stages[kind]
-
-    @property
-    def on_gpu(self) -> bool:
-        return self.details["device"] == "cuda"
-
-    def resident(self, frame: Any) -> Any:
-        """The frame where the stages run, so that their results stay there until an output needs them."""
-        return frame.to_device() if self.on_gpu else frame
-
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
+        self.is_configuring = True
         try:
-            with signals.interruptible():
-                for kind in self.STAGES:
-                    values = self.parameters.values(kind.settings_type)
-                    values["device"] = self.details.get("device", values["device"])  # the first chooses
-                    self._stages[kind] = stage = kind(**values)
-                    self.details["device"] = stage.device
-                    if isinstance(stage, Tracker):
-                        stage.id_counter = _ID_COUNTERS[kind]
-                self.set_up()
+            with _ONE_AT_A_TIME:
+                pipeline = self._kind(Parts(self._settings.values))
         except Exception as error:  # rclpy would swallow it
-            logger.error(_describe(error))
-            self._stages, self.details = {}, {}
+            logger.error(describe(error))
             return TransitionCallbackReturn.FAILURE
+        finally:
+            self.is_configuring = False
+        for fact in pipeline.facts:
+            self._settings.show(fact)
+        self._pipeline, self._inputs = (
+            pipeline,
+            Inputs(self, self._bus, pipeline, self._settings, self._health),
+        )
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
-        self._input, settings = self.input(), self.parameters.get(NodeSettings)
-        topic, message_type, _ = self._input
-        main = Subscription(self, topic, message_type, settings, self._on_message, pinned=self.on_gpu)
-        self._inputs = [main, *self.side_inputs()]
+        assert self._pipeline
+        assert self._inputs
+        device = self._pipeline.parts.device
         self._health.start_listening()
-        logger.info("ready on %s, reading %s", self.details["device"], main.topic)
+        self._worker = Worker(
+            self._pipeline, self._inputs.matcher, self._settings, self._outputs, self._health
+        )
+        self._worker.start(self._stream_on(device))
+        self._inputs.open(self._worker)
+        logger.info(
+            "ready on %s, reading %s", device, self._inputs.subscriptions[self._kind.INPUT.name].topic
+        )
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _state: Any) -> TransitionCallbackReturn:
-        while self._inputs:
-            self._inputs.pop().close()
+        if self._inputs and self._worker:
+            self._inputs.close()
+            self._worker.stop()
+        self._worker = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
-        self._stages, self.details = {}, {}
-        return self.on_deactivate(state)
+        self.on_deactivate(state)
+        if self._inputs:
+            self._inputs.destroy()
+        self._pipeline = self._inputs = None
+        return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
 
-    def is_wanted(self, output: str) -> bool:
-        """Whether it had a subscriber when the latest frame came."""
-        return output in self._wanted
-
-    def publish(self, outputs: Outputs) -> None:
-        for name in self._wanted:
-            if name in outputs:
-                rcl.publish(self._outputs[name], outputs[name]())
-
-    def guarded(self, work: Callable[[], None]) -> None:
-        """Do some of a frame's work. Whatever goes wrong costs that frame only, unless CUDA is lost."""
-        try:
-            work()
-        except FrameError as error:
-            self._health.refused(
-                str(error), logging.WARNING if isinstance(error, MissingTransformError) else logging.ERROR
-            )
-        except Exception as error:  # such as lack of memory
-            if self.on_gpu and context_is_poisoned():
-                logger.error("CUDA cannot go on in this process: %s", error)
-                raise SystemExit(process.EXIT_CUDA_LOST) from None
-            self._health.refused(_describe(error))
-
-    def _on_message(self, message: Bytes) -> None:
-        def handle() -> None:
-            header, frame = self._input.decode(message)
-            self._wanted = [name for name, output in self._outputs.items() if output.get_subscription_count()]
-            if self._wanted or self.always_runs():
-                self.publish(self.process(header, frame))
-                self._health.processed()
-
-        self._health.received()
-        self.guarded(handle)
-
     def _change(self, changes: dict[str, Any]) -> None:
-        fixed = [name for name in changes if not self.parameters.declared[name].live]
-        if fixed and self._stages:
+        if not self._pipeline:
+            return
+        if fixed := [name for name in changes if not DECLARED[self._kind.NODE][name].live]:
             raise SettingError(f"{fixed[0]} can change only while the node is unconfigured")
-        updates = [
-            (stage, {name: value for name, value in changes.items() if name in declared(stage.settings_type)})
-            for stage in self._stages.values()
-        ]
-        for stage, its_changes in updates:
-            stage.settings_with(**its_changes)  # all must agree before any changes
-        for stage, its_changes in updates:
-            stage.update(**its_changes)
+        self._pipeline.parts.update(changes)
 
     def _tick(self) -> None:
-        for subscription in self._inputs:
+        for subscription in self._inputs.subscriptions.values() if self._inputs else ():
             subscription.follow_publishers()
         self._ticks += 1
         if self._ticks % _TICKS_A_SECOND == 0:
             self._report()
 
     def _report(self) -> None:
-        problems = [warning for stage in self._stages.values() for warning in stage.warnings.values()]
-        details = {"state": self._state_machine.current_state[1]} | self.details
-        if self._inputs:
-            subscription, problems = self._inputs[0], problems + self.problems()
-            details |= {"input": subscription.topic, "reliability": subscription.reliability}
-            silent = self._health.silence > self.parameters.get(NodeSettings).input_timeout
-            if silent:
-                how = "input stopped" if self._health.has_heard else "no input yet"
-                problems.append(f"{how} on {subscription.topic}: {subscription.explain_silence()}")
-                if not self._was_silent:
-                    logger.warning(problems[-1])
-            self._was_silent = silent
+        problems, details = [], {"state": self._state_machine.current_state[1]}
+        if self._pipeline:
+            parts = self._pipeline.parts
+            problems, details = parts.all_warnings, details | {"device": parts.device} | parts.details
+        if self._inputs and self._worker:
+            main = self._inputs.subscriptions[self._kind.INPUT.name]
+            details |= {"input": main.topic, "reliability": main.reliability}
+            problems += self._inputs.problems + self._silence_on(main)
         if self._diagnostics.get_subscription_count():
             report = DiagnosticArray(
                 status=[self._health.status(self.get_fully_qualified_name(), problems, details)]
@@ -243,9 +145,16 @@ class PerceptionNode(LifecycleNode):
             report.header.stamp = self.get_clock().now().to_msg()
             self._diagnostics.publish(report)
 
-
-def _describe(error: Exception) -> str:
-    return str(error) if isinstance(error, PerceptionError) else f"{type(error).__name__}: {error}"
+    def _silence_on(self, subscription: Subscription) -> list[str]:
+        was_silent = self._was_silent
+        self._was_silent = self._health.silence > self._settings.get(NodeSettings).input_timeout
+        if not self._was_silent:
+            return []
+        how = "input stopped" if self._health.has_heard else "no input yet"
+        problem = f"{how} on {subscription.topic}: {subscription.explain_silence()}"
+        if not was_silent:
+            logger.warning(problem)
+        return [problem]
 
 
 def _refusing_bad_transitions(callback: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

@@ -1,7 +1,7 @@
 """Declares `Settings` classes as ROS parameters."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -10,55 +10,56 @@ from rclpy.parameter import Parameter
 from ..errors import SettingError
 from ..log import logger
 from ..parameters.nodes import OF_ROS
-from ..settings import Setting, Settings, declarations, declared, unknown_name
-
-S = TypeVar("S", bound=Settings)
+from ..pipelines.pipeline import Fact
+from ..settings import S, Setting, Values, unknown_name
 
 
 class Parameters:
     """The checked values of a node's parameters. `on_change` may refuse a change with a SettingError."""
 
     def __init__(
-        self, node: Node, classes: Iterable[type[Settings]], on_change: Callable[[dict[str, Any]], None]
+        self, node: Node, declared: dict[str, Setting], on_change: Callable[[dict[str, Any]], None]
     ) -> None:
-        self.declared, self._on_change = declarations(classes), on_change
-        self._values = {name: declaration.default for name, declaration in self.declared.items()}
-        self._built: dict[type, Any] = {}
+        self._node, self._declared, self._on_change = node, declared, on_change
+        self._current = {name: declaration.default for name, declaration in declared.items()}
         for name, given in node._parameter_overrides.items():
-            if name in self.declared:
+            if name in self._declared:
                 # ROS reads [] as no value at all.
-                empty = given.value is None and self.declared[name].is_list
-                self._values[name] = self.declared[name].check(() if empty else given.value)
+                empty = given.value is None and self._declared[name].is_list
+                self._current[name] = self._declared[name].check(() if empty else given.value)
             elif not name.startswith(OF_ROS):
-                logger.warning("ignoring a parameter: %s", unknown_name(name, self.declared))
-        for name, value in self._values.items():
+                logger.warning("ignoring a parameter: %s", unknown_name(name, self._declared))
+        for name, value in self._current.items():
             value = (list(value) or None) if isinstance(value, tuple) else value
-            node.declare_parameter(name, value, _describe(self.declared[name]), ignore_override=True)
+            node.declare_parameter(name, value, _describe(self._declared[name]), ignore_override=True)
+        self.values = Values(self._current)
         node.add_on_set_parameters_callback(self._on_set)
 
-    def values(self, settings: type[Settings]) -> dict[str, Any]:
-        return {name: self._values[name] for name in declared(settings)}
-
     def get(self, settings: type[S]) -> S:
-        if settings not in self._built:
-            self._built[settings] = settings(**self.values(settings))
-        return self._built[settings]
+        return self.values.get(settings)
+
+    def show(self, fact: Fact) -> None:
+        if self._node.has_parameter(fact.name):  # from an earlier model
+            self._node.describe_parameter(fact.name).read_only = False
+            self._node.undeclare_parameter(fact.name)
+        descriptor = ParameterDescriptor(description=fact.description, read_only=True, dynamic_typing=True)
+        self._node.declare_parameter(fact.name, fact.value, descriptor, ignore_override=True)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             changes = {}
             for parameter in parameters:
-                if declaration := self.declared.get(parameter.name):
+                if declaration := self._declared.get(parameter.name):
                     if parameter.value is None:
                         raise SettingError(f"{parameter.name} cannot be unset")
-                    if (value := declaration.check(parameter.value)) != self._values[parameter.name]:
+                    if (value := declaration.check(parameter.value)) != self._current[parameter.name]:
                         changes[parameter.name] = value
             if changes:
                 self._on_change(changes)
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._values |= changes
-        self._built.clear()
+        self._current |= changes
+        self.values = Values(self._current)
         return SetParametersResult(successful=True)
 
 

@@ -1,5 +1,6 @@
 """The player node: replays a bag, a folder or the built-in scene."""
 
+import contextlib
 import time
 from typing import Any
 
@@ -7,6 +8,7 @@ from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -17,8 +19,9 @@ from ..errors import FrameError, SettingError
 from ..io import open_recording
 from ..io.recording import is_latched
 from ..log import logger
+from ..parameters import DECLARED
 from ..parameters.settings import PlayerSettings
-from . import process, rcl
+from . import process, rcl, signals
 from .parameters import Parameters
 
 _NOT_REPLAYED = ("/clock", "/rosout", "/parameter_events")
@@ -30,10 +33,12 @@ _ABSENT_AFTER = 30  # seconds without a sign of an awaited node
 class Player(Node):
     def __init__(self) -> None:
         super().__init__("player")
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self)
 
     def prepare(self) -> None:
-        process.forward_logging(self.get_logger())
-        self._settings = Parameters(self, [PlayerSettings], self._refuse).get(PlayerSettings)
+        process.log_to(self.get_logger())
+        self._settings = Parameters(self, DECLARED["player"], self._refuse).get(PlayerSettings)
         self._recording = open_recording(self._settings.source, self._settings.fps)
         self._outputs = {}
         for topic, kind in self._recording.topics.items():
@@ -47,8 +52,8 @@ class Player(Node):
                     logger.warning("skipping %s (%s): %s", topic, kind, error)
         self._clock_output = self.create_publisher(Clock, "/clock", 10) if self._settings.clock else None
 
-    def play(self, spinner: process.Spinner) -> None:
-        self._spinner = spinner
+    def play(self) -> None:
+        process.tune_memory()
         for name in self._settings.wait_for:
             self._await_active(name)
         self._pause(_DISCOVERY)
@@ -98,7 +103,8 @@ class Player(Node):
 
     def _pause(self, seconds: float) -> None:
         end = time.monotonic() + seconds
-        while self._spinner.spin_once(min(max(end - time.monotonic(), 0), 0.2)):
+        while not signals.received():  # Python sees a signal only between waits
+            self._executor.spin_once(timeout_sec=min(max(end - time.monotonic(), 0), 0.2))
             if time.monotonic() >= end:
                 return
         raise KeyboardInterrupt
@@ -108,4 +114,15 @@ class Player(Node):
 
 
 def main() -> None:
-    process.run("player", Player, Player.play)
+    process.run("player", _play)
+
+
+def _play() -> int:
+    player = Player()
+    try:
+        player.prepare()
+        with contextlib.suppress(KeyboardInterrupt):
+            player.play()
+    finally:
+        player.destroy_node()
+    return 0

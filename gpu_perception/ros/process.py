@@ -1,30 +1,30 @@
 """The life of a node's process: start-up errors, logging and exit codes."""
 
+import contextvars
 import ctypes
 import gc
 import logging
 import os
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.logging import get_logger
-from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import PerceptionError, SettingError
 from ..log import logger
 from ..yaml_file import refuse_repeated_keys
-from . import signals
 
 EXIT_BAD_SETUP = 1
 EXIT_CUDA_LOST = 75
 """CUDA cannot go on in this process. The launch files start another."""
 
+_SWITCH_INTERVAL = 0.0005  # seconds for which one node may keep the interpreter from another
 _ARGUMENT_ERRORS = (
     rclpy_implementation.RCLError,
     rclpy_implementation.RCLInvalidROSArgsError,
@@ -32,67 +32,54 @@ _ARGUMENT_ERRORS = (
 )
 
 
-def run(name: str, create: Callable[[], Node], work: Callable[[Any, "Spinner"], None] | None = None) -> None:
-    """Create and prepare the node, and spin it, or do its `work`, until SIGINT or SIGTERM."""
-    forward_logging(get_logger(name))
-    code, node = 0, None
+cuda_lost = threading.Event()
+
+_ros_logger: contextvars.ContextVar[Any] = contextvars.ContextVar("ros_logger")
+
+
+def run(name: str, work: Callable[[], int]) -> None:
+    """Start ROS, do the work, and exit with the code that it returns."""
+    logger.handlers, logger.propagate = [_Forwarder(get_logger(name))], False
+    logger.setLevel(logging.INFO)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     try:
         _initialise()
-        node = create()
-        node.prepare()  # all that may fail, so that there is a node to destroy then
-        spinner = Spinner(node)
-        tune_memory()
-        if work:
-            work(node, spinner)
-        else:
-            while spinner.spin_once():
-                pass
-    except KeyboardInterrupt:
-        pass
-    except SystemExit as leaving:
-        code = int(leaving.code or 0)
+        code = work()
     except PerceptionError as error:
         get_logger(name).fatal(str(error))
         code = EXIT_BAD_SETUP
-    if node:
-        node.destroy_node()
     rclpy.try_shutdown()
     # Not sys.exit: an engine may still be building, or CUDA be lost, and neither survives a tidy teardown.
     sys.stdout.flush()
     os._exit(code)
 
 
-class Spinner:
-    def __init__(self, node: Node) -> None:
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(node)
-
-    def spin_once(self, timeout: float = 0.2) -> bool:
-        """Handle one event. Returns whether to go on; Python sees a signal only between waits."""
-        self._executor.spin_once(timeout_sec=timeout)
-        return not signals.received()
+def log_to(ros_logger: Any) -> None:
+    """Send the package's logging from this thread, and from those that `start_thread` starts from it."""
+    _ros_logger.set(ros_logger)
 
 
-def forward_logging(target: Any) -> None:
-    """Send the package's Python logging to a ROS logger."""
-    logger.handlers, logger.propagate = [_Forwarder(target)], False
-    logger.setLevel(logging.INFO)
+def start_thread(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    thread.start()
+    return thread
 
 
 class _Forwarder(logging.Handler):
-    def __init__(self, target: Any) -> None:
+    def __init__(self, default: Any) -> None:
         super().__init__()
-        self._target = target
+        self._default = default
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage().encode(errors="backslashreplace").decode()
+        target = _ros_logger.get(self._default)
         # rclpy ties each line of code to one severity.
         if record.levelno >= logging.ERROR:
-            self._target.error(message)
+            target.error(message)
         elif record.levelno >= logging.WARNING:
-            self._target.warning(message)
+            target.warning(message)
         else:
-            self._target.info(message)
+            target.info(message)
 
 
 def tune_memory() -> None:

@@ -1,17 +1,13 @@
-"""A subscription that hands over each message's bytes, and follows its publishers' reliability."""
+"""A node's subscription on the bus, which follows its publishers' reliability."""
 
-from collections.abc import Callable
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.waitable import NumberOfEntities, Waitable
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosidl_runtime_py.utilities import get_message
 
-from ..parameters.settings import NodeSettings
-from ..wire import Bytes
-from .rcl import Receiver
+from .bus import Bus, Endpoint, Reader
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
@@ -26,96 +22,70 @@ class _LeftAlone(ReentrantCallbackGroup):
         return False
 
 
-class Subscription(Waitable):
-    """Reliable, so that large frames are not lost, unless a publisher is not and would go unheard."""
+class Subscription:
+    """With the reliability auto, it is reliable unless a publisher is not and would go unheard."""
 
     def __init__(
         self,
         node: Node,
-        topic: str,
-        message_type: str,
-        settings: NodeSettings,
-        callback: Callable[[Bytes], None],
-        pinned: bool = False,
+        bus: Bus,
+        name: str,
+        reader: Reader,
+        reliability: str,
+        depth: int,
+        latched: bool = False,
     ) -> None:
-        super().__init__(node.default_callback_group)
-        self._node, self._name, self._type = node, topic, message_type
-        self._settings, self._callback, self._receiver = settings, callback, Receiver(pinned)
-        self.topic = node.resolve_topic_name(topic)
-        self.reliability = "best_effort" if settings.reliability == "best_effort" else "reliable"
-        self._subscribe()
-        self.follow_publishers()
+        self._node, self._bus, self._name, self._reader = node, bus, name, reader
+        self._follows, self._depth, self._latched = reliability == "auto", depth, latched
+        self.topic = node.resolve_topic_name(name)
+        self.reliability = (self._offered_reliability() or "reliable") if self._follows else reliability
+        self._endpoint = self._subscribe()
+        bus.replace(None, self._endpoint)
 
     def follow_publishers(self) -> None:
-        if self._settings.reliability != "auto":
-            return
-        offers = {info.qos_profile.reliability for info in self._publishers()}
-        wanted = "best_effort" if ReliabilityPolicy.BEST_EFFORT in offers else "reliable"
-        if offers and wanted != self.reliability:
-            self.close()
-            self.reliability = wanted
-            self._subscribe()
+        if self._follows and (offered := self._offered_reliability()) and offered != self.reliability:
+            self.reliability = offered
+            old, self._endpoint = self._endpoint, self._subscribe()
+            self._bus.replace(old, self._endpoint)
+            self._node.destroy_subscription(old.subscription)
 
     def explain_silence(self) -> str:
         """Why nothing may be arriving."""
-        expected, publishers = self._type, self._publishers()
+        expected, publishers = self._reader.message_type, self._publishers()
         if not publishers:
             return "it has no publisher"
         if all(info.topic_type != expected for info in publishers):
             return f"it carries {publishers[0].topic_type}, not {expected}"
-        offers = {info.qos_profile.reliability for info in publishers}
-        if ReliabilityPolicy.BEST_EFFORT in offers and self.reliability == "reliable":
+        if self._offered_reliability() == "best_effort" and self.reliability == "reliable":
             return "its publisher is best effort; set reliability to auto"
         return "its publisher is silent"
 
-    def deliver_waiting(self) -> None:
-        """Hand over the messages that the executor has not got to yet."""
-        for _ in range(self._settings.queue_size):  # a fast publisher must not keep us here
-            if (message := self.take_data()) is None:
-                return
-            self._callback(message)
-
     def close(self) -> None:
-        self._node.remove_waitable(self)
-        self._node.destroy_subscription(self._subscription)
+        self._bus.replace(self._endpoint, None)
+        self._node.destroy_subscription(self._endpoint.subscription)
+
+    def _offered_reliability(self) -> str | None:
+        """The least, if there are publishers."""
+        offers = {info.qos_profile.reliability for info in self._publishers()}
+        return "best_effort" if ReliabilityPolicy.BEST_EFFORT in offers else "reliable" if offers else None
 
     def _publishers(self) -> list[Any]:
         return self._node.get_publishers_info_by_topic(self.topic)
 
-    def _subscribe(self) -> None:
-        reliability = ReliabilityPolicy[self.reliability.upper()]
-        self._subscription = self._node.create_subscription(
-            get_message(self._type),
+    def _subscribe(self) -> Endpoint:
+        qos = QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy[self.reliability.upper()],
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if self._latched else DurabilityPolicy.VOLATILE,
+        )
+        subscription = self._node.create_subscription(
+            get_message(self._reader.message_type),
             self._name,
-            self._callback,
-            QoSProfile(depth=self._settings.queue_size, reliability=reliability),
+            lambda _: None,
+            qos,
             callback_group=_LeftAlone(),
             # rclpy's warning of incompatible QoS would be untrue a moment later.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,
         )
-        self._node.add_waitable(self)
-
-    # What the executor calls.
-
-    def __enter__(self) -> None:
-        """There is no handle to hold: the executor's own thread is the one that closes."""
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def get_num_entities(self) -> NumberOfEntities:
-        return NumberOfEntities(num_subs=1)
-
-    def add_to_wait_set(self, wait_set: Any) -> None:
-        self._index = wait_set.add_subscription(self._subscription.handle)
-
-    def is_ready(self, wait_set: Any) -> bool:
-        return wait_set.is_ready("subscription", self._index)
-
-    def take_data(self) -> Bytes | None:
-        return self._receiver.take(self._subscription)
-
-    async def execute(self, message: Bytes | None) -> None:
-        if message is not None:
-            self._callback(message)
+        return Endpoint(subscription, self._reader)

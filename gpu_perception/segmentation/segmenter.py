@@ -34,7 +34,7 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         return choose_device(self.settings.device, missing_cuda_runtime if self.settings.model else None)
 
     def _set_up(self) -> None:
-        self._network = RangeNet(self.settings, self.device, self._warn) if self.settings.model else None
+        self._network = RangeNet(self.settings, self.device, self.warnings) if self.settings.model else None
         if self._network:
             folder = self._network.folder
             self.label_table = folder.table
@@ -78,7 +78,7 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         else:
             result, findings = self._ground.segment(resident, level, settings, cloud.on_device)
         # A cloud that does not suit the network has its one warning already.
-        self._warn(
+        self.warnings.set(
             "ground", None if "input" in self.warnings else broken_assumption(findings, settings, level)
         )
         return result
@@ -108,4 +108,4 @@ class LidarSegmenter(Stage[SegmenterSettings]):
                 f"without a model the ground gets the label {GROUND} and the rest {NOT_GROUND}, so with "
                 f"ground_labels {wanted} {effect}; leave ground_labels as it is, or make it [{GROUND}]"
             )
-        self._warn("ground_labels", message)
+        self.warnings.set("ground_labels", message)

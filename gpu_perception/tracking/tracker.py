@@ -45,7 +45,7 @@ class Tracker(Stage[S], Generic[S]):
             f"the frames' stamps stand still at {time:.3f} s, so no velocity can be measured; "
             "have the driver stamp its messages, or with use_sim_time publish /clock"
         )
-        self._warn("stamps", problem if self._repeats >= _STANDING_FRAMES else None)
+        self.warnings.set("stamps", problem if self._repeats >= _STANDING_FRAMES else None)
 
 
 def padded(values: HostArray, count: int, fill: float) -> HostArray:

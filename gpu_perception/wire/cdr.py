@@ -13,8 +13,9 @@ from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 Bytes: TypeAlias = bytes | memoryview
 """A whole message."""
 
-_LITTLE_ENDIAN, _BIG_ENDIAN = ({code: struct.Struct(order + code) for code in "?BiId"} for order in "<>")
-_LENGTH = _LITTLE_ENDIAN["I"]
+_NUMBERS = {order + code: struct.Struct(order + code) for order in "<>" for code in "?BiI"}
+_LENGTH = _NUMBERS["<I"]
+_WORD = bytes(4)
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
 
@@ -51,14 +52,18 @@ class Reader:
     def __init__(self, message: Bytes) -> None:
         if bytes(message[:2]) not in (b"\0\0", b"\0\1"):
             raise FrameError("the message is not in plain CDR")
-        self._numbers = _LITTLE_ENDIAN if message[1] else _BIG_ENDIAN
+        self._order = "<" if message[1] else ">"
         self._body, self._at = memoryview(message)[_PREAMBLE:], 0
 
     def number(self, code: str) -> Any:
         """One number, by its `struct` code."""
-        form = self._numbers[code]
+        form = _NUMBERS[self._order + code]
         self._at += -self._at % form.size
         return form.unpack(self._take(form.size))[0]
+
+    def doubles(self, count: int) -> tuple[float, ...]:
+        self._at += -self._at % 8 if count else 0
+        return struct.unpack(f"{self._order}{count}d", self._take(8 * count))
 
     def blob(self) -> memoryview:
         """A uint8 sequence, as a view."""
@@ -85,7 +90,7 @@ class Writer:
 
     def put(self, form: str, *values: Any) -> None:
         """Append numbers by a `struct` format. Native alignment is CDR's on x86-64 and Arm64."""
-        phase = self._size % 8
+        phase = self._size % 8  # struct aligns from the start of its format, so that is skipped first
         self._append(struct.pack(f"{phase}x{form}", *values)[phase:])
 
     def text(self, value: str | bytes) -> None:
@@ -104,16 +109,13 @@ class Writer:
         if not fronts:
             return
         self._append(bytes(-self._size % 4))
-        # Doubles end aligned, so the next ones need a pad behind an odd number of words.
-        pads = (b"", bytes(4))[:: -1 if len(common) % 8 else 1]
-        behind = bytes(self._size % 8), *backs
-        pieces = [common] * (5 * len(fronts))
-        pieces[1::5], pieces[4::5] = fronts, backs
-        pieces[2::5] = [
-            pads[(len(back) + len(front)) % 8 > 0] for back, front in zip(behind, fronts, strict=False)
-        ]
         doubles = np.ascontiguousarray(doubles, np.float64)
-        pieces[3::5] = doubles.view(f"V{doubles[0].nbytes}").ravel().tolist()
+        middles = doubles.view(f"V{doubles[0].nbytes}").ravel().tolist()  # each row as bytes
+        pieces, since_aligned = [], self._size
+        for front, middle, back in zip(fronts, middles, backs, strict=True):
+            pad = _WORD if (since_aligned + len(common) + len(front)) % 8 else b""
+            pieces += [common, front, pad, middle, back]
+            since_aligned = len(back)  # doubles end aligned
         self._append(b"".join(pieces))
 
     def blob(self, data: Array, padding: int) -> None:
@@ -128,10 +130,14 @@ class Writer:
         self._append(bytes(-self._size % 4))
         if self._on_device is None:
             return b"".join(self._parts)
-        head, tail = b"".join(self._parts[: self._on_device]), b"".join(self._parts[self._on_device + 1 :])
-        message = empty((_PREAMBLE + self._size,), BYTE, device=False)
-        message.data[: len(head)], message.data[len(message) - len(tail) :] = head, tail
-        download(self._parts[self._on_device], message[len(head) :])
+        # The payload is downloaded straight into its place.
+        head = b"".join(self._parts[: self._on_device])
+        payload = self._parts[self._on_device]
+        tail = b"".join(self._parts[self._on_device + 1 :])
+        message = empty((len(head) + len(payload) + len(tail),), BYTE, device=False)
+        message.data[: len(head)] = head
+        message.data[len(head) + len(payload) :] = tail
+        download(payload, message[len(head) :])
         return message.data
 
     def _append(self, piece: Any) -> None:

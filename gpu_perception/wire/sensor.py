@@ -4,6 +4,7 @@ import numpy as np
 
 from ..errors import FrameError
 from ..frames import Cloud, Field, Image
+from ..frames.calibration import Calibration
 from ..frames.compressed import decompress
 from ..frames.image import check_size
 from ..gpu.arrays import HostArray
@@ -83,12 +84,11 @@ def decode_depth(message: Bytes) -> tuple[Header, HostArray]:
     return header, np.ndarray((height, width), dtype, data, 0, (step, dtype.itemsize))
 
 
-def decode_camera_info(message: Bytes) -> tuple[tuple[int, int], HostArray]:
-    """The height and width that it was calibrated at, and K."""
+def decode_camera_info(message: Bytes) -> tuple[Header, Calibration]:
     reader = Reader(message)
-    _, height, width, _ = reader.header(), reader.number("I"), reader.number("I"), reader.text()
-    numbers = [reader.number("d") for _ in range(reader.number("I") + 9)]  # D comes first
-    return (height, width), np.reshape(numbers[-9:], (3, 3))
+    header, height, width, _ = reader.header(), reader.number("I"), reader.number("I"), reader.text()
+    reader.doubles(reader.number("I"))  # D
+    return header, Calibration(height, width, np.reshape(reader.doubles(9), (3, 3)))
 
 
 def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> Bytes:

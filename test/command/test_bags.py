@@ -90,7 +90,7 @@ def test_target_and_tracking_frames_come_from_the_bags_transforms(tmp_path):
         rows.append(scan_row(10 + frame / 10, data.blobs(places, spread=0.1)))
     flags = "-o", tmp_path, "--no-segment", "--track", "--target-frame", "base", "--tracking-frame"
     output = run("cluster", path := bags.write(tmp_path, rows), *flags, "odom", code=1)
-    assert "skipping message 20 of /os/points: the bag has no transform from 'base' to 'odom'" in output
+    assert "skipping message 20 of /os/points: no transform from 'base' to 'odom' at" in output
 
     last, robot = json_lines(tmp_path / "drive_cluster.jsonl")[-1], data.pose(119, yaw=57)
     parked, moving = last["detections"]

@@ -24,7 +24,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_each_setting_is_a_flag():
-    assert {flag.name for flag in commands.cluster.params} > set(declared(ClusterSettings))
+    assert {flag.name for flag in commands.COMMANDS["cluster"].params} > set(declared(ClusterSettings))
     assert "--min-points N" in run("cluster", "--help")
 
 

@@ -47,7 +47,9 @@ def leaves(value):
 def test_both_devices_pack_the_same_messages(both, count, max_markers, frame_id, tracked):
     objects = random_objects(count, frame_id, tracked)
     for topic in "detections", "markers":
-        ours, reference = (bytes(topics.outputs(None, objects, max_markers)[topic]()) for topics in both)
+        ours, reference = (
+            bytes(topics.outputs(None, None, objects, max_markers)[topic].message()) for topics in both
+        )
         assert len(ours) == len(reference)
         ours, reference = (
             leaves(type_store().deserialize_cdr(raw, TOPICS[topic])) for raw in (ours, reference)

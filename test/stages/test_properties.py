@@ -19,8 +19,9 @@ from gpu_perception import (
     SobelFilter,
 )
 from gpu_perception.frames.encodings import ENCODINGS
-from gpu_perception.outputs.lidar import segmentation_outputs
-from gpu_perception.outputs.objects import Objects, ObjectTopics, Scan
+from gpu_perception.io.message_types import type_store
+from gpu_perception.outputs.lidar import LabelledScan, segmentation_outputs
+from gpu_perception.outputs.objects import TOPICS, Objects, ObjectTopics
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
 
@@ -71,17 +72,24 @@ def check_cloud(network_device, tmp_path_factory):
         resident = cloud.to_device() if network_device == "cuda" else cloud
         for segmenter in segmenters:
             outputs = segmentation_outputs(HEADER, resident, segmenter, segmenter(resident))
-            points, obstacles = (decode_cloud(outputs[name]())[1] for name in ("points", "obstacles"))
+            points, obstacles = (decode_cloud(outputs[name].message())[1] for name in ("points", "obstacles"))
             labels = points.column("label").labels()
             np.testing.assert_allclose(points.xyz().T, xyz, 0, atol=2e-38)  # the GPU flushes denormals
             assert np.isfinite(points.column("score").floats()).all()
             kept = (references.cluster_ids(xyz, 2) >= 0) & ~np.isin(labels, [*data.GROUND, 999])
             np.testing.assert_array_equal(obstacles.xyz().T, xyz[kept])
             np.testing.assert_array_equal(obstacles.column("label").labels(), labels[kept])
-            assert decode_image(outputs["range_image"]())[1].encoding == "bgr8"
-        clusters, scan = clusterer(resident, boxes_on_host=True), Scan(HEADER, resident, cloud.intensity_name)
+            assert decode_image(outputs["range_image"].message())[1].encoding == "bgr8"
+        clusters, scan = clusterer(resident, boxes_on_host=True), LabelledScan(resident, cloud.intensity_name)
         clustered = Objects(HEADER, clusters, tracker(clusters, 0), segmenter.label_table)
-        assert all(make() for make in topics.outputs(scan, clustered, 5).values())
+        outputs = topics.outputs(HEADER, scan, clustered, 5)
+        parsed = {
+            name: type_store().deserialize_cdr(outputs[name].message(), TOPICS[name]) for name in TOPICS
+        }
+        assert len(parsed["points"].data) == len(cloud) * parsed["points"].point_step
+        assert len(parsed["detections"].detections) == parsed["tracks"].width == len(clusters)
+        ids = decode_cloud(outputs["points"].message())[1].column("cluster").values()
+        np.testing.assert_array_equal(ids, references.cluster_ids(xyz, 2))
 
     return check
 
@@ -98,30 +106,39 @@ def check_image(network_device, tmp_path_factory):
         result = decode_image(encode_image(HEADER, brightness(image)))[1]
         assert (result.width, result.height, result.encoding) == (image.width, image.height, image.encoding)
         np.testing.assert_array_equal(result.data, cpu_brightness(image).data)
-        np.testing.assert_array_equal(sobel(image), cpu_sobel(image))
-        np.testing.assert_allclose(pose(image).keypoints, cpu_pose(image).keypoints, atol=1.01 / 255)
+        if image.encoding.upper().endswith("C2"):
+            for stage in sobel, pose:
+                with pytest.raises(FrameError, match="neither grey nor colour"):
+                    stage(image)
+        else:
+            np.testing.assert_array_equal(sobel(image), cpu_sobel(image))
+            np.testing.assert_allclose(pose(image).keypoints, cpu_pose(image).keypoints, atol=1.01 / 255)
 
     return check
 
 
-def refused(attempt):
+def accepted(read, *arguments):
+    """None if the frame is refused. That is the only place for it: one that is accepted must work."""
     try:
-        attempt()
+        return read(*arguments)
     except FrameError:
-        return True
-    return False
+        return None
 
 
 @settings(max_examples=150)
 @given(cloud_arguments())
 def test_any_cloud_layout(check_cloud, arguments):
-    assume(not refused(lambda: check_cloud(Cloud(*arguments))))
+    cloud = accepted(Cloud, *arguments)
+    assume(cloud is not None)
+    check_cloud(cloud)
 
 
 @settings(max_examples=150)
 @given(image_arguments())
 def test_any_image_layout(check_image, arguments):
-    assume(not refused(lambda: check_image(Image(*arguments))))
+    image = accepted(Image, *arguments)
+    assume(image is not None)
+    check_image(image)
 
 
 @settings(max_examples=200)
@@ -137,5 +154,8 @@ def test_any_damage_to_a_serialised_message(check_cloud, check_image, changes, e
         message = bytearray(whole)
         for place, value in changes:
             message[place] = value
-        was_refused = refused(lambda: check(decode(bytes(message[:end]))[1]))  # noqa: B023
-        assert was_refused == bool(end) or changes
+        decoded = accepted(decode, bytes(message[:end]))
+        if message == whole:
+            assert (decoded is None) == bool(end)
+        if decoded:
+            check(decoded[1])

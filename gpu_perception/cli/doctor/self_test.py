@@ -19,8 +19,8 @@ from ...io.scene import cast
 from ...labels import SEMANTIC_KITTI
 from ...log import logger
 from ...outputs import Outputs
-from ...outputs.lidar import segmentation_outputs
-from ...outputs.objects import Objects, ObjectTopics, Scan
+from ...outputs.lidar import LabelledScan, segmentation_outputs
+from ...outputs.objects import Objects, ObjectTopics
 from ...pose import PoseDetector
 from ...segmentation import LidarSegmenter
 from ...tracking import ObjectTracker
@@ -76,7 +76,7 @@ def _arrays(result: Any) -> list[Array]:
 
 
 def _bytes(outputs: Outputs) -> list[Array]:
-    return [np.frombuffer(make(), np.uint8) for make in outputs.values()]
+    return [np.frombuffer(output.message(), np.uint8) for output in outputs.values()]
 
 
 def _noise(*shape: int, dtype: Any = np.uint8) -> Array:
@@ -130,7 +130,7 @@ def _tracking(device: str, _folder: Path) -> list[Array]:
     # At rest and unturned, since sines may differ in their last digit.
     tracks.boxes[:, 6] = tracks.velocities[:] = tracks.heading[:] = tracks.velocity_stddev[:] = 0
     objects = Objects(_HEADER, clusters, tracks, SEMANTIC_KITTI)
-    return results + _bytes(ObjectTopics(device).outputs(Scan(_HEADER, cloud, None), objects, 9))
+    return results + _bytes(ObjectTopics(device).outputs(_HEADER, LabelledScan(cloud, None), objects, 9))
 
 
 def _save(graph: str, path: Path) -> str:

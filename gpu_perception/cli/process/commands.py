@@ -1,4 +1,4 @@
-"""A command for each job."""
+"""A command for each pipeline that has one."""
 
 import functools
 import inspect
@@ -13,15 +13,17 @@ import click
 from ...errors import SettingError
 from ...io.files import stem
 from ...parameters import PRESETS, read_parameters
-from ...settings import Settings, setting
-from ..flags import EXISTING_PATH, flags_for, given
+from ...pipelines import PIPELINES, Parts, Pipeline
+from ...pipelines.lidar import ClusterPipeline, LidarPipeline
+from ...pipelines.pipeline import Command
+from ...pipelines.settings import ObjectTrackSwitch
+from ...settings import Setting, Settings, Values, setting
+from ..flags import EXISTING_PATH, flag_for, flags_for
 from ..progress import EXIT_SKIPPED, for_each
-from ..sources import PICTURES, BagSource, FileSource, Item, Source, VideoSource, open_source
-from .camera_jobs import BrightnessJob, PoseJob, SobelJob
+from ..sources import KINDS, PICTURES, BagSource, FileSource, Item, Source, VideoSource, open_source
 from .folder import OutputFolder
-from .job import Job
-from .lidar_jobs import ClusterJob, SegmentJob
 from .records import Coco, JsonLines
+from .runner import Runner
 from .sinks import FRAME_FILES, BagFile, FrameFiles, Sink, VideoFile
 from .stopwatch import Stopwatch
 from .viewer import Viewer
@@ -34,44 +36,66 @@ class _RunSettings(Settings):
     only: tuple[str, ...] = setting((), "Write only these outputs, such as detections; empty: all.")
 
 
+@dataclass(frozen=True)
+class _SegmentSwitch(Settings):
+    segment: bool = setting(True, "Label the points first; if not, a cloud's own label field counts, if any.")
+
+
 def _run(
-    kind: type[Job], inputs: tuple[Path, ...], output: Path, view: bool, save_view: bool, **flags: Any
+    kind: type[Pipeline], inputs: tuple[Path, ...], output: Path, view: bool, save_view: bool, **flags: Any
 ) -> None:
-    settings, stopwatch, done = _RunSettings(**given(_RunSettings, flags)), Stopwatch(), 0
+    assert kind.COMMAND
+    command, settings, stopwatch, done = kind.COMMAND, Values(flags).get(_RunSettings), Stopwatch(), 0
     parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])[kind.NODE]
-    source = open_source(inputs, kind.READS, settings.fps, settings.topic, flags.get("depth"))
-    job = kind(flags, parameters, source, stopwatch)
+    source = open_source(inputs, KINDS[kind.INPUT.name], settings.fps, settings.topic, flags.get("depth"))
+    pipeline = _set_up(kind, Values(parameters) | flags, flags)
+    runner = Runner(pipeline, source, flags, stopwatch)
 
     def process(item: Item) -> None:
         nonlocal done
-        with stopwatch.timing("read"):
-            header, frame = item.load()
-        result = job.process(item, header, frame)
+        result = runner.process(item)
         with stopwatch.timing("write"):
             for sink in sinks:
                 sink.write(result)
         done += 1
 
-    with OutputFolder(output, source.files, _title(inputs, job)) as folder:
-        sinks = _sinks(folder, source, job, settings.only)
-        sinks += [Viewer(folder, job, save_view)] if view or save_view else []
+    with OutputFolder(output, source.files, _title(inputs, command)) as folder:
+        sinks = _sinks(folder, source, pipeline, command, settings.only)
+        sinks += [Viewer(folder, command.name, save_view)] if view or save_view else []
         skipped = for_each(stopwatch.frames(source), source.length, process)
         for sink in sinks if done else ():
             sink.finish()
     if done:
         click.echo(stopwatch.table())
     frames = f"{done:,} frame{'s' * (done != 1)}"
-    click.echo(f"{frames} on {job.device}, {skipped:,} skipped; see {click.format_filename(output)}")
+    click.echo(
+        f"{frames} on {pipeline.parts.device}, {skipped:,} skipped; see {click.format_filename(output)}"
+    )
     sys.exit(EXIT_SKIPPED if skipped else 0)
 
 
-def _title(inputs: tuple[Path, ...], job: Job) -> str:
+def _set_up(kind: type[Pipeline], values: Values, flags: dict[str, Any]) -> Pipeline:
+    if flags.get("tracking_frame") and not values.get(ObjectTrackSwitch).track:
+        raise SettingError("--tracking-frame needs --track")
+    if values.get(_SegmentSwitch).segment:
+        return kind(Parts(values))
+    if flags["model"]:
+        raise SettingError("--model and --no-segment contradict each other")
+    return ClusterPipeline(Parts(values))
+
+
+def _title(inputs: tuple[Path, ...], command: Command) -> str:
     path = Path(os.path.abspath(inputs[0]))  # noqa: PTH100 - a link keeps its own name, and .. gets one
-    return f"{path.name if path.is_dir() else stem(path)}_{job.NAME}" if len(inputs) == 1 else job.NAME
+    return (
+        f"{path.name if path.is_dir() else stem(path)}_{command.name}" if len(inputs) == 1 else command.name
+    )
 
 
-def _sinks(folder: OutputFolder, source: Source, job: Job, only: tuple[str, ...]) -> list[Sink]:
-    known = list(job.TOPICS if isinstance(source, BagSource) else job.FILES)
+def _sinks(
+    folder: OutputFolder, source: Source, pipeline: Pipeline, command: Command, only: tuple[str, ...]
+) -> list[Sink]:
+    topics = {name: kind for name, kind in pipeline.OUTPUTS.items() if name not in pipeline.unused_outputs}
+    known = list(topics if isinstance(source, BagSource) else command.files)
     if unknown := set(only) - set(known):
         raise SettingError(
             f"--only takes {', '.join(known)} for this input, not {', '.join(sorted(unknown))}"
@@ -79,7 +103,8 @@ def _sinks(folder: OutputFolder, source: Source, job: Job, only: tuple[str, ...]
     outputs = [name for name in known if name in (only or known)]
     sinks: list[Sink] = []
     if isinstance(source, BagSource):
-        sinks.append(BagFile(folder, source, job, outputs))
+        prefix = command.topic_prefix or pipeline.NODE
+        sinks.append(BagFile(folder, source, prefix, {name: topics[name] for name in outputs}))
     elif isinstance(source, FileSource):
         sinks += [FrameFiles(folder, source.stems, name) for name in outputs if name in FRAME_FILES]
     elif isinstance(source, VideoSource) and "image" in outputs:
@@ -91,7 +116,7 @@ def _sinks(folder: OutputFolder, source: Source, job: Job, only: tuple[str, ...]
     return sinks
 
 
-def _parameter_flags(job: type[Job]) -> list[click.Option]:
+def _parameter_flags(reads_pictures: bool) -> list[click.Option]:
     presets = click.Choice(PRESETS.choices, case_sensitive=False)
     preset = click.Option(
         ["--preset"], type=presets, help="Settings for whole objects, under a file and flags."
@@ -102,10 +127,11 @@ def _parameter_flags(job: type[Job]) -> list[click.Option]:
         help="A parameter file, as for the launch files; flags override it.",
     )
     namespace = click.Option(["--namespace"], default="", help="Of the nodes, if that file names one.")
-    return [file, namespace] if job.READS is PICTURES else [preset, file, namespace]
+    return [file, namespace] if reads_pictures else [preset, file, namespace]
 
 
-def _command(job: type[Job]) -> click.Command:
+def _command(kind: type[Pipeline], name: str) -> click.Command:
+    reads = KINDS[kind.INPUT.name]
     folder = click.Path(file_okay=False, path_type=Path)
     parameters = [
         click.Argument(["inputs"], type=EXISTING_PATH, nargs=-1, required=True, metavar="INPUT…"),
@@ -114,14 +140,15 @@ def _command(job: type[Job]) -> click.Command:
             ["--view"], is_flag=True, help="Show the results in Rerun; without a display, as --save-view."
         ),
         click.Option(["--save-view"], is_flag=True, help="Save Rerun's recording as a file."),
-        *_parameter_flags(job),
-        *flags_for([_RunSettings, *job.SETTINGS]),
+        *_parameter_flags(reads is PICTURES),
+        *flags_for([_RunSettings, *kind.SETTINGS, *[_SegmentSwitch] * (kind is LidarPipeline)]),
+        *(flag_for(Setting(one.name, str, description=one.description)) for one in kind.SIDE_INPUTS),
     ]
-    others = "a video or a bag" if job.READS is PICTURES else "or a bag"
-    text = f"{inspect.getdoc(job)}\n\nINPUT is {job.READS.files}, a folder of them, {others}."
-    return click.Command(job.NAME, params=parameters, callback=functools.partial(_run, job), help=text)
+    others = "a video or a bag" if reads is PICTURES else "or a bag"
+    text = f"{inspect.getdoc(kind)}\n\nINPUT is {reads.files}, a folder of them, {others}."
+    return click.Command(name, params=parameters, callback=functools.partial(_run, kind), help=text)
 
 
-pose, segment, cluster, sobel, brightness = map(
-    _command, (PoseJob, SegmentJob, ClusterJob, SobelJob, BrightnessJob)
-)
+COMMANDS = {
+    kind.COMMAND.name: _command(kind, kind.COMMAND.name) for kind in PIPELINES.values() if kind.COMMAND
+}

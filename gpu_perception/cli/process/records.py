@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...gpu.arrays import HostArray
-from ...outputs.camera import PoseOutputs
+from ...outputs.camera import People
 from ...outputs.objects import Objects
 from ...pose.depth import VISIBLE
 from ...pose.skeletons import bones
 from ..sources import FileSource, Source
 from .folder import OutputFolder
-from .job import Result
+from .runner import Result
 
 
 class _TextFile:
@@ -38,8 +38,8 @@ class JsonLines(_TextFile):
     SUFFIX = ".jsonl"
 
     def write(self, result: Result) -> None:
-        header, found = result.header, result.found
-        assert found
+        found: Objects | People = result.value("detections")
+        header = found.header
         columns = _object_columns(found) if isinstance(found, Objects) else _pose_columns(found)
         ids = [int(text) if text else None for text in found.identities.texts]
         columns = {"id": ids, "class": found.names} | columns
@@ -69,8 +69,8 @@ class Coco(_TextFile):
         self._file.write('{"info": {"description": "Poses found by gpu_perception"}, "annotations": [')
 
     def write(self, result: Result) -> None:
-        found, number = result.found, result.item.number
-        assert isinstance(found, PoseOutputs)
+        found, number = result.value("detections"), result.item.number
+        assert isinstance(found, People)
         image_id = self._image_ids[number] if self._image_ids else number + 1
         height, width = found.image_size
         self._images.append(
@@ -107,7 +107,7 @@ def _object_columns(found: Objects) -> dict[str, Any]:
     return columns
 
 
-def _pose_columns(found: PoseOutputs) -> dict[str, Any]:
+def _pose_columns(found: People) -> dict[str, Any]:
     poses = found.poses
     columns = {
         "score": _numbers(poses.scores),
@@ -134,7 +134,7 @@ def _coco_ids(files: list[Path]) -> list[int] | None:
     return [next(spare) if number is None else number for number in own]
 
 
-def _category(found: PoseOutputs, number: int) -> dict[str, Any]:
+def _category(found: People, number: int) -> dict[str, Any]:
     names = found.detector.keypoint_names
     skeleton = [[a + 1, b + 1] for a, b in bones(names)]
     return {
@@ -145,7 +145,7 @@ def _category(found: PoseOutputs, number: int) -> dict[str, Any]:
     }
 
 
-def _annotation(found: PoseOutputs, i: int) -> dict[str, Any]:
+def _annotation(found: People, i: int) -> dict[str, Any]:
     poses = found.poses
     corner = poses.boxes[i, :2]
     size = poses.boxes[i, 2:] - poses.boxes[i, :2]

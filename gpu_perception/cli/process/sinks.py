@@ -12,10 +12,9 @@ from ...io.paths import as_text
 from ...io.pictures import VideoWriter, encode_png
 from ...io.scans import encode_labels, encode_pcd
 from ...outputs.objects import Objects
-from ...wire.sensor import decode_cloud, decode_image
 from ..sources import BagSource
 from .folder import OutputFolder
-from .job import Job, Result
+from .runner import Result
 
 _INSTANCES = 2**16 - 1  # that a .label file can tell apart
 
@@ -28,21 +27,21 @@ class Sink(Protocol):
 
 
 def _label_file(result: Result) -> bytes:
-    _, cloud = decode_cloud(result.message("points"))
+    cloud, found = result.value("points"), result.value("detections")
     classes = cloud.column("label").labels()
-    if not isinstance(result.found, Objects):
+    if not isinstance(found, Objects):
         return encode_labels(classes, 0)
-    numbers = np.array([*result.found.identities.numbers, -1])  # the last is for cluster -1
+    numbers = np.array([*found.identities.numbers, -1])  # the last is for cluster -1
     instances = np.where(numbers < 0, 0, numbers % _INSTANCES + 1)
     return encode_labels(classes, instances[cloud.column("cluster").values()])
 
 
 def _png_of(output: str) -> Callable[[Result], bytes]:
-    return lambda result: encode_png(decode_image(result.message(output))[1])
+    return lambda result: encode_png(result.value(output))
 
 
 FRAME_FILES: dict[str, tuple[str, Callable[[Result], bytes]]] = {
-    "points": (".pcd", lambda result: encode_pcd(decode_cloud(result.message("points"))[1])),
+    "points": (".pcd", lambda result: encode_pcd(result.value("points"))),
     "labels": (".label", _label_file),
     "range_image": (".png", _png_of("range_image")),
     "image": (".png", _png_of("image")),
@@ -71,7 +70,7 @@ class VideoFile:
         folder.claim([self._name])
 
     def write(self, result: Result) -> None:
-        _, image = decode_image(result.message("image"))
+        image = result.value("image")
         if not self._writer:
             self._writer = VideoWriter(self._folder.draft(self._name), self._fps, image.width, image.height)
         self._writer.write(to_bgr(image))
@@ -83,22 +82,24 @@ class VideoFile:
 
 
 class BagFile:
-    """The job's topics at the times of their inputs, and the input's transforms."""
+    """The outputs at the times of their inputs, and the input's transforms."""
 
-    def __init__(self, folder: OutputFolder, source: BagSource, job: Job, outputs: Sequence[str]) -> None:
+    def __init__(self, folder: OutputFolder, source: BagSource, prefix: str, outputs: dict[str, str]) -> None:
+        """`outputs` gives the message type of each."""
         self._folder, self._name = folder, folder.title
-        self._topics = {output: f"{job.NAMESPACE}/{output}" for output in outputs}
+        self._topics = {output: f"/{prefix}/{output}" for output in outputs}
         folder.claim([self._name])
         self._writer = BagWriter(
             folder.draft(self._name),
-            {topic: job.TOPICS[output] for output, topic in self._topics.items()} | source.transform_topics,
+            {topic: outputs[output] for output, topic in self._topics.items()} | source.transform_topics,
             sqlite=any(".db3" in file.name.lower() for file in source.files),
         )
         source.on_transforms = self._writer.write
 
     def write(self, result: Result) -> None:
         messages = [
-            Message(topic, result.item.time, result.message(name)) for name, topic in self._topics.items()
+            Message(topic, result.item.time, result.outputs[name].message())
+            for name, topic in self._topics.items()
         ]
         for message in messages:
             self._writer.write(message)

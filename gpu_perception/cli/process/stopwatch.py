@@ -5,8 +5,10 @@ import statistics
 import time
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from ...stage import Stage
 
 T = TypeVar("T")
 
@@ -32,6 +34,14 @@ class Stopwatch:
         start = time.perf_counter()
         yield
         self._this_frame[step] += time.perf_counter() - start
+
+    @contextlib.contextmanager
+    def timing_stages(self, stages: Mapping[str, Stage[Any]]) -> Iterator[None]:
+        """Each is a step, and what lies between them is another."""
+        start, before = time.perf_counter(), {step: stage.busy_time for step, stage in stages.items()}
+        yield
+        own = {step: stage.busy_time - before[step] for step, stage in stages.items()}
+        self._this_frame.update(own, other=time.perf_counter() - start - sum(own.values()))
 
     def table(self) -> str:
         rows = [

@@ -13,24 +13,23 @@ from ...frames.colour import to_bgr
 from ...gpu.arrays import HostArray
 from ...io.paths import as_text
 from ...log import logger
-from ...outputs.camera import PoseOutputs
+from ...outputs.camera import People
 from ...outputs.objects import Objects
-from ...wire.sensor import decode_cloud, decode_image
 from ...wire.vision import poses_and_sizes
 from .folder import OutputFolder
-from .job import Job, Result
+from .runner import Result
 
 
 class Viewer:
-    def __init__(self, folder: OutputFolder, job: Job, save: bool) -> None:
+    def __init__(self, folder: OutputFolder, command: str, save: bool) -> None:
         try:
             import rerun
         except ImportError:
             raise SettingError("the viewer is not installed; pip install rerun-sdk") from None
-        self._rerun, self._folder, self._topics = rerun, folder, job.TOPICS
+        self._rerun, self._folder = rerun, folder
         self._name = f"{folder.title}.rrd"
         self._saving = save or not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-        self._stream = rerun.RecordingStream(f"gpu-perception-{job.NAME}")
+        self._stream = rerun.RecordingStream(f"gpu-perception-{command}")
         if self._saving:
             folder.claim([self._name])
             self._stream.save(as_text(folder.draft(self._name)))
@@ -43,15 +42,16 @@ class Viewer:
             self._start = result.item.time
         self._stream.set_time("frame", sequence=result.item.number)
         self._stream.set_time("time", duration=(result.item.time - self._start) / 1e9)
-        if "points" in self._topics:
-            self._show_cloud(decode_cloud(result.message("points"))[1], result.to_target)
-        for name in {"image", "range_image"} & set(self._topics):
-            jpeg = cv2.imencode(".jpg", to_bgr(decode_image(result.message(name))[1]))[1].tobytes()
+        if "points" in result.outputs:
+            self._show_cloud(result.value("points"), result.to_target)
+        for name in {"image", "range_image"} & set(result.outputs):
+            jpeg = cv2.imencode(".jpg", to_bgr(result.value(name)))[1].tobytes()
             self._stream.log(name, self._rerun.EncodedImage(contents=jpeg, media_type="image/jpeg"))
-        if isinstance(result.found, Objects):
-            self._show_objects(result.found)
-        elif isinstance(result.found, PoseOutputs) and result.found.joints is not None:
-            self._show_skeletons(result.found)
+        found = result.value("detections")
+        if isinstance(found, Objects):
+            self._show_objects(found)
+        elif isinstance(found, People) and found.joints is not None:
+            self._show_skeletons(found)
 
     def finish(self) -> None:
         self._stream.disconnect()
@@ -70,7 +70,7 @@ class Viewer:
     def _show_cloud(self, cloud: Cloud, to_target: Transform | None) -> None:
         points, colours = cloud.xyz().T, cloud.column("rgb").labels()
         if to_target:
-            points = points @ to_target.rotation.T + to_target.translation
+            points = to_target.apply(points)
         finite = np.isfinite(points).all(axis=1)
         self._stream.log("lidar", self._rerun.ViewCoordinates.RIGHT_HAND_Z_UP)
         self._stream.log(
@@ -93,7 +93,7 @@ class Viewer:
             )
             self._stream.log("lidar/tracks", arrows)
 
-    def _show_skeletons(self, found: PoseOutputs) -> None:
+    def _show_skeletons(self, found: People) -> None:
         people, _ = found.skeletons()
         colours = np.repeat(_opaque(found.identities.colours), [len(ends) // 2 for ends in people])
         lines = [bone for ends in people for bone in ends.reshape(-1, 2, 3)]

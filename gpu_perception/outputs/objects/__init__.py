@@ -1,6 +1,6 @@
 """The topics of clustering and tracking."""
 
 from .objects import Objects
-from .topics import TOPICS, ObjectTopics, Scan
+from .topics import TOPICS, ObjectTopics
 
-__all__ = ["TOPICS", "ObjectTopics", "Objects", "Scan"]
+__all__ = ["TOPICS", "ObjectTopics", "Objects"]

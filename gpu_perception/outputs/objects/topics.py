@@ -1,16 +1,16 @@
-"""Makes each topic's message from a scan and its objects."""
+"""Makes each topic's output from a scan and its objects."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...frames import Cloud
 from ...frames.packing import pack_points
-from ...gpu.arrays import Array
-from ...wire import Bytes, Header, types
+from ...wire import Header, types
 from ...wire.markers import LINE_STRIP, Markers, encode_markers
 from ...wire.sensor import encode_cloud
-from .. import Outputs
+from .. import Output, Outputs
+from ..lidar import LabelledScan, encode_dense_cloud
 from .objects import Objects
 from .style import OUTLINE_WIDTH
 
@@ -32,17 +32,6 @@ _TRACK = np.dtype(
 )
 
 
-class Scan(NamedTuple):
-    header: Header
-    cloud: Cloud
-    intensity: str | None
-    """The field's name."""
-    labels: Array | None = None
-    """None: the cloud's own, if it has any."""
-    heights: Array | None = None
-    """Above the ground; None: likewise."""
-
-
 class ObjectTopics:
     def __init__(self, device: str) -> None:
         if device == "cuda":
@@ -54,26 +43,28 @@ class ObjectTopics:
 
             self._packer = CpuPacker()
 
-    def outputs(self, scan: Scan, objects: Objects, max_markers: int) -> Outputs:
+    def outputs(self, header: Header, scan: LabelledScan, objects: Objects, max_markers: int) -> Outputs:
+        """`header` is the scan's."""
+        packer, shown = self._packer, min(len(objects.clusters), max_markers)
         return {
-            "tracks": lambda: _tracks(objects),
-            "detections": lambda: self._packer.detections(objects),
-            "markers": lambda: self._packer.markers(objects, min(len(objects.clusters), max_markers)),
-            "points": lambda: _points(scan, objects),
-            "footprints": lambda: _footprints(objects),
+            "tracks": Output(objects.header, lambda: _tracks(objects), encode_dense_cloud),
+            "detections": Output(objects.header, lambda: objects, lambda _, found: packer.detections(found)),
+            "markers": Output(objects.header, lambda: objects, lambda _, found: packer.markers(found, shown)),
+            "points": Output(header, lambda: _points(scan, objects), encode_cloud),
+            "footprints": Output(objects.header, lambda: [_footprints(objects)], encode_markers),
         }
 
 
-def _points(scan: Scan, objects: Objects) -> Bytes:
-    header, cloud, intensity, labels, _ = scan
+def _points(scan: LabelledScan, objects: Objects) -> Cloud:
+    cloud, intensity, labels, _ = scan
     if labels is None and cloud.has("label"):
         labels = cloud.column("label")
     palette = np.array(objects.identities.colours or [0], np.uint32)
     extras = {"label": labels, "cluster": objects.clusters.labels, "rgb": None}
-    return encode_cloud(header, pack_points(cloud, intensity, extras, "cluster", palette))
+    return pack_points(cloud, intensity, extras, "cluster", palette)
 
 
-def _tracks(objects: Objects) -> Bytes:
+def _tracks(objects: Objects) -> Cloud:
     tracks = objects.tracks
     table = np.zeros(np.count_nonzero(tracks.ids >= 0) if tracks else 0, _TRACK)
     if tracks:  # those beyond max_tracks come last
@@ -81,10 +72,10 @@ def _tracks(objects: Objects) -> Bytes:
         columns += tracks.age, tracks.velocity_stddev, tracks.heading, tracks.moving
         for name, values in zip(_TRACK_FIELDS, columns, strict=True):
             table[name] = values[: len(table)]
-    return encode_cloud(objects.header, Cloud.from_array(table), dense=True)
+    return Cloud.from_array(table)
 
 
-def _footprints(objects: Objects) -> Bytes:
+def _footprints(objects: Objects) -> Markers:
     """Closed lines, at the foot of each box."""
     count, feet = len(objects.footprints), objects.boxes[:, 2] - objects.boxes[:, 5] / 2
     lines = [
@@ -92,6 +83,4 @@ def _footprints(objects: Objects) -> Bytes:
     ]
     shapes = np.tile([0, 0, 0, 0, 0, 0, 1, OUTLINE_WIDTH, 0, 0], (count, 1))
     ids, colours = objects.identities.numbers[:count], objects.identities.colours[:count]
-    return encode_markers(
-        objects.header, [Markers("footprints", LINE_STRIP, ids, shapes, colours, points=lines)]
-    )
+    return Markers("footprints", LINE_STRIP, ids, shapes, colours, points=lines)

@@ -1,5 +1,6 @@
 """The launch arguments, and the processes that they start."""
 
+import json
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
@@ -18,7 +19,8 @@ from .transport import config_file, transport_environment
 
 _RESTARTS = 3
 
-# Each is empty by default, which leaves the choice to the parameter file and then to the node.
+# The others are empty by default, which leaves the choice to the parameter file and then to the node.
+_DEFAULTS = {"use_composition": "true"}
 _COMMON = {
     "device": "auto, cuda or cpu.",
     "precision": "fp16 or fp32.",
@@ -29,6 +31,7 @@ _COMMON = {
     "bag": "Replay this bag, KITTI folder or folder of pictures; scene is the built-in one.",
     "rviz": "true starts RViz.",
     "use_sim_time": "true takes the time from /clock.",
+    "use_composition": "true runs the nodes in one process, and false each in its own.",
 }
 _LIDAR = {
     "preset": "road, offroad or indoor: settings for whole objects, which params_file overrides.",
@@ -37,7 +40,7 @@ _LIDAR = {
     "target_frame": "A frame with z up, for ground, crops and boxes.",
     "floor_height": "The z of the floor under the robot, in target_frame or else the cloud's frame.",
     "tracking_frame": "A fixed frame, such as odom, for velocities over ground.",
-    "fused": "true runs segmenter and clusterer in one process.",
+    "fused": "true runs segmenter and clusterer as one node.",
 }
 _CAMERA = {
     "image": "The image topic; by default image, or the bag's only one.",
@@ -60,7 +63,8 @@ def describe(lidar: bool = False, camera: bool = False) -> LaunchDescription:
         return _Launch(given).actions(lidar, camera)
 
     declarations = [
-        DeclareLaunchArgument(name, default_value="", description=text) for name, text in arguments.items()
+        DeclareLaunchArgument(name, default_value=_DEFAULTS.get(name, ""), description=text)
+        for name, text in arguments.items()
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])
 
@@ -73,22 +77,23 @@ class _Launch:
         self._given, self._settings = given, LaunchSettings(given)
         self._actions: list[Any] = []
         self._inputs: dict[str, str] = {}
-        self._managed: list[str] = []
+        self._nodes: dict[str, dict[str, str]] = {}  # each one's remappings
 
     def actions(self, lidar: bool, camera: bool) -> list[Any]:
         if lidar:
             self._start_lidar()
         if camera:
             self._start_camera()
+        self._actions += self._processes_of_nodes()
         if "bag" in self._given:
             parameters = (
-                {"wait_for": tuple(self._managed)}
+                {"wait_for": tuple(self._nodes)}
                 | self._settings.of("player")
                 | {"source": self._given["bag"]}
             )
             # A bag's topics keep their names; those of folders and the scene follow the arguments.
             remappings = {name: topic for name, topic in self._inputs.items() if name in self._recorded}
-            self._actions.append(self._process("player", parameters, remappings))
+            self._actions.append(self._process("player", remappings, name="player", parameters=parameters))
         if self._flag("rviz"):
             self._actions.append(
                 Node(
@@ -136,31 +141,53 @@ class _Launch:
         return [topic for topic, recorded in self._recorded.items() if recorded == f"sensor_msgs/msg/{kind}"]
 
     def _start(self, name: str, remappings: dict[str, str]) -> None:
-        self._managed.append(name)
-        self._actions.append(self._process(name, self._settings.of(name), remappings))
+        self._nodes[name] = remappings
+
+    def _processes_of_nodes(self) -> list[Node]:
+        settings = {name: self._settings.of(name) for name in self._nodes}
+        if len(self._nodes) == 1 or not self._flag("use_composition", default=True):
+            return [
+                self._process(name, remappings, name=name, parameters=settings[name])
+                for name, remappings in self._nodes.items()
+            ]
+        # launch_ros gives a process's parameters to all its nodes, but a remapping may name its node.
+        remappings = {f"{name}:{old}": new for name, own in self._nodes.items() for old, new in own.items()}
+        values = {
+            name: {key: _spelt_for_ros(value) for key, value in own.items()} for name, own in settings.items()
+        }
+        arguments = [*self._nodes, "--parameters", json.dumps(values, default=str)]
+        return [self._process("container", remappings, arguments=arguments)]
 
     def _process(
-        self, name: str, parameters: dict[str, Any], remappings: dict[str, str], restarts: int = _RESTARTS
+        self,
+        executable: str,
+        remappings: dict[str, str],
+        name: str | None = None,
+        parameters: dict[str, Any] | None = None,
+        arguments: list[str] | None = None,
     ) -> Node:
-        def on_exit(event: Any, context: LaunchContext) -> list[Any]:
-            if event.returncode != EXIT_CUDA_LOST or not restarts or context.is_shutdown:
-                return []
-            return [
-                LogInfo(msg=f"{name} lost CUDA and starts again"),
-                self._process(name, parameters, remappings, restarts - 1),
-            ]
+        def start(restarts: int) -> Node:
+            def on_exit(event: Any, context: LaunchContext) -> list[Any]:
+                if event.returncode != EXIT_CUDA_LOST or not restarts or context.is_shutdown:
+                    return []
+                return [LogInfo(msg=f"{executable} lost CUDA and starts again"), start(restarts - 1)]
 
-        context = self._context()
-        context["parameters"].insert(0, {key: _as_parameter(value) for key, value in parameters.items()})
-        return Node(
-            package="gpu_perception",
-            executable=name,
-            name=name,
-            remappings=list(remappings.items()),
-            on_exit=on_exit,
-            output="screen",
-            **context,
-        )
+            context = self._context()
+            context["parameters"].insert(
+                0, {key: _as_parameter(value) for key, value in (parameters or {}).items()}
+            )
+            return Node(
+                package="gpu_perception",
+                executable=executable,
+                name=name,
+                arguments=arguments,
+                remappings=list(remappings.items()),
+                on_exit=on_exit,
+                output="screen",
+                **context,
+            )
+
+        return start(_RESTARTS)
 
     def _context(self) -> dict[str, Any]:
         sim_time = [{"use_sim_time": self._flag("use_sim_time")}] if "use_sim_time" in self._given else []
@@ -170,12 +197,16 @@ class _Launch:
             "additional_env": transport_environment(),
         }
 
-    def _flag(self, name: str) -> bool:
-        return Setting(name, bool).check(self._given.get(name, False))
+    def _flag(self, name: str, default: bool = False) -> bool:
+        return Setting(name, bool).check(self._given.get(name, default))
+
+
+def _spelt_for_ros(value: Any) -> Any:
+    """A parameter cannot be an empty list."""
+    return "[]" if value == () else value
 
 
 def _as_parameter(value: Any) -> Any:
-    """launch_ros would read text as YAML, and refuses an empty list."""
-    if value == ():
-        value = "[]"
+    """launch_ros would read text as YAML."""
+    value = _spelt_for_ros(value)
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value

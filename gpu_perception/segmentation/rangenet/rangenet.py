@@ -1,12 +1,12 @@
 """Segmentation with a network: what both devices share."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...errors import ModelError
 from ...frames import Cloud
 from ...inference import load_network
 from ...inference.network import DeviceNetwork, HostNetwork, Shape
+from ...log import Warnings
 from ..types import Segmentation, SegmenterSettings
 from .folder import CHANNELS, ModelFolder
 from .intensity import IntensityChooser
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 
 class RangeNet:
-    def __init__(
-        self, settings: SegmenterSettings, device: str, warn: Callable[[str, str | None], None]
-    ) -> None:
+    def __init__(self, settings: SegmenterSettings, device: str, warnings: Warnings) -> None:
         self.folder = ModelFolder(settings)
         network = load_network(self.folder.network, device, settings, self._fit_input)
         height, width = network.input_shape[2:]
@@ -42,7 +40,7 @@ class RangeNet:
 
             assert isinstance(network, HostNetwork)
             self._backend = CpuRangeNet(network, self.folder, self.projection)
-        self._intensity, self._warn = IntensityChooser(), warn
+        self._intensity, self._warnings = IntensityChooser(), warnings
 
     def segment(
         self, cloud: Cloud, settings: SegmenterSettings, probabilities: bool, on_device: bool
@@ -55,9 +53,9 @@ class RangeNet:
             segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities, on_device)
             self._report_scale(intensity.field, intensity.scale)
 
-        self._warn("input", survey.mismatch(self.projection))
+        self._warnings.set("input", survey.mismatch(self.projection))
         overflow = "the network's scores are not finite, so points get label 0; in FP16, try precision:=fp32"
-        self._warn("output", overflow if survey.not_finite else None)
+        self._warnings.set("output", overflow if survey.not_finite else None)
         return segmentation
 
     def _report_scale(self, field: str | None, scale: float) -> None:
@@ -66,8 +64,8 @@ class RangeNet:
             "set intensity_scale or intensity_field to choose otherwise"
         )
         if scale != 1:
-            self._warn("intensity", message)
-        self._warn("intensity", None)  # said once, and no lasting fault
+            self._warnings.set("intensity", message)
+        self._warnings.set("intensity", None)  # said once, and no lasting fault
 
     def _fit_input(self, declared: Shape, _metadata: dict[str, str]) -> Shape:
         if len(declared) != 4 or declared[0] not in (1, -1) or declared[1] not in (CHANNELS, -1):

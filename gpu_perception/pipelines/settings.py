@@ -1,4 +1,4 @@
-"""The settings that the nodes and the command have beside their stages'."""
+"""The settings that pipelines have beside their stages'."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,13 @@ from ..settings import Settings, setting
 @dataclass(frozen=True)
 class TargetSettings(Settings):
     target_frame: str = setting("", "A frame with z up, for ground, crops and boxes; empty: the cloud's own.")
+
+
+@dataclass(frozen=True)
+class NamingSettings(Settings):
+    label_model: str = setting(
+        "", "The model folder whose data_cfg.yaml names the labels; empty: SemanticKITTI."
+    )
 
 
 @dataclass(frozen=True)

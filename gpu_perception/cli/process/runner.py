@@ -1,0 +1,100 @@
+"""Runs a pipeline on the frames of a recording."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...errors import SettingError
+from ...frames import Transform
+from ...frames.frame import Frame
+from ...io.recording import is_latched
+from ...outputs import Outputs
+from ...pipelines import Matcher, Pipeline
+from ...pipelines.inputs import Input
+from ...pipelines.matcher import Match
+from ...wire.tf import decode_links
+from ..sources import BagSource, Item, Source
+from .stopwatch import Stopwatch
+
+_READ_AHEAD = 3 * 10**8  # nanoseconds by which a side input may have been recorded after its frame
+_KEPT = 60  # of each side input
+
+
+class Result:
+    """A frame's outputs, just as its node would have them."""
+
+    def __init__(self, item: Item, match: Match, outputs: Outputs) -> None:
+        self.item, self.outputs = item, outputs
+        self.to_target: Transform | None = match.transforms[0] if match.transforms else None
+        """From the points' frame to the boxes'."""
+        self._on_host: dict[str, Any] = {}
+
+    def value(self, output: str) -> Any:
+        """On the host. None if the pipeline has no such output."""
+        if output not in self._on_host:
+            value = self.outputs[output].value() if output in self.outputs else None
+            self._on_host[output] = value.to_host() if isinstance(value, Frame) else value
+        return self._on_host[output]
+
+
+class Runner:
+    def __init__(
+        self, pipeline: Pipeline, source: Source, topics: Mapping[str, str], stopwatch: Stopwatch
+    ) -> None:
+        """`topics` are those that the user has named for side inputs."""
+        self._pipeline, self._stopwatch = pipeline, stopwatch
+        self._matcher = Matcher(live=False, kept=_KEPT)
+        self._side_inputs = None
+        if any(pipeline.frames):
+            self._read_transforms(_bag(source, "a target or tracking frame"))
+        if pipeline.SIDE_INPUTS and topics.get((first := pipeline.SIDE_INPUTS[0]).name):
+            self._side_inputs = _SideInputs(
+                _bag(source, _flag(first)), pipeline.SIDE_INPUTS, topics, self._matcher
+            )
+
+    def process(self, item: Item) -> Result:
+        pipeline = self._pipeline
+        with self._stopwatch.timing("read"):
+            stamped = item.load()
+            if self._side_inputs:
+                self._side_inputs.read_until(item.time + _READ_AHEAD)
+            match = self._matcher.match(stamped, pipeline.frames, wanted=pipeline.OUTPUTS)
+        with self._stopwatch.timing_stages(pipeline.parts.stages):
+            return Result(item, match, pipeline.process(match))
+
+    def _read_transforms(self, source: BagSource) -> None:
+        for message in source.bag.read(source.transform_topics):
+            self._matcher.add_links(decode_links(message.data), static=is_latched(message.topic))
+        known = self._matcher.tree.frames
+        for frame in filter(None, self._pipeline.frames):
+            if frame.lstrip("/") not in known:
+                raise SettingError(
+                    f"the bag has no frame {frame!r}; its frames are: {', '.join(sorted(known)) or 'none'}"
+                )
+
+
+class _SideInputs:
+    """Reads the bag a second time, a little ahead of the frames."""
+
+    def __init__(
+        self, source: BagSource, inputs: tuple[Input, ...], topics: Mapping[str, str], matcher: Matcher
+    ) -> None:
+        self._inputs = {
+            source.choose(_flag(one), topics.get(one.name), list(one.decoders)): one for one in inputs
+        }
+        self._types, self._matcher = source.bag.topics, matcher
+        self._messages, self._time = source.bag.read(self._inputs), 0
+
+    def read_until(self, time: int) -> None:
+        while self._time <= time and (message := next(self._messages, None)):
+            self._time, side_input = message.time, self._inputs[message.topic]
+            self._matcher.add(side_input, side_input.decoders[self._types[message.topic]](message.data))
+
+
+def _flag(side_input: Input) -> str:
+    return f"--{side_input.name.replace('_', '-')}"
+
+
+def _bag(source: Source, needed_by: str) -> BagSource:
+    if not isinstance(source, BagSource):
+        raise SettingError(f"{needed_by} needs a bag as the input")
+    return source

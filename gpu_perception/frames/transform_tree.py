@@ -1,0 +1,150 @@
+"""The transforms between named frames over time, looked up as tf does, for topics and bags alike."""
+
+import bisect
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import FrameError
+from .transform import Transform
+
+Vector = tuple[float, ...]
+
+_HISTORY = 10 * 10**9  # nanoseconds
+_JUMP = 10**9  # stamps that go back further than this come from a bag that has started again
+
+
+class MissingTransformError(FrameError):
+    """Usual for a moment at start-up, so nodes log it as a warning."""
+
+
+class Link(NamedTuple):
+    """Where a frame is within its parent."""
+
+    stamp: int
+    """Nanoseconds."""
+    parent: str
+    child: str
+    translation: Vector
+    quaternion: Vector
+    """x, y, z, w."""
+
+    @property
+    def is_sound(self) -> bool:
+        named = "" != self.parent != self.child != ""
+        return (
+            named and math.isfinite(sum(self.translation)) and abs(math.hypot(*self.quaternion) - 1) < 0.005
+        )
+
+
+class TransformTree:
+    def __init__(self, live: bool) -> None:
+        """A live tree forgets what is old, and takes the stamp 0 for "the latest"."""
+        self._live = live
+        self._static: dict[str, Link] = {}
+        self._moving: dict[str, list[Link]] = {}
+
+    @property
+    def frames(self) -> set[str]:
+        links = [*self._static.values(), *(link for history in self._moving.values() for link in history)]
+        return {frame for link in links for frame in (link.parent, link.child)}
+
+    def add(self, links: Iterable[Link], static: bool) -> None:
+        for link in links:
+            if link.is_sound and static:
+                self._static[link.child] = link
+            elif link.is_sound:
+                self._record(link, self._moving.setdefault(link.child, []))
+
+    def look_up(self, target: str, source: str, stamp: int) -> Transform:
+        """From `source` to `target`."""
+        if self._live and stamp <= 0:
+            moving = (frame for way in self._route(target, source, 2**63) for frame in way)
+            stamp = min(
+                (self._moving[frame][-1].stamp for frame in moving if frame not in self._static), default=0
+            )
+        up, down = self._route(target, source, stamp)
+        steps = [self._to_parent(frame, stamp) for frame in up]
+        steps += [self._to_parent(frame, stamp).inverse() for frame in reversed(down)]
+        transform = steps[0]
+        for step in steps[1:]:
+            transform = Transform(step.rotation @ transform.rotation, step.apply(transform.translation))
+        return transform
+
+    def _record(self, link: Link, history: list[Link]) -> None:
+        if self._live and history and link.stamp < history[-1].stamp - _JUMP:
+            history.clear()
+        history[_first_from(history, link.stamp) : _first_from(history, link.stamp + 1)] = [link]
+        if self._live:
+            del history[: _first_from(history, history[-1].stamp - _HISTORY)]
+
+    def _route(self, target: str, source: str, stamp: int) -> tuple[list[str], list[str]]:
+        """The frames below their common ancestor, from the source and from the target."""
+        up, down = self._ancestry(source, stamp), self._ancestry(target, stamp)
+        for place, frame in enumerate(up):
+            if frame in down:
+                return up[:place], down[: down.index(frame)]
+        unknown = [repr(frame) for frame in (source, target) if frame not in self.frames]
+        why = f"tf has no frame {' or '.join(unknown)}" if unknown else "tf does not connect them"
+        raise MissingTransformError(f"no transform from {source!r} to {target!r}: {why}")
+
+    def _ancestry(self, frame: str, stamp: int) -> list[str]:
+        frames: list[str] = []
+        while frame not in frames:
+            frames.append(frame)
+            if frame in self._static:
+                frame = self._static[frame].parent
+            elif frame in self._moving:
+                frame = self._around(frame, stamp)[0].parent
+        return frames
+
+    def _around(self, child: str, stamp: int) -> list[Link]:
+        """The last link up to the stamp and the first after it, as far as there are any."""
+        history = self._moving[child]
+        after = _first_from(history, stamp + 1)
+        return history[max(after - 1, 0) : after + 1]
+
+    def _to_parent(self, child: str, stamp: int) -> Transform:
+        if link := self._static.get(child):
+            return _as_transform(link.translation, link.quaternion)
+        around = self._around(child, stamp)
+        before, after = around[0], around[-1]
+        if not before.stamp <= stamp <= after.stamp:
+            first, last = (self._moving[child][end].stamp / 1e9 for end in (0, -1))
+            raise MissingTransformError(
+                f"no transform from {child!r} to {before.parent!r} at {stamp / 1e9:.3f} s: "
+                f"tf has it from {first:.3f} to {last:.3f} s"
+            )
+        if stamp == before.stamp or before.parent != after.parent:
+            return _as_transform(before.translation, before.quaternion)
+        share = (stamp - before.stamp) / (after.stamp - before.stamp)
+        translation = _mix(before.translation, 1 - share, after.translation, share)
+        return _as_transform(translation, _slerp(before.quaternion, after.quaternion, share))
+
+
+def _first_from(history: list[Link], stamp: int) -> int:
+    return bisect.bisect_left(history, (stamp,))
+
+
+def _mix(a: Vector, a_weight: float, b: Vector, b_weight: float) -> Vector:
+    return tuple(a_weight * p + b_weight * q for p, q in zip(a, b, strict=True))
+
+
+def _slerp(a: Vector, b: Vector, share: float) -> Vector:
+    """The shorter way round. The result is not normalised."""
+    cosine = sum(p * q for p, q in zip(a, b, strict=True)) / (math.hypot(*a) * math.hypot(*b))
+    angle = max(math.acos(min(abs(cosine), 1)), 1e-9)
+    return _mix(a, math.sin((1 - share) * angle), b, math.copysign(math.sin(share * angle), cosine))
+
+
+def _as_transform(translation: Vector, quaternion: Vector) -> Transform:
+    length = math.hypot(*quaternion)
+    x, y, z, w = (part / length for part in quaternion)
+    rotation = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return Transform(np.array(rotation), np.array(translation))

@@ -1,0 +1,121 @@
+"""From a scan to its labels, and on to objects and tracks."""
+
+import dataclasses
+
+from ..clustering import ClusterSettings, EuclideanClusterer
+from ..errors import ModelError
+from ..frames import Cloud
+from ..frames.packing import prepare_packing
+from ..inference import find_model
+from ..labels import SEMANTIC_KITTI, LabelTable
+from ..outputs import Outputs, lidar, objects
+from ..outputs.lidar import LabelledScan, segmentation_outputs
+from ..outputs.objects import Objects, ObjectTopics
+from ..segmentation import LidarSegmenter, SegmenterSettings
+from ..tracking import ObjectTracker, ObjectTrackSettings
+from ..yaml_file import read_mapping
+from .inputs import POINTS
+from .matcher import Match
+from .pipeline import Command, Pipeline
+from .settings import MarkerSettings, NamingSettings, ObjectTrackSwitch, TargetSettings
+
+_OBJECT_SETTINGS = ClusterSettings, ObjectTrackSettings, TargetSettings, ObjectTrackSwitch, MarkerSettings
+
+
+class SegmentPipeline(Pipeline):
+    """Label each point of lidar scans.
+
+    With --model, a RangeNet++ network gives classes. Without, the ground is 49, returns from well
+    under it are 999, and the rest is 99.
+    """
+
+    NODE, COMMAND = "lidar_segmenter", Command("segment", files=("points", "labels", "range_image"))
+    SETTINGS = SegmenterSettings, TargetSettings
+    INPUT, OUTPUTS = POINTS, lidar.TOPICS
+
+    def set_up(self) -> None:
+        self.segmenter = self.parts.add("segment", LidarSegmenter)
+        self.frames = (self.parts.settings(TargetSettings).target_frame,)
+        prepare_packing(self.parts.device)
+
+    def process(self, match: Match) -> Outputs:
+        cloud = self.parts.resident(match.frame)
+        segmentation = self.segmenter(cloud, transform=match.transforms[0])
+        return segmentation_outputs(match.header, cloud, self.segmenter, segmentation)
+
+
+class ClusterPipeline(Pipeline):
+    """Find the objects in scans that may be labelled already."""
+
+    NODE = "euclidean_clusterer"
+    SETTINGS = (*_OBJECT_SETTINGS, NamingSettings)
+    INPUT, OUTPUTS = dataclasses.replace(POINTS, takes=(LabelledScan, Cloud)), objects.TOPICS
+
+    def set_up(self) -> None:
+        parts, tracking = self.parts, self.parts.settings(ObjectTrackSwitch)
+        self._clusterer = parts.add("cluster", EuclideanClusterer)
+        self._tracker = parts.add("track", ObjectTracker) if tracking.track else None
+        self._topics = ObjectTopics(parts.device)
+        self.label_table = _read_label_table(parts.settings(NamingSettings).label_model)
+        self.frames = parts.settings(TargetSettings).target_frame, tracking.tracking_frame * tracking.track
+        self.always_runs = tracking.track
+        self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
+        self._oversized = parts.details["oversized_clusters"] = 0
+        prepare_packing(parts.device)
+
+    def process(self, match: Match) -> Outputs:
+        scan, (to_target, to_fixed) = self._scan(match.frame), match.transforms
+        header, tracker = match.header.in_frame(self.frames[0]), self._tracker
+        parts_movers, style = (
+            self.parts.settings(ObjectTrackSwitch).part_movers,
+            self.parts.settings(MarkerSettings),
+        )
+
+        movers = tracker.movers(header.seconds, to_fixed) if tracker and parts_movers else ()
+        clusters = self._clusterer(
+            scan.cloud, scan.labels, to_target, heights=scan.heights, boxes_on_host=True, movers=movers
+        )
+        tracks = tracker(clusters, header.seconds, to_fixed) if tracker else None
+
+        self._oversized = self.parts.details["oversized_clusters"] = self._oversized + clusters.oversized
+        found = Objects(header, clusters, tracks, self.label_table, style.footprints)
+        return self._topics.outputs(match.header, scan, found, style.max_markers)
+
+    def _scan(self, frame: LabelledScan | Cloud) -> LabelledScan:
+        if isinstance(frame, LabelledScan):
+            return frame
+        return LabelledScan(self.parts.resident(frame), frame.intensity_name)
+
+
+class LidarPipeline(Pipeline):
+    """Find the objects in lidar scans.
+
+    The points are labelled as by segment, and all but the ground are clustered.
+    """
+
+    NODE, COMMAND = (
+        "lidar_pipeline",
+        Command("cluster", ("points", "labels", "detections"), topic_prefix="lidar"),
+    )
+    SETTINGS = (SegmenterSettings, *_OBJECT_SETTINGS)
+    INPUT, OUTPUTS = POINTS, objects.TOPICS | lidar.TOPICS
+
+    def set_up(self) -> None:
+        self._segment, self._cluster = SegmentPipeline(self.parts), ClusterPipeline(self.parts)
+        self._cluster.label_table = self._segment.segmenter.label_table
+        self.frames, self.always_runs = self._cluster.frames, self._cluster.always_runs
+        self.unused_outputs = self._cluster.unused_outputs
+
+    def process(self, match: Match) -> Outputs:
+        outputs = self._segment.process(match)
+        scan = outputs.pop("points").source
+        if self.always_runs or not objects.TOPICS.keys().isdisjoint(match.wanted):
+            outputs |= self._cluster.process(match._replace(frame=scan))
+        return outputs
+
+
+def _read_label_table(model: str) -> LabelTable:
+    if not model:
+        return SEMANTIC_KITTI
+    path = find_model(model, "data_cfg.yaml")
+    return LabelTable.from_config(read_mapping(path, ModelError), path)

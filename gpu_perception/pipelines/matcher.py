@@ -1,0 +1,90 @@
+"""Brings a frame together with its transforms and side inputs, for topics and bags alike."""
+
+import functools
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..frames import Transform
+from ..frames.transform_tree import Link, MissingTransformError, TransformTree
+from ..wire import Header
+from .inputs import Input, Stamped
+
+
+class Match(NamedTuple):
+    """What a pipeline gets for each frame."""
+
+    header: Header
+    frame: Any
+    transforms: tuple[Transform | None, ...]
+    """To each of `Pipeline.frames`; None where there is nothing to transform."""
+    wanted: Collection[str]
+    """The outputs that somebody will ask for."""
+    matcher: "Matcher"
+
+
+class Matcher:
+    """Inputs may arrive on other threads than the one that matches."""
+
+    def __init__(self, live: bool, kept: int) -> None:
+        """`live`: what is missing may still come. `kept`: so many messages of each side input."""
+        self.live, self.tree = live, TransformTree(live)
+        self._kept: dict[str, deque[Stamped]] = defaultdict(functools.partial(deque, maxlen=kept))
+        self._changed, self._interruptions = threading.Condition(), 0
+
+    def add_links(self, links: Iterable[Link], static: bool) -> None:
+        with self._changed:
+            self.tree.add(links, static)
+            self._changed.notify()
+
+    def add(self, side_input: Input, stamped: Stamped) -> None:
+        with self._changed:
+            self._kept[side_input.name].append(stamped)
+
+    def latest(self, side_input: Input) -> Any:
+        """None if nothing has come."""
+        with self._changed:
+            kept = self._kept[side_input.name]
+            return kept[-1][1] if kept else None
+
+    def nearest(self, side_input: Input, header: Header, tolerance: float) -> Any:
+        """None if no stamp is within so many seconds. Of equally near ones, the latest to come."""
+        with self._changed:
+            kept = list(reversed(self._kept[side_input.name]))
+        gaps = [abs(other.nanoseconds - header.nanoseconds) / 1e9 for other, _ in kept]
+        return kept[gaps.index(min(gaps))][1] if gaps and min(gaps) <= tolerance else None
+
+    def match(
+        self, stamped: Stamped, frames: Sequence[str], wanted: Collection[str], timeout: float = 0
+    ) -> Match:
+        """Returns the moment that the transforms are there. Meanwhile, later frames queue up."""
+        header, frame = stamped
+        with self._changed:
+            end, interruptions = time.monotonic() + timeout, self._interruptions
+            while True:
+                try:
+                    return Match(header, frame, self._look_up(frames, header), wanted, self)
+                except MissingTransformError as error:
+                    if time.monotonic() >= end or self._interruptions != interruptions:
+                        hint = "; if it is only late, raise tf_timeout" * self.live
+                        raise MissingTransformError(f"{error}{hint}") from None
+                self._changed.wait(end - time.monotonic())
+
+    def interrupt(self) -> None:
+        """End a wait, and forget the side inputs."""
+        with self._changed:
+            self._interruptions += 1
+            self._kept.clear()
+            self._changed.notify()
+
+    def _look_up(self, frames: Sequence[str], header: Header) -> tuple[Transform | None, ...]:
+        source, transforms = header.frame_name, []
+        for frame in frames:
+            target = frame.lstrip("/") or source
+            transforms.append(
+                self.tree.look_up(target, source, header.nanoseconds) if target != source else None
+            )
+            source = target
+        return tuple(transforms)

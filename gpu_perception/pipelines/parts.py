@@ -1,0 +1,56 @@
+"""A pipeline's settings, and the stages that are made from them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from ..frames.frame import F
+from ..log import Warnings
+from ..settings import S, Values
+from ..stage import Stage, StageSettings
+from ..tracking import IdCounter
+from ..tracking.tracker import Tracker
+
+T = TypeVar("T", bound=Stage[Any])
+
+_ID_COUNTERS: dict[type, IdCounter] = defaultdict(IdCounter)  # they outlast a node's cleanup
+
+
+class Parts:
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self.device = self.settings(StageSettings).device
+        """Either "cuda" or "cpu", once there is a stage: the first chooses for all."""
+        self.stages: dict[str, Stage[Any]] = {}
+        self.warnings = Warnings()
+        self.details: dict[str, object] = {}
+        """For the diagnostics."""
+
+    def settings(self, kind: type[S]) -> S:
+        return self._values.get(kind)
+
+    def add(self, step: str, kind: type[T]) -> T:
+        self.stages[step] = stage = kind(**self._values.given(kind.settings_type) | {"device": self.device})
+        self.device = stage.device
+        if isinstance(stage, Tracker):
+            stage.id_counter = _ID_COUNTERS[kind]
+        return stage
+
+    def update(self, changes: Mapping[str, Any]) -> None:
+        """Change live settings. If a stage refuses one, none changes."""
+        updates = [(stage, Values(changes).given(stage.settings_type)) for stage in self.stages.values()]
+        for stage, its_changes in updates:
+            stage.settings_with(**its_changes)
+        for stage, its_changes in updates:
+            stage.update(**its_changes)
+        self._values |= changes
+
+    def resident(self, frame: F) -> F:
+        """The frame where the stages run, so that their results stay there until an output needs them."""
+        return frame.start_upload() if self.device == "cuda" else frame
+
+    @property
+    def all_warnings(self) -> list[str]:
+        """The pipeline's and its stages'. It may be at work on another thread."""
+        groups = [self.warnings, *(stage.warnings for stage in self.stages.values())]
+        return [warning for group in groups for warning in group.copy().values()]

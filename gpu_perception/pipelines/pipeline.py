@@ -1,0 +1,63 @@
+"""What every pipeline declares and does."""
+
+from collections.abc import Collection
+from typing import ClassVar, NamedTuple
+
+from ..outputs import Outputs
+from ..settings import Settings
+from .inputs import Input
+from .matcher import Match, Matcher
+from .parts import Parts
+
+
+class Command(NamedTuple):
+    """How a pipeline runs on recordings. Its docstring is the command's help."""
+
+    name: str
+    files: tuple[str, ...]
+    """The outputs that have a form outside bags."""
+    topic_prefix: str = ""
+    """In the bags that it writes; empty: the node's name."""
+
+
+class Fact(NamedTuple):
+    """Something about the loaded model, which a node shows as a read-only parameter."""
+
+    name: str
+    description: str
+    value: list[str]
+
+
+class Pipeline:
+    NODE: ClassVar[str]
+    COMMAND: ClassVar[Command | None] = None
+    SETTINGS: ClassVar[tuple[type[Settings], ...]]
+    INPUT: ClassVar[Input]
+    """Each of its frames is processed."""
+    SIDE_INPUTS: ClassVar[tuple[Input, ...]] = ()
+    """The matcher keeps these. The later ones are of use only with the first."""
+    OUTPUTS: ClassVar[dict[str, str]]
+    """The message type of each, in the order in which they are published."""
+
+    frames: tuple[str, ...] = ()
+    """The tf frames that `Match.transforms` lead to, each from the one before. An empty name stays there."""
+    always_runs = False
+    """Whether frames are processed even when no output is wanted."""
+    unused_outputs: Collection[str] = ()
+    """Those that the settings leave empty. The command does not write them."""
+    facts: tuple[Fact, ...] = ()
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Add the stages to `parts`."""
+        raise NotImplementedError
+
+    def process(self, match: Match) -> Outputs:
+        raise NotImplementedError
+
+    def catch_up(self, matcher: Matcher) -> Outputs:
+        """Called when a side input has come. Returns what that adds to an earlier frame's outputs."""
+        return {}
