@@ -1,16 +1,18 @@
-"""Nodes to compare ours with: python peer_nodes.py NAMESPACE usual | echo FILE"""
+"""Nodes to compare ours with: python peer_nodes.py NAMESPACE usual | echo FILE | camera FRAMES"""
 
 import pickle
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import rclpy
 from measure import LIDAR_MODEL
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import Image, PointCloud2
 from sensor_msgs_py import point_cloud2
 from std_msgs.msg import ColorRGBA
-from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
+from topics import pictures
+from vision_msgs.msg import Detection2DArray, Detection3D, Detection3DArray, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker, MarkerArray
 
 from gpu_perception.ros.process import tune_memory
@@ -23,6 +25,29 @@ def echo(node, path):
     node.create_subscription(
         kind, topic, lambda _: [output.publish(message) for output, message in outputs], 1, raw=True
     )
+
+
+def camera(node, count):
+    """Sends so many 1080p pictures at 30 Hz, and prints how many answers came."""
+    answers, feed = [], pictures()
+    for topic, kind in ("pose_detector/detections", Detection2DArray), ("sobel_filter/image", Image):
+        node.create_subscription(kind, topic, lambda _: answers.append(None), 10, raw=True)
+    publisher, messages = node.create_publisher(Image, "image", 10), [next(feed) for _ in range(3)]
+
+    def spin_until(end):
+        while (wait := end - time.monotonic()) > 0:
+            rclpy.spin_once(node, timeout_sec=wait)
+
+    tune_memory()
+    spin_until(start := time.monotonic() + 1.5)
+    print("started", flush=True)
+    for number in range(int(count)):
+        spin_until(start + number / 30)
+        publisher.publish(messages[number % 3])
+    print("stopped", flush=True)
+    spin_until(time.monotonic() + 0.3)
+    print(len(answers))
+    sys.exit(0)
 
 
 def usual(node):
@@ -85,7 +110,7 @@ if __name__ == "__main__":
     namespace, which, *arguments = sys.argv[1:]
     rclpy.init(args=[])
     peer = rclpy.create_node(which, namespace=namespace)
-    {"echo": echo, "usual": usual}[which](peer, *arguments)
+    {"echo": echo, "usual": usual, "camera": camera}[which](peer, *arguments)
     tune_memory()  # as our nodes do
     try:
         rclpy.spin(peer)

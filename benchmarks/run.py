@@ -31,6 +31,7 @@ PARTS = {
     "pcl": lidar.pcl,
     "cpu": lidar.on_two_cores,
     "nodes": topics.nodes,
+    "launches": topics.launches,
     "all-at-once": topics.all_at_once,
 }
 _WITHOUT_GPU = ("pcl", "cpu")

@@ -61,6 +61,10 @@ def targets(results):
     yield "lidar_pipeline, lost at 200 Hz", 100 * get("lidar_pipeline at 200 Hz", "lost"), "≤", 5, "%"
     usual = get("the usual rclpy way") / get("lidar_pipeline node")
     yield "lidar_pipeline, against the usual rclpy way", usual, "≥", 3, "×"
+    composed = get("lidar.launch.py") / get("lidar.launch.py, fused")
+    yield "lidar.launch.py, over fused", composed, "≤", 1.1, "×"
+    beside = get("the same beside a camera", "p99") / get("the lidar of four nodes, alone", "p99")
+    yield "The lidar's p99 beside a camera, over alone", beside, "≤", 1.5, "×"
     yield "Four nodes at once, lost", 100 * get("four nodes at 10 and 30 Hz", "lost"), "≤", 0, "%"
     yield "Cluster on the CPU, against PCL", get("PCL") / get("cluster on the CPU"), "≥", 3, "×"
     yield (

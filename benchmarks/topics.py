@@ -1,5 +1,6 @@
 """From publish to receipt over DDS. One process publishes and subscribes, with raw messages."""
 
+import contextlib
 import functools
 import itertools
 import os
@@ -17,6 +18,7 @@ from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import encode_cloud, encode_image
 
 _PEERS = Path(__file__).with_name("peer_nodes.py")
+_CAMERA_FRAMES = 120
 
 
 def new_robot():
@@ -133,26 +135,51 @@ def _usual_way(source, outputs, our_detections):
         robot.start([sys.executable, _PEERS, robot.namespace, "usual"])
         publisher, inboxes = connect(robot, source, outputs)
         times = round_trips(robot, publisher, inboxes, clouds(), 30)  # ends on the scan that we answered
-    check = f"{_count(inboxes[0][0])} detections in its last frame; ours {_count(our_detections)}"
+    check = f"{len(_detections(inboxes[0][0]))} detections in its last frame; ours {len(_detections(our_detections))}"
     return summary(times) | {"check": check}
+
+
+def launches(results):
+    """lidar.launch.py in its three ways, in turns."""
+    from sensor_msgs.msg import PointCloud2
+
+    ways = {"": {}, ", fused": {"fused": True}, ", separate processes": {"use_composition": False}}
+    with contextlib.ExitStack() as stack:
+        robots = [stack.enter_context(new_robot()) for _ in ways]
+        for robot, arguments in zip(robots, ways.values(), strict=True):
+            robot.launch("lidar", device="cuda", track=True, lidar_model=LIDAR_MODEL, **arguments)
+        samplers, inboxes = {}, []
+        for robot, way in zip(robots, ways, strict=True):
+            publisher, own = connect(robot, ("points", PointCloud2), _objects_topics())
+            samplers[f"lidar.launch.py{way}"] = functools.partial(
+                round_trips, robot, publisher, own, clouds(), 40
+            )
+            inboxes.append(own)
+        timings = in_turns(samplers)
+    last = [_detections(own[0][0]) for own in inboxes]
+    check = "the same detections" if last[0] == last[1] == last[2] else "the detections differ"
+    timings["lidar.launch.py"]["check"] = f"{check} in all three ways"
+    results.update(timings)
+
+
+def _objects_topics():
+    from vision_msgs.msg import Detection3DArray
+    from visualization_msgs.msg import MarkerArray
+
+    return {"lidar/detections": Detection3DArray, "lidar/markers": MarkerArray}
 
 
 def all_at_once(results):
     from sensor_msgs.msg import Image as Picture
     from sensor_msgs.msg import PointCloud2
-    from vision_msgs.msg import Detection2DArray, Detection3DArray
-    from visualization_msgs.msg import MarkerArray
+    from vision_msgs.msg import Detection2DArray
 
     with new_robot() as robot:
         launch = robot.launch(
             "perception", device="cuda", track=True, lidar_model=LIDAR_MODEL, pose_model=POSE_MODEL
         )
         robot.until(lambda: launch.output.count("ready on") == 4)
-        lidar = connect(
-            robot,
-            ("points", PointCloud2),
-            {"lidar/detections": Detection3DArray, "lidar/markers": MarkerArray},
-        )
+        lidar = connect(robot, ("points", PointCloud2), _objects_topics())
         camera = connect(
             robot,
             ("image", Picture),
@@ -167,10 +194,32 @@ def all_at_once(results):
         cores = sum(process.cpu_percent() for process in processes) / 100
         check = f"{cores:.2f} cores, {gpu_megabytes(processes)} MB of GPU memory"
         results["four nodes at 10 and 30 Hz"] = {"lost": 1 - sum(counts) / 800, "check": check}
+        for subscription in list(robot.node.subscriptions):
+            if "lidar" not in subscription.topic_name:
+                robot.node.destroy_subscription(subscription)
+        results.update(_beside_a_camera(robot, lidar))
 
 
-def _count(detections):
+def _beside_a_camera(robot, lidar):
+    """The camera is another process, which also reads the poses and the edges."""
+    feed, alone, beside, answers = clouds(), [], [], 0
+    for _ in range(3):
+        alone += round_trips(robot, *lidar, feed, 300)
+        camera = robot.start([sys.executable, _PEERS, robot.namespace, "camera", _CAMERA_FRAMES])
+        robot.until(lambda: "started" in camera.output)  # noqa: B023
+        while "stopped" not in camera.output:
+            beside += round_trips(robot, *lidar, feed, 10)
+        camera.wait()
+        answers += int(camera.output.split()[-1])
+    lost = f"{2 * 3 * _CAMERA_FRAMES - answers} camera outputs lost"
+    return {
+        "the lidar of four nodes, alone": summary(alone),
+        "the same beside a camera": summary(beside) | {"check": lost},
+    }
+
+
+def _detections(message):
     from rclpy.serialization import deserialize_message
     from vision_msgs.msg import Detection3DArray
 
-    return len(deserialize_message(detections, Detection3DArray).detections)
+    return deserialize_message(message, Detection3DArray).detections

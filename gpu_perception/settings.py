@@ -8,7 +8,7 @@ import numbers
 import os
 import re
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -107,12 +107,12 @@ def declared(settings: type) -> dict[str, Setting]:
     return _read_fields(settings)
 
 
-def declarations(classes: Iterable[type]) -> dict[str, Setting]:
+def declarations(classes: Iterable[type], without: Collection[str] = ()) -> dict[str, Setting]:
     """Those of several classes, which may inherit the same ones."""
     found: dict[str, Setting] = {}
     for settings in classes:
         for name, declaration in declared(settings).items():
-            if found.setdefault(name, declaration) != declaration:
+            if name not in without and found.setdefault(name, declaration) != declaration:
                 raise TypeError(f"{settings.__name__} declares {name}, which is another setting's name")
     return found
 

@@ -20,7 +20,7 @@ from .settings import Settings, declared, setting, unknown_name
 class StageSettings(Settings):
     device: str = setting(
         "auto",
-        "Where to run; auto takes the GPU if it can, cuda never falls back.",
+        "The device to run on. auto takes the GPU if it can; cuda never falls back.",
         choices=("auto", "cuda", "cpu"),
     )
 

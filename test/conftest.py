@@ -30,6 +30,11 @@ os.environ["ROS_DOMAIN_ID"] = str((45 if _humble else 20) + _worker % 25)
 os.environ.update({"ROS_LOCALHOST_ONLY": "1"} if _humble else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
+if os.environ.get("GPU_PERCEPTION_NO_POOL"):  # see scripts/sanitize
+    import cupy
+
+    cupy.cuda.set_allocator(None)
+
 
 def pytest_collection_modifyitems(items):
     try:

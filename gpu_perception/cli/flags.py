@@ -16,7 +16,7 @@ _METAVARS = {int: "N", float: "X", str: "TEXT"}
 
 def flags_for(classes: Iterable[type[Settings]], without: Collection[str] = ()) -> list[click.Parameter]:
     """A flag that is not given has the value None."""
-    return [flag_for(setting) for name, setting in declarations(classes).items() if name not in without]
+    return list(map(flag_for, declarations(classes, without).values()))
 
 
 def flag_for(setting: Setting) -> click.Option:

@@ -34,8 +34,8 @@ DEVICE int closeness(const Job& job, const float2* samples, int count, int angle
   return among_sharers(sum, [](int a, int b) { return a + b; });
 }
 
-// A block for each cluster.
-KERNEL fit_yaws(FRAME) {
+// A block for each cluster. Reads its samples; writes its angle.
+KERNEL fit_yaws(const Job& __restrict__ job, Counters& counters) {
   __shared__ float2 samples[2 * SAMPLES];
   for (int id : each_block(counters.clusters)) {
     Cluster& cluster = job.clusters[id];
@@ -55,7 +55,15 @@ KERNEL fit_yaws(FRAME) {
   }
 }
 
-KERNEL measure_clusters(FRAME) {
+// A sum in two parts that is nearly as good as one in double: multiples of 1/256, which add up exactly, and the rest.
+DEVICE float2 split_sum(const WarpSegment& segment, float value) {
+  constexpr float ROUNDER = 3 << 14;
+  const float coarse = (value + ROUNDER) - ROUNDER;
+  return {segment.sum(coarse), segment.sum(value - coarse)};
+}
+
+// Reads the points; writes each cluster's sum, and its box along its own axes.
+KERNEL measure_clusters(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const int id = i < job.cloud.count ? job.places[i].rank : NONE;
     float3 p = {};
@@ -65,26 +73,26 @@ KERNEL measure_clusters(FRAME) {
       p = offset_in(job, job.clusters[id], i);
       turned = turn(p.x, p.y, direction[0], direction[1]);
     }
-    const Run run(id);
-    const Box box = union_of(run, box_of(turned.x, turned.y, p.z));
-    const double sum[] = {run.sum(double(p.x)), run.sum(double(p.y)), run.sum(double(p.z))};
-    if (id == NONE || !run.leads) continue;
+    const WarpSegment segment(id);
+    const Box box = union_of(segment, box_of(turned.x, turned.y, p.z));
+    const float2 sums[] = {split_sum(segment, p.x), split_sum(segment, p.y), split_sum(segment, p.z)};
+    if (id == NONE || !segment.leads) continue;
     Stripe* stripe = id < LARGEST ? &job.stripes[id * STRIPES + i / WARP % STRIPES] : nullptr;
     grow(stripe ? stripe->box : job.clusters[id].box, box);
     double* total = stripe ? stripe->sum : job.clusters[id].sum;
-    for (int axis = 0; axis < 3; ++axis) atomicAdd(&total[axis], sum[axis]);
+    for (int axis = 0; axis < 3; ++axis) atomicAdd(&total[axis], double(sums[axis].x) + sums[axis].y);
   }
 }
 
 // Each lane brings one stripe; the first lane has the result.
 DEVICE void gather_stripes(const Stripe& stripe, Cluster& cluster) {
-  const Run whole_warp(0);
+  const WarpSegment whole_warp(0);
   cluster.box = union_of(whole_warp, stripe.box);
   for (int axis = 0; axis < 3; ++axis) cluster.sum[axis] = whole_warp.sum(stripe.sum[axis]);
 }
 
-// The columns lie one behind the other; see table.py.
-KERNEL write_table(FRAME) {
+// Reads the clusters; writes the results, as columns that lie one behind the other (columns.py).
+KERNEL write_table(const Job& __restrict__ job, Counters& counters) {
   constexpr double QUARTER_TURN = 1.5707963267948966;
   const int count = counters.clusters;
   int* sizes = reinterpret_cast<int*>(job.table);

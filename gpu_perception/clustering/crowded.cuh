@@ -46,7 +46,8 @@ DEVICE float4 point_of_tile(const Job& job, const Cell& cell, int tile) {
   return job.points[cell.start + min(tile * WARP + lane(), cell.count - 1)];
 }
 
-KERNEL tile_crowded_cells(FRAME) {
+// A block for each crowded cell. Sorts its points, and writes their tiles.
+KERNEL tile_crowded_cells(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_block(counters.crowded)) {
     Cell& cell = job.cells[job.crowded[i]];
     const int tiles = divide_up(cell.count, WARP);
@@ -55,7 +56,7 @@ KERNEL tile_crowded_cells(FRAME) {
     __syncthreads();
     for (int tile : Range(threadIdx.x / WARP, tiles, THREADS / WARP)) {
       const float4 p = point_of_tile(job, cell, tile);
-      const Box box = union_of(Run(tile), box_of(p.x, p.y, p.z));
+      const Box box = union_of(WarpSegment(tile), box_of(p.x, p.y, p.z));
       if (lane() == 0) job.tiles[cell.first_tile + tile] = {box, job.crowded[i]};
     }
   }
@@ -77,7 +78,8 @@ DEVICE bool tile_touches(const Job& job, float4 p, const Box& box, const Cell& c
   return false;
 }
 
-KERNEL link_crowded_cells(FRAME) {
+// A warp for each tile. Reads the undecided neighbours; joins those that it touches.
+KERNEL link_crowded_cells(const Job& __restrict__ job, Counters& counters) {
   for (int t : each_warp(counters.tiles)) {
     const Tile tile = job.tiles[t];
     const Cell& cell = job.cells[tile.cell];

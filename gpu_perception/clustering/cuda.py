@@ -6,8 +6,8 @@ from ..frames import Cloud, Column, Transform
 from ..frames.views import cloud_view, column_view, label_set
 from ..gpu import pinned
 from ..gpu.arrays import BYTE, HostArray, address, start_upload, to_device, to_host
+from ..gpu.columns import ColumnLayout
 from ..gpu.program import Kernel, Program
-from ..gpu.table import Table
 from .boxes import CONSTANTS, DIRECTIONS
 from .types import Clusters, ClusterSettings, Sweep
 from .whole import constants as whole
@@ -16,7 +16,7 @@ from .whole.fragments import AXES
 _FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
 _STRIPES = 8 * 32  # as in job.cuh
 _MERGE_PASSES = 3  # each makes sorted runs 256 times longer, and 256³ is MAX_POINTS
-_TABLE = Table(  # as in write_table
+_RESULTS = ColumnLayout(  # as in write_table
     sizes=(np.int32,),
     classes=(np.uint32,),
     scores=(np.float32,),
@@ -97,11 +97,11 @@ class CudaClusterer:
         columns = _on_device(labels, cloud, resident), _on_device(heights, cloud, resident)
 
         job.cloud = cloud_view(resident, settings.min_range, transform)
-        job.shift = tuple(transform.translation.tolist()) if transform else (0, 0, 0)
         job.labels, job.heights = map(column_view, columns)
         job.skipped = label_set(settings.skipped_labels if labels else ())
         if settings is not self._settings:
             self._apply(settings)
+        job.shift = job.crop.shift = tuple(transform.translation.tolist()) if transform else (0, 0, 0)
         job.slot_count = 1 << (2 * count).bit_length()
         self._zones[: len(zones)], job.zone_count = zones, len(zones)
         job.whole = bool(len(zones)) or not settings.is_plain
@@ -112,10 +112,10 @@ class CudaClusterer:
         xyz = program.output("sweep", (3, count), np.float32, device=True)
         cluster_of = program.output("cluster_of", (count,), np.int32, cloud.on_device)
         table = program.output(
-            "table", (most_clusters, _TABLE.row_size), BYTE, cloud.on_device and not boxes_on_host
+            "table", (most_clusters, _RESULTS.row_size), BYTE, cloud.on_device and not boxes_on_host
         )
         (self._whole_program if job.whole else program).run()
-        found = _TABLE.take(table, program.counters.clusters)
+        found = _RESULTS.take(table, program.counters.clusters)
         if pinned.is_scarce() and not cloud.on_device:  # results are being kept, and must not fill the GPU
             xyz = to_host(xyz)
         sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), found.pop("parted"))

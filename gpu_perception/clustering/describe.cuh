@@ -29,14 +29,15 @@ DEVICE void draw_sample(const Job& job, Cluster& cluster, int point) {
   if (place < 2 * SAMPLES) job.spare_points[cluster.first_sample + place] = make_float4(p.x, p.y, 0, 0);
 }
 
-KERNEL label_points(FRAME) {
+// Reads the cells; writes each point's cluster, and each cluster's samples and votes.
+KERNEL label_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const int id = i < job.cloud.count ? cluster_of_point(job, i) : NONE;
     if (i < job.cloud.count) job.places[i].rank = job.cluster_of[i] = id;
     const u32 label = id == NONE ? 0 : read_label(job.labels, i);
-    const Run run(id, label);
+    const WarpSegment segment(id, label);
     if (id == NONE) continue;
     draw_sample(job, job.clusters[id], i);
-    if (job.labels.data && run.leads) vote(job, i, id, label, run.length);
+    if (job.labels.data && segment.leads) vote(job, i, id, label, segment.length);
   }
 }

@@ -4,18 +4,26 @@
 
 constexpr int FAR = 1 << 26;
 
-// In double, so that the cell's edge is still sharp far from the origin. Beyond FAR cells, neighbouring
-// floats are more than the tolerance apart: each gets a cell of its own, which keeps indices within an int.
-DEVICE int cell_index(float value, double cells_per_metre) {
-  const double scaled = value * cells_per_metre;
+// Beyond FAR cells, neighbouring floats are more than the tolerance apart: each gets a cell of its own, which
+// keeps indices within an int.
+__device__ __noinline__ int far_cell_index(float value, float cells_per_metre) {
+  const double scaled = double(value) * cells_per_metre;
   if (fabs(scaled) < FAR) return int(floor(scaled));
-  const int beyond = __float_as_int(fabsf(value)) - __float_as_int(float(FAR / cells_per_metre));
+  const int beyond = __float_as_int(fabsf(value)) - __float_as_int(FAR / cells_per_metre);
   return value > 0 ? 2 * FAR + beyond : -2 * FAR - beyond;
+}
+
+// The floor of the exact product, so that a cell's edge is still sharp far from the origin.
+DEVICE int cell_index(float value, float cells_per_metre) {
+  const float scaled = value * cells_per_metre, whole = floorf(scaled);
+  if (fabsf(scaled) >= 1 << 23) return far_cell_index(value, cells_per_metre);
+  const bool was_rounded_up = scaled == whole && fmaf(value, cells_per_metre, -scaled) < 0;
+  return int(whole) - was_rounded_up;
 }
 
 DEVICE bool within_crop(const Job& job, float3 level) {
   const Crop& crop = job.crop;
-  const float x = level.x + float(job.shift[0]), y = level.y + float(job.shift[1]), z = level.z + float(job.shift[2]);
+  const float x = level.x + crop.shift[0], y = level.y + crop.shift[1], z = level.z + crop.shift[2];
   const float* ego = crop.ego_box;
   if (crop.has_ego_box && x >= ego[0] && y >= ego[1] && z >= ego[2] && x <= ego[3] && y <= ego[4] && z <= ego[5])
     return false;
@@ -40,7 +48,7 @@ DEVICE float3 measured(const Job& job, float3 p) {
 
 DEVICE Key key_of(const Job& job, int point) {
   const float3 p = measured(job, read_point(job.cloud, point));
-  const double scale = job.cells_per_metre;
+  const float scale = job.cells_per_metre;
   const u32 group = job.split_by_label ? read_label(job.labels, point) : 0;
   return {cell_index(p.x, scale), cell_index(p.y, scale), cell_index(p.z, scale), group};
 }
@@ -60,7 +68,8 @@ DEVICE int find_cell(const Job& job, const Key& key) {
   }
 }
 
-KERNEL clear_scratch(FRAME) {
+// Empties the hash table and the stripes.
+KERNEL clear_scratch(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_warp(LARGEST * STRIPES))
     if (lane() == 0) job.stripes[i] = {{}, empty_box()};
   empty_slots(job);
@@ -72,7 +81,8 @@ DEVICE void add_to_sweep(const Job& job, int point, float3 p) {
   x[0] = level.x, x[job.cloud.count] = level.y, x[2 * job.cloud.count] = level.z;
 }
 
-KERNEL hash_points(FRAME) {
+// Reads the cloud; writes the sweep, and each wanted point's slot and its rank there.
+KERNEL hash_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const bool exists = i < job.cloud.count;
     const float3 p = exists ? read_point(job.cloud, i) : float3{};
@@ -80,20 +90,21 @@ KERNEL hash_points(FRAME) {
     const bool wanted = exists && is_valid(job.cloud, p) && within_crop(job, rotate(job.cloud, p)) &&
                         within_heights_above_ground(job, i) && !contains(job.skipped, read_label(job.labels, i));
     const Key key = wanted ? key_of(job, i) : Key{};
-    const Run run(int(wanted), key.x, key.y, key.z, key.group);
+    const WarpSegment segment(int(wanted), key.x, key.y, key.z, key.group);
 
     Place first = {NONE, NONE};
-    if (wanted && run.leads) {
+    if (wanted && segment.leads) {
       const auto same_cell = [&](int other) { return key_of(job, other) == key; };
       first.cell = claim_slot(job, hash_of(key), i, same_cell);
-      first.rank = atomicAdd(&job.slots[first.cell].count, run.length);
+      first.rank = atomicAdd(&job.slots[first.cell].count, segment.length);
     }
-    const Place place = {run.from_leader(first.cell), run.from_leader(first.rank) + run.rank};
+    const Place place = {segment.from_leader(first.cell), segment.from_leader(first.rank) + segment.rank};
     if (exists) job.places[i] = wanted ? place : Place{NONE, NONE};
   }
 }
 
-KERNEL make_cells(FRAME) {
+// Reads the slots; writes a cell for each, with room for its points.
+KERNEL make_cells(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_blocks(job.cloud.count)) {
     const bool founds = i < job.cloud.count && job.places[i].rank == 0;
     const int count = founds ? job.slots[job.places[i].cell].count : 0;
@@ -106,16 +117,17 @@ KERNEL make_cells(FRAME) {
   }
 }
 
-KERNEL fill_cells(FRAME) {
+// Reads the cloud; writes the points grouped by cell, and each cell's box and first point.
+KERNEL fill_cells(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const Place place = i < job.cloud.count ? job.places[i] : Place{NONE, NONE};
     const float3 p = place.cell == NONE ? float3{} : measured(job, read_point(job.cloud, i));
-    const Run run(place.cell);
-    const Box box = union_of(run, box_of(p.x, p.y, p.z));
+    const WarpSegment segment(place.cell);
+    const Box box = union_of(segment, box_of(p.x, p.y, p.z));
     if (place.cell == NONE) continue;
     Cell& cell = job.cells[job.places[i].cell = job.slots[place.cell].owner];
     job.points[cell.start + place.rank] = make_float4(p.x, p.y, p.z, 0);
-    if (!run.leads) continue;
+    if (!segment.leads) continue;
     grow(cell.box, box);
     if (i < cell.first_point) atomicMin(&cell.first_point, i);
   }

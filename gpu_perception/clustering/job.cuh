@@ -103,6 +103,7 @@ struct Crop {
   float heights_above_ground[2];
   bool has_ego_box;
   float ego_box[6];
+  float shift[3];  // Job's, since most GPUs are slow in double
 };
 
 struct Job {
@@ -114,7 +115,7 @@ struct Job {
   Crop crop;
   bool split_by_label;
   bool use_height;
-  double cells_per_metre;
+  float cells_per_metre;
   float tolerance;
   int min_points;
   int max_points;
@@ -177,10 +178,10 @@ DEVICE Box box_of(float x, float y, float z) {
   return {{ordered(x), ordered(y), ordered(z)}, {ordered(x), ordered(y), ordered(z)}};
 }
 
-DEVICE Box union_of(const Run& run, Box box) {
+DEVICE Box union_of(const WarpSegment& segment, Box box) {
   for (int axis = 0; axis < 3; ++axis) {
-    box.low[axis] = run.least(box.low[axis]);
-    box.high[axis] = run.greatest(box.high[axis]);
+    box.low[axis] = segment.least(box.low[axis]);
+    box.high[axis] = segment.greatest(box.high[axis]);
   }
   return box;
 }

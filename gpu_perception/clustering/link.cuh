@@ -16,7 +16,7 @@ __constant__ signed char NEIGHBOURS[62][3] = {
 };
 
 // A thread that has waited for memory this often leaves the pair of cells to crowded.cuh.
-constexpr int PATIENCE = 48;
+constexpr int MOST_FETCHES = 48;
 constexpr int AT_ONCE = 4;  // points that are fetched in one wait
 
 DEVICE int find_neighbour(const Job& job, const Key& key, int neighbour) {
@@ -69,16 +69,16 @@ DEVICE Verdict search_for_close_pair(const Job& job, const Cell& a, const Cell& 
   const float4 *of_a = job.points + a.start, *of_b = job.points + b.start;
   const int count_a = a.count, count_b = b.count;
   const Box box_b = b.box;
-  int patience = PATIENCE;
+  int fetches_left = MOST_FETCHES;
   for (int i = 0; i < count_a; ++i) {
-    if (--patience < 0) return UNDECIDED;
+    if (--fetches_left < 0) return UNDECIDED;
     const float4 p = of_a[i];
     if (!may_be_close(job, box_of(p.x, p.y, p.z), box_b)) continue;
     for (int j = 0; j < count_b; j += AT_ONCE) {
       bool close = false;
       for (int k = 0; k < AT_ONCE; ++k) close |= are_close(job, p, of_b[min(j + k, count_b - 1)]);
       if (close) return CLOSE;
-      if (--patience < 0) return UNDECIDED;
+      if (--fetches_left < 0) return UNDECIDED;
     }
   }
   return APART;
@@ -88,7 +88,8 @@ DEVICE void mark_crowded(const Job& job, Counters& counters, int cell) {
   if (atomicCAS(&job.cells[cell].first_tile, NONE, 0) == NONE) job.crowded[atomicAdd(&counters.crowded, 1)] = cell;
 }
 
-KERNEL link_cells(FRAME, int first_neighbour, int end_neighbour) {
+// Reads each cell and those neighbours; joins them in the forest, or lists them as crowded.
+KERNEL link_cells(const Job& __restrict__ job, Counters& counters, int first_neighbour, int end_neighbour) {
   const int cells = cell_count(counters);
   for (int pair : each_thread(cells * (end_neighbour - first_neighbour))) {
     const int a = pair % cells, neighbour = first_neighbour + pair / cells;
@@ -106,6 +107,7 @@ KERNEL link_cells(FRAME, int first_neighbour, int end_neighbour) {
   }
 }
 
-KERNEL flatten(FRAME) {
+// Reads the forest; writes each cell's root.
+KERNEL flatten(const Job& __restrict__ job, Counters& counters) {
   for (int id : each_thread(cell_count(counters))) job.cells[id].root = find_root(job.parents, id);
 }

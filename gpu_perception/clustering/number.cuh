@@ -2,20 +2,22 @@
 #include "clustering/link.cuh"
 #include "clustering/whole/selection.cuh"
 
-KERNEL sum_components(FRAME) {
+// Reads the forest; writes each cell's root, and each root's size and first point.
+KERNEL sum_components(const Job& __restrict__ job, Counters& counters) {
   const int cells = cell_count(counters);
   for (int id : each_thread_in_whole_warps(cells)) {
     const int root = id < cells ? job.cells[id].root = find_root(job.parents, id) : NONE;
-    const Run run(root);
-    const int size = run.sum(id < cells ? job.cells[id].count : 0);
-    const int first_point = run.least(id < cells ? job.cells[id].first_point : 0);
-    if (root == NONE || !run.leads) continue;
+    const WarpSegment segment(root);
+    const int size = segment.sum(id < cells ? job.cells[id].count : 0);
+    const int first_point = segment.least(id < cells ? job.cells[id].first_point : 0);
+    if (root == NONE || !segment.leads) continue;
     atomicAdd(&job.cells[root].component_size, size);
     if (first_point < job.cells[root].first_point) atomicMin(&job.cells[root].first_point, first_point);
   }
 }
 
-KERNEL select_components(FRAME) {
+// Reads the roots; writes a sort key for each that is within the size limits.
+KERNEL select_components(const Job& __restrict__ job, Counters& counters) {
   for (int id : each_thread(cell_count(counters))) {
     const Cell& cell = job.cells[id];
     if (cell.component_size > job.max_points)
@@ -35,7 +37,7 @@ DEVICE int run_length_after(int passes) { return 1 << 8 * passes; }
 
 // A merge sort whose length is known only on the device. Each pass merges WAYS sorted runs: a warp takes one
 // key, its lanes count the smaller keys in each run, and their sum is the key's place. Keys are distinct.
-KERNEL merge_runs(FRAME, int pass) {
+KERNEL merge_runs(const Job& __restrict__ job, Counters& counters, int pass) {
   const int count = counters.clusters, run = run_length_after(pass);
   if (run >= count) return;
   const u64* keys = keys_after(job, count, pass);
@@ -57,7 +59,8 @@ KERNEL merge_runs(FRAME, int pass) {
   }
 }
 
-KERNEL number_clusters(FRAME) {
+// Reads the sorted keys; writes each root's cluster, and starts that cluster's record.
+KERNEL number_clusters(const Job& __restrict__ job, Counters& counters) {
   const int count = counters.clusters;
   int passes = 0;
   while (run_length_after(passes) < count) ++passes;

@@ -20,9 +20,14 @@ class ClusterSettings(LidarSettings):
         between=(1e-6, 1e6),
         live=True,
     )
-    min_points: int = setting(10, "Smaller clusters are dropped.", between=(0, 2**31 - 1), live=True)
+    min_points: int = setting(
+        10, "Clusters with fewer points than this are dropped.", between=(0, 2**31 - 1), live=True
+    )
     max_points: int = setting(
-        0, "Larger clusters are dropped and counted; 0: no limit.", between=(0, 2**31 - 1), live=True
+        0,
+        "Clusters with more points than this are dropped and counted; 0: no limit.",
+        between=(0, 2**31 - 1),
+        live=True,
     )
     skip_ground: bool = setting(
         True,
@@ -30,7 +35,9 @@ class ClusterSettings(LidarSettings):
         live=True,
     )
     split_by_label: bool = setting(False, "Join only points that have the same label.", live=True)
-    use_height: bool = setting(True, "If false, distances are measured in the x-y plane.", live=True)
+    use_height: bool = setting(
+        True, "Measure the distances between points in 3D; if false, in the x-y plane.", live=True
+    )
     max_range: float = setting(
         0.0,
         "Leave out points further than this, in metres, from the z axis; 0: no limit.",
@@ -38,10 +45,10 @@ class ClusterSettings(LidarSettings):
         live=True,
     )
     min_height: float | None = setting(
-        None, "Leave out points whose z is below this.", between=(-1e6, 1e6), live=True
+        None, "Leave out points whose z, in metres, is below this.", between=(-1e6, 1e6), live=True
     )
     max_height: float | None = setting(
-        None, "Leave out points whose z is above this.", between=(-1e6, 1e6), live=True
+        None, "Leave out points whose z, in metres, is above this.", between=(-1e6, 1e6), live=True
     )
     ego_box: tuple[float, ...] = setting(
         (),

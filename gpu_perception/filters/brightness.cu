@@ -12,10 +12,12 @@ DEVICE void look_up(const Image& image, int rows, const Sample* table, int kept_
   }
 }
 
+// Reads 8-bit samples; writes each one's entry of the table.
 KERNEL look_up_8(Image image, int rows, const u8* table, int kept_channel, u8* result) {
   look_up(image, rows, table, kept_channel, result);
 }
 
+// The same for 16 bits.
 KERNEL look_up_16(Image image, int rows, const u16* table, int kept_channel, u16* result) {
   look_up(image, rows, table, kept_channel, result);
 }

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class BrightnessSettings(StageSettings):
-    gain: float = setting(0.5, "The factor on every value.", between=(0, 1_000_000), live=True)
+    gain: float = setting(
+        0.5, "The factor that each pixel's brightness is multiplied by.", between=(0, 1_000_000), live=True
+    )
 
 
 class BrightnessFilter(Stage[BrightnessSettings]):

@@ -31,6 +31,7 @@ DEVICE void for_each_gradient(const Image& image, Write write) {
   }
 }
 
+// A block for each tile. Reads any image; writes the edge strength.
 KERNEL sobel_edges(Image image, u8* edges, int l2, int threshold) {
   for_each_gradient(image, [&](int pixel, int gx, int gy) {
     const int strength = min(l2 ? __float2int_rn(sqrtf(gx * gx + gy * gy)) : (abs(gx) + abs(gy)) / 2, 255);
@@ -38,7 +39,7 @@ KERNEL sobel_edges(Image image, u8* edges, int l2, int threshold) {
   });
 }
 
-// `planes` takes all of gx, then all of gy.
+// A block for each tile. Reads any image; writes all of gx, then all of gy.
 KERNEL sobel_gradients(Image image, short* planes) {
   for_each_gradient(image, [&](int pixel, int gx, int gy) {
     planes[pixel] = gx;
@@ -68,6 +69,7 @@ DEVICE u32 two_strengths(const u32* up, const u32* level, const u32* down) {
   return __vminu2(greatest, BIAS + 0x00ff00ff);
 }
 
+// Reads a grey image whose rows are aligned to 16 bytes; writes the l1 edge strength.
 KERNEL sobel_edges_of_mono8(Image image, u8* edges) {
   const int across = image.width / 16, thread = blockIdx.x * THREADS + threadIdx.x;
   const int x = thread % across * 16, top = thread / across * STRIP;

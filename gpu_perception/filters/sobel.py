@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class SobelSettings(StageSettings):
     norm: str = setting(
         "l1",
-        "l1 is half the sum of the absolute gradients, l2 their Euclidean norm.",
+        "The edge strength: l1 is half the sum of the absolute gradients, l2 their Euclidean norm.",
         choices=("l1", "l2"),
         live=True,
     )

@@ -75,8 +75,8 @@ DEVICE float read_float(const Column& column, int point) {
 DEVICE u32 read_label(const Column& column, int point) {
   if (!column.data) return 0;
   if (column.plain && column.datatype == UINT32) return read_plain<u32>(column, point);
-  const double value = read_any<double>(column, point);
-  return value > 0 ? u32(fmin(value, 4294967295.0)) : 0;
+  if (column.datatype == UINT64) return min(read_any<u64>(column, point), u64(~0u));
+  return min(max(read_any<i64>(column, point), i64(0)), i64(~0u));
 }
 
 DEVICE float3 read_point(const Cloud& cloud, int point) {

@@ -13,6 +13,7 @@ struct Sources {
   u32 no_colour;
 };
 
+// Reads the columns; writes each point as one word from each.
 KERNEL pack_points(Sources given, int count, u32* table) {
   __shared__ Sources sources;  // a parameter cannot be indexed without a copy for each thread
   if (threadIdx.x == 0) sources = given;
@@ -33,7 +34,7 @@ KERNEL pack_points(Sources given, int count, u32* table) {
   }
 }
 
-// Each chosen point's own bytes, padded to whole words, and then its label.
+// Reads the chosen points; writes each one's own bytes, padded to whole words, and then its label.
 KERNEL select_points(Column points, int point_size, const i64* chosen, int count, const u32* labels, u32* table) {
   const int width = divide_up(point_size, 4) + 1;
   for (i64 i = blockIdx.x * THREADS + threadIdx.x; i < i64(count) * width; i += gridDim.x * THREADS) {

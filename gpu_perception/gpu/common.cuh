@@ -11,9 +11,6 @@ using u64 = unsigned long long;
 #define INF __int_as_float(0x7f800000)
 #define NOT_A_NUMBER __int_as_float(0x7fc00000)  // NumPy's
 
-// The parameters of each step of a Program (program.py).
-#define FRAME const Job& __restrict__ job, Counters& counters
-
 constexpr int THREADS = 256;
 constexpr int WARP = 32;
 constexpr u32 WHOLE_WARP = 0xffffffff;
@@ -71,12 +68,12 @@ DEVICE T warp_max(T value) {
   return warp_reduce(value, [](T a, T b) { return b > a ? b : a; });
 }
 
-// The stretch of neighbouring lanes that this one shares a key with. Consecutive lidar points mostly share a
-// cell and a cluster, so a run is summed up by shuffles and only its first lane does the atomics.
-class Run {
+// A segmented reduction: a segment is a stretch of neighbouring lanes with the same keys. Consecutive lidar points
+// mostly share a cell and a cluster, so a segment is summed up by shuffles and only its first lane does the atomics.
+class WarpSegment {
  public:
   template <class... Keys>
-  DEVICE explicit Run(Keys... keys) {
+  DEVICE explicit WarpSegment(Keys... keys) {
     leads = ((keys != __shfl_up_sync(WHOLE_WARP, keys, 1)) | ... | (lane() == 0));
     const u32 leaders = __ballot_sync(WHOLE_WARP, leads), later = leaders >> lane() >> 1;
     rank = __clz(leaders << (WARP - 1 - lane()));
@@ -84,8 +81,8 @@ class Run {
   }
 
   bool leads;
-  int rank;    // within the run
-  int length;  // from this lane to the run's end
+  int rank;    // within the segment
+  int length;  // from this lane to the segment's end
 
   // The result is whole in the leading lane.
   template <class T, class Combine>
@@ -113,11 +110,11 @@ class Run {
 };
 
 template <class T>
-struct Tally { T before, total; };
+struct PrefixSum { T before, total; };
 
 // The sum of `value` over the block's earlier threads, and over all of them.
 template <class T>
-DEVICE Tally<T> block_tally(T value) {
+DEVICE PrefixSum<T> block_prefix_sum(T value) {
   __shared__ T of_warp[THREADS / WARP];
   T through = value;
   for (int distance = 1; distance < WARP; distance *= 2) {
@@ -127,12 +124,12 @@ DEVICE Tally<T> block_tally(T value) {
   __syncthreads();  // the call before may still be reading
   if (lane() == WARP - 1) of_warp[threadIdx.x / WARP] = through;
   __syncthreads();
-  Tally<T> tally = {through - value, 0};
+  PrefixSum<T> sum = {through - value, 0};
   for (int warp = 0; warp < THREADS / WARP; ++warp) {
-    if (warp < threadIdx.x / WARP) tally.before += of_warp[warp];
-    tally.total += of_warp[warp];
+    if (warp < threadIdx.x / WARP) sum.before += of_warp[warp];
+    sum.total += of_warp[warp];
   }
-  return tally;
+  return sum;
 }
 
 // Takes `count` items from a counter for each thread, and returns the first. Atomics on one address queue
@@ -140,10 +137,10 @@ DEVICE Tally<T> block_tally(T value) {
 template <class T>
 DEVICE T allocate(T& counter, T count) {
   __shared__ T start;
-  const Tally<T> tally = block_tally(count);
-  if (threadIdx.x == 0 && tally.total) start = atomicAdd(&counter, tally.total);
+  const PrefixSum<T> sum = block_prefix_sum(count);
+  if (threadIdx.x == 0 && sum.total) start = atomicAdd(&counter, sum.total);
   __syncthreads();
-  return start + tally.before;
+  return start + sum.before;
 }
 
 // The largest value of the block, in every thread.

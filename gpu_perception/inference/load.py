@@ -18,10 +18,12 @@ _ENGINE_SUFFIXES = (".engine", ".trt", ".plan")
 class NetworkSettings(StageSettings):
     precision: str = setting(
         "fp16",
-        "Of the engine that TensorRT builds; ONNX Runtime runs the file as it is.",
+        "The precision of the engine that TensorRT builds. ONNX Runtime runs the file as it is.",
         choices=("fp16", "fp32"),
     )
-    cache_dir: str = setting("", "Where engines are kept; empty: gpu_perception in the user's cache folder.")
+    cache_dir: str = setting(
+        "", "The folder for built engines; empty: gpu_perception in the user's cache folder."
+    )
 
 
 def missing_cuda_runtime() -> str | None:

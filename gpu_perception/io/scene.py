@@ -67,7 +67,7 @@ STREET = (
 )
 
 
-class Scan(NamedTuple):
+class CastScan(NamedTuple):
     points: HostArray
     """float32 (n, 4), in the sensor's frame."""
     labels: HostArray
@@ -78,7 +78,7 @@ class Scan(NamedTuple):
 
 def cast(
     time: float, bodies: tuple[Body, ...] = STREET, beams: int = 64, columns: int = 2048, height: float = 1.73
-) -> Scan:
+) -> CastScan:
     """The scan at `time`, in seconds, from a sensor that stands `height` above the road."""
     pitch = np.radians(np.linspace(2.8, -24.8, beams))[:, None]
     bearing = np.pi * (1 - (2 * np.arange(columns) + 1) / columns)
@@ -99,7 +99,7 @@ def cast(
     noise = np.random.default_rng(round(1000 * abs(time))).standard_normal((2, hit.sum()))
     intensity = np.array([_REFLECTANCE[kind] for kind in kinds])[instances[hit]] + 0.04 * noise[1]
     points = np.column_stack([*(rays[:, hit] * (ranges[hit] + 0.01 * noise[0])), intensity.clip(0, 1)])
-    return Scan(points.astype(np.float32), np.array(kinds, np.uint32)[instances[hit]], instances[hit])
+    return CastScan(points.astype(np.float32), np.array(kinds, np.uint32)[instances[hit]], instances[hit])
 
 
 def _columns_facing(body: Body, bearings: HostArray) -> HostArray:

@@ -9,9 +9,13 @@ from ..settings import Settings, setting
 class NodeSettings(Settings):
     autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.")
     reliability: str = setting(
-        "auto", "Of the input; auto follows the publishers.", choices=("auto", "reliable", "best_effort")
+        "auto",
+        "The reliability that the inputs are read with; auto follows their publishers.",
+        choices=("auto", "reliable", "best_effort"),
     )
-    queue_size: int = setting(1, "Frames that may wait; with 1 the newest wins.", between=(1, 100_000))
+    queue_size: int = setting(
+        1, "The most frames that wait while the node is busy; with 1 the newest wins.", between=(1, 100_000)
+    )
     input_timeout: float = setting(
         3.0, "Seconds without input after which the node warns.", between=(0.1, 1e6), live=True
     )
@@ -20,7 +24,9 @@ class NodeSettings(Settings):
 @dataclass(frozen=True)
 class CameraSettings(Settings):
     transport: str = setting(
-        "raw", "compressed reads JPEG or PNG from image/compressed.", choices=("raw", "compressed")
+        "raw",
+        "How pictures arrive: raw on image, or compressed as JPEG or PNG on image/compressed.",
+        choices=("raw", "compressed"),
     )
 
 
@@ -33,8 +39,12 @@ class TfSettings(Settings):
 
 @dataclass(frozen=True)
 class PlayerSettings(Settings):
-    source: str = setting("scene", "A bag, a folder of scans or pictures, one such file, or scene.")
-    rate: float = setting(1.0, "The speed; 2 is twice as fast as recorded.", between=(0.001, 1000))
+    source: str = setting(
+        "scene", "What to play: a bag, a folder of scans or pictures, one such file, or scene."
+    )
+    rate: float = setting(
+        1.0, "The speed of the replay; 2 is twice as fast as recorded.", between=(0.001, 1000)
+    )
     fps: float = setting(10.0, "Frames a second of a source without times.", between=(0.001, 1000))
     loop: bool = setting(False, "Start again at the end; stamps and /clock jump back.")
     clock: bool = setting(True, "Publish the recording's time on /clock.")

@@ -35,7 +35,7 @@ class SegmentPipeline(Pipeline):
 
     def set_up(self) -> None:
         self.segmenter = self.parts.add("segment", LidarSegmenter)
-        self.frames = (self.parts.settings(TargetSettings).target_frame,)
+        self.tf_frames = (self.parts.settings(TargetSettings).target_frame,)
         prepare_packing(self.parts.device)
 
     def process(self, match: Match) -> Outputs:
@@ -57,7 +57,7 @@ class ClusterPipeline(Pipeline):
         self._tracker = parts.add("track", ObjectTracker) if tracking.track else None
         self._topics = ObjectTopics(parts.device)
         self.label_table = _read_label_table(parts.settings(NamingSettings).label_model)
-        self.frames = parts.settings(TargetSettings).target_frame, tracking.tracking_frame * tracking.track
+        self.tf_frames = parts.settings(TargetSettings).target_frame, tracking.tracking_frame * tracking.track
         self.always_runs = tracking.track
         self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
         self._oversized = parts.details["oversized_clusters"] = 0
@@ -65,7 +65,7 @@ class ClusterPipeline(Pipeline):
 
     def process(self, match: Match) -> Outputs:
         scan, (to_target, to_fixed) = self._scan(match.frame), match.transforms
-        header, tracker = match.header.in_frame(self.frames[0]), self._tracker
+        header, tracker = match.header.in_frame(self.tf_frames[0]), self._tracker
         parts_movers, style = (
             self.parts.settings(ObjectTrackSwitch).part_movers,
             self.parts.settings(MarkerSettings),
@@ -103,7 +103,7 @@ class LidarPipeline(Pipeline):
     def set_up(self) -> None:
         self._segment, self._cluster = SegmentPipeline(self.parts), ClusterPipeline(self.parts)
         self._cluster.label_table = self._segment.segmenter.label_table
-        self.frames, self.always_runs = self._cluster.frames, self._cluster.always_runs
+        self.tf_frames, self.always_runs = self._cluster.tf_frames, self._cluster.always_runs
         self.unused_outputs = self._cluster.unused_outputs
 
     def process(self, match: Match) -> Outputs:

@@ -19,7 +19,7 @@ class Match(NamedTuple):
     header: Header
     frame: Any
     transforms: tuple[Transform | None, ...]
-    """To each of `Pipeline.frames`; None where there is nothing to transform."""
+    """To each of `Pipeline.tf_frames`; None where there is nothing to transform."""
     wanted: Collection[str]
     """The outputs that somebody will ask for."""
     matcher: "Matcher"

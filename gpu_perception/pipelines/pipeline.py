@@ -39,8 +39,8 @@ class Pipeline:
     OUTPUTS: ClassVar[dict[str, str]]
     """The message type of each, in the order in which they are published."""
 
-    frames: tuple[str, ...] = ()
-    """The tf frames that `Match.transforms` lead to, each from the one before. An empty name stays there."""
+    tf_frames: tuple[str, ...] = ()
+    """Those that `Match.transforms` lead to, each from the one before. An empty name stays there."""
     always_runs = False
     """Whether frames are processed even when no output is wanted."""
     unused_outputs: Collection[str] = ()

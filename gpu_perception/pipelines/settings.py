@@ -20,7 +20,7 @@ class NamingSettings(Settings):
 @dataclass(frozen=True)
 class MarkerSettings(Settings):
     max_markers: int = setting(
-        500, "Only so many of the largest clusters get markers.", between=(0, 100_000), live=True
+        500, "The most clusters that get markers, the largest first.", between=(0, 100_000), live=True
     )
     footprints: bool = setting(
         False, "Give each object's convex outline from above, beside its box.", live=True

@@ -6,9 +6,9 @@ from ..frames import Image
 from ..frames.encodings import Family
 from ..frames.views import image_view
 from ..gpu.arrays import BYTE, address, start_striped_upload, to_device
+from ..gpu.columns import ColumnLayout
 from ..gpu.program import Kernel, Program
 from ..gpu.source import structs
-from ..gpu.table import Table
 from ..inference import DeviceNetwork
 from .layout import Layout
 from .letterbox import PADDING, Letterbox
@@ -35,7 +35,7 @@ class CudaPose:
             ],
         )
         self._layout, job = layout, program.job
-        self._results = Table(  # as in select_poses
+        self._results = ColumnLayout(  # as in select_poses
             boxes=(np.float32, 4),
             scores=(np.float32,),
             classes=(np.int32,),
@@ -72,17 +72,16 @@ class CudaPose:
         self._anchors = [to_device(np.array(head.anchors, np.float32)) for head in layout.heads]
         heads, first_row = b"", 0
         for head, anchors in zip(layout.heads, self._anchors, strict=True):
-            rows = head.height * head.width * len(head.anchors) // 2
             heads += head_struct(
                 raw=address(network.outputs[head.output]),
                 anchors=address(anchors),
                 first_row=first_row,
-                rows=rows,
+                rows=head.rows,
                 height=head.height,
                 width=head.width,
                 stride=head.stride,
             )
-            first_row += rows
+            first_row += head.rows
         self._heads = to_device(np.frombuffer(heads, np.uint8))
         self._program.job.heads = address(self._heads)
 

@@ -1,5 +1,6 @@
 """Works out where an export keeps its boxes, scores and keypoints."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ _STOCK_ANCHORS = {
         *(140, 301, 303, 264, 238, 542, 436, 615, 739, 380, 925, 792),
     ),
 }
+_STRIDES = (8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32)  # of the grids that models have
+_MOST_END2END_ROWS = 1000
 _FIXED_COLUMNS = {"yolov7": 5, "yolov7_raw": 5, "yolov5_face": 5, "yolov8": 4, "end2end": 6}
 
 
@@ -31,6 +34,10 @@ class Head:
     width: int
     stride: float
     anchors: tuple[float, ...]
+
+    @property
+    def rows(self) -> int:
+        return self.height * self.width * len(self.anchors) // 2
 
 
 @dataclass(frozen=True)
@@ -78,12 +85,10 @@ def find_layout(size: Shape, shapes: Sequence[Shape], metadata: Metadata, settin
     if metadata.task not in ("", "pose") and not settings.num_keypoints:
         raise ModelError(f"expected a model with keypoints, {found} of a {metadata.task!r} model")
 
-    fits = [layout for name in names for layout in _readings(name, size, shapes, metadata, settings)]
-    if len(names) > 1:
-        # YOLOv7 may list raw heads behind its decoded output; the decoded one needs no anchors.
-        fits = [layout for layout in fits if not layout.heads] or fits
-        if len(fits) > 1 or not (metadata.keypoints or settings.num_keypoints):
-            fits = [layout for layout in fits if _rows_suit(layout, size)]
+    fits = [layout for name in names if (layout := _read_as(name, size, shapes, metadata, settings))]
+    keypoints_are_known = metadata.keypoints or settings.num_keypoints
+    if len(names) > 1 and (len(fits) > 1 or not keypoints_are_known):
+        fits = [layout for layout in fits if _rows_suit(layout, size)]
     if len(fits) != 1:
         expected = "one of " + ", ".join(names) if len(names) > 1 else f"the layout {names[0]}"
         raise ModelError(
@@ -98,62 +103,76 @@ def find_layout(size: Shape, shapes: Sequence[Shape], metadata: Metadata, settin
     return fits[0]
 
 
-def _readings(
+def _read_as(
     name: str, size: Shape, shapes: Sequence[Shape], metadata: Metadata, settings: PoseSettings
-) -> list[Layout]:
+) -> Layout | None:
     """The way to read the outputs as the layout `name`, if there is one."""
+    decoded = [i for i, shape in enumerate(shapes) if len(shape) == 3 and shape[0] == 1]
+    raw = [i for i, shape in enumerate(shapes) if len(shape) == 5]
     if name == "yolov7_raw":
-        raw = [i for i, shape in enumerate(shapes) if len(shape) == 5]
-        if len({shapes[i][-1] for i in raw}) != 1 or (
-            settings.layout == "auto" and any(len(s) == 3 for s in shapes)
-        ):
-            return []
-        output, columns, heads = 0, shapes[raw[0]][-1], _heads(raw, size, shapes, settings.anchors)
-        rows = sum(head.height * head.width * len(head.anchors) // 2 for head in heads)
+        # YOLOv7 may list raw heads behind its decoded output, which needs no anchors.
+        if len({shapes[i][-1] for i in raw}) != 1 or (decoded and settings.layout == "auto"):
+            return None
+        output, heads = 0, _heads(raw, size, shapes, settings.anchors)
+        rows, columns = sum(head.rows for head in heads), shapes[raw[0]][-1]
+    elif decoded:
+        output, heads = decoded[0], ()
+        _, rows, columns = shapes[output]
+        if name == "yolov8":
+            rows, columns = columns, rows
     else:
-        tables = [i for i, shape in enumerate(shapes) if len(shape) == 3 and shape[0] == 1]
-        if not tables:
-            return []
-        output, heads = tables[0], ()
-        rows, columns = shapes[output][:0:-1] if name == "yolov8" else shapes[output][1:]
+        return None
 
-    point = 2 if name == "yolov5_face" else metadata.keypoint_size or 3
-    split = _split(name, columns - _FIXED_COLUMNS[name], point, metadata, settings)
-    return [Layout(name, rows, columns, *split, output, heads)] if split and rows else []
+    shares = _share_columns(name, columns - _FIXED_COLUMNS[name], metadata, settings)
+    return Layout(name, rows, columns, *shares, output, heads) if shares and rows else None
 
 
-def _split(
-    name: str, free: int, point: int, metadata: Metadata, settings: PoseSettings
+def _share_columns(
+    name: str, free: int, metadata: Metadata, settings: PoseSettings
 ) -> tuple[int, int, int] | None:
-    """Share the free columns out: classes, keypoints, and columns a keypoint."""
-    classes = settings.num_classes or len(metadata.class_names)
+    """The classes, the keypoints and the columns of a keypoint that together fill the `free` columns."""
     keypoints = settings.num_keypoints or metadata.keypoints
-    guessed = (
-        not keypoints and settings.layout == "auto" and not settings.num_classes and not metadata.end2end
+    keypoint_size = 2 if name == "yolov5_face" else metadata.keypoint_size or 3
+    classes = 0 if name == "end2end" else _count_classes(free - keypoints * keypoint_size, metadata, settings)
+    if keypoints and free - classes == 2 * keypoints:  # exported without scores
+        keypoint_size = 2
+    if not keypoints:
+        keypoints = (free - classes) // keypoint_size
+        is_guess = settings.layout == "auto" and not settings.num_classes and not metadata.end2end
+        if is_guess and keypoints not in ((5,) if name == "yolov5_face" else (5, 17)):
+            return None
+
+    has_all = keypoints > 0 and keypoint_size in (2, 3) and (classes > 0 or name == "end2end")
+    return (
+        (classes, keypoints, keypoint_size)
+        if has_all and classes + keypoints * keypoint_size == free
+        else None
     )
-    if name == "end2end":
-        classes = 0
-    elif keypoints and not settings.num_classes and (settings.num_keypoints or not classes):
-        classes = free - keypoints * point
-    else:
-        classes = classes or 1
-    if keypoints and free - classes == 2 * keypoints:
-        point = 2
-    keypoints = keypoints or (free - classes) // point
-    whole = classes + keypoints * point == free and keypoints > 0 and (classes > 0 or name == "end2end")
-    stock = keypoints in ((5,) if name == "yolov5_face" else (5, 17))
-    return (classes, keypoints, point) if whole and point in (2, 3) and (stock or not guessed) else None
+
+
+def _count_classes(beside_keypoints: int, metadata: Metadata, settings: PoseSettings) -> int:
+    """Settings come before metadata. `beside_keypoints` is how many columns the known keypoints leave."""
+    if settings.num_classes:
+        return settings.num_classes
+    if settings.num_keypoints:
+        return beside_keypoints
+    if metadata.class_names:
+        return len(metadata.class_names)
+    return beside_keypoints if metadata.keypoints else 1
 
 
 def _rows_suit(layout: Layout, size: Shape) -> bool:
     """Whether there is a row for each cell of the input's grids, or three where there are anchors."""
-    strides = ((8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32))
-    cells = [sum(-(-size[0] // stride) * -(-size[1] // stride) for stride in levels) for levels in strides]
+    one_a_cell = [_cells(size, strides) for strides in _STRIDES]
+    three_a_cell = [3 * cells for cells in one_a_cell]
     if layout.end2end:
-        return layout.rows <= 1000 and layout.rows not in (*cells, *(3 * count for count in cells))
-    return bool(layout.heads) or layout.rows in (
-        cells if layout.transposed else [3 * count for count in cells]
-    )
+        return layout.rows <= _MOST_END2END_ROWS and layout.rows not in one_a_cell + three_a_cell
+    return bool(layout.heads) or layout.rows in (one_a_cell if layout.transposed else three_a_cell)
+
+
+def _cells(size: Shape, strides: tuple[int, ...]) -> int:
+    height, width = size
+    return sum(math.ceil(height / stride) * math.ceil(width / stride) for stride in strides)
 
 
 def _heads(

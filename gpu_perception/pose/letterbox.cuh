@@ -9,9 +9,16 @@ struct Blend {
   int second_weight;
 };
 
+// Where a resized pixel's centre lies. Dividing whole numbers that fit a float rounds as OpenCV's double does.
+DEVICE float source_position(int target, int target_size, int source_size) {
+  const i64 numerator = i64(2 * target + 1) * source_size - target_size;
+  if (numerator < 1 << 24) return float(int(numerator)) / float(2 * target_size);
+  return (target + 0.5) * (1 / (double(target_size) / source_size)) - 0.5;
+}
+
 // Bilinear on pixel centres, rounded as cv2.resize rounds, so that the network sees the same bytes.
 DEVICE Blend blend(int target, int target_size, int source_size) {
-  const float at = (target + 0.5) * (1 / (double(target_size) / source_size)) - 0.5;
+  const float at = source_position(target, target_size, source_size);
   const int first = floorf(at);
   const float share = at - first;
   return {clamp(first, 0, source_size - 1), clamp(first + 1, 0, source_size - 1),
@@ -27,7 +34,8 @@ DEVICE int3 weigh_row(const Image& image, const Blend& across, int y, int weight
   return make_int3(mix(a.x, b.x), mix(a.y, b.y), mix(a.z, b.z));
 }
 
-KERNEL letterbox(FRAME) {
+// Reads the image; writes the network's input.
+KERNEL letterbox(const Job& __restrict__ job, Counters& counters) {
   const Letterbox box = job.letterbox;
   const Image image = job.image;
   const int pixels = job.input_width * job.input_height;

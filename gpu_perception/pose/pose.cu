@@ -4,7 +4,7 @@
 DEVICE float sigmoid(float value) { return 1 / (1 + expf(-value)); }
 
 // Turns one of YOLOv7's raw heads into rows of the table that its decoded export gives.
-KERNEL decode_head(FRAME, int number) {
+KERNEL decode_head(const Job& __restrict__ job, Counters& counters, int number) {
   const Head head = job.heads[number];
   const Layout layout = job.layout;
   for (int i : each_thread(head.rows * layout.columns)) {
@@ -44,7 +44,8 @@ DEVICE float best_class(const Job& job, int row, int& class_number) {
   return layout.objectness_column == ABSENT ? best : best * entry(job, row, layout.objectness_column);
 }
 
-KERNEL find_candidates(FRAME) {
+// Reads the network's rows; writes those that score above the confidence.
+KERNEL find_candidates(const Job& __restrict__ job, Counters& counters) {
   for (int row : each_thread(job.layout.rows)) {
     Candidate candidate = {};
     const float score = best_class(job, row, candidate.class_number);
@@ -109,8 +110,8 @@ DEVICE float keypoint_part(const Job& job, int row, int keypoint, int part) {
   return part < 2 ? to_source(job, value, part) : value;
 }
 
-// Boxes, scores, classes and keypoints lie one behind the other.
-KERNEL select_poses(FRAME) {
+// One block. Reads the candidates; writes those that survive NMS, as columns one behind the other.
+KERNEL select_poses(const Job& __restrict__ job, Counters& counters) {
   const int count = keep_the_best(job, counters.candidates), parts = 3 * job.layout.keypoints;
   float *boxes = job.results, *scores = boxes + 4 * count, *classes = scores + count, *keypoints = classes + count;
   for (int i : within_block(4 * count)) boxes[i] = to_source(job, job.kept[i / 4].box[i % 4], i % 2);

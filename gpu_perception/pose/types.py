@@ -13,20 +13,30 @@ LAYOUTS = ("yolov7", "yolov8", "yolov5_face", "end2end", "yolov7_raw")
 @dataclass(frozen=True)
 class PoseSettings(NetworkSettings):
     model: str = setting("", "An ONNX file, a TensorRT engine, or hf://owner/repo[@revision]/file. Required.")
-    confidence: float = setting(0.25, "Detections must score above this.", between=(0, 1), live=True)
+    confidence: float = setting(0.25, "The score that a detection must exceed.", between=(0, 1), live=True)
     iou: float = setting(
         0.45,
         "A box that overlaps a better one of its class by more than this is dropped.",
         between=(0, 1),
         live=True,
     )
-    max_detections: int = setting(300, "Only so many of the best are kept.", between=(1, 100_000), live=True)
-    layout: str = setting("auto", "The export's output layout.", choices=("auto", *LAYOUTS))
-    num_classes: int = setting(0, "Of the model; 0: from its metadata or shape.", between=(0, 10_000))
-    num_keypoints: int = setting(0, "Of the model; 0: from its metadata or shape.", between=(0, 10_000))
+    max_detections: int = setting(
+        300, "The most detections that are kept, the best first.", between=(1, 100_000), live=True
+    )
+    layout: str = setting(
+        "auto",
+        "The layout of the model's output; auto finds it from metadata and shapes.",
+        choices=("auto", *LAYOUTS),
+    )
+    num_classes: int = setting(
+        0, "The model's number of classes; 0: found from its metadata or shape.", between=(0, 10_000)
+    )
+    num_keypoints: int = setting(
+        0, "The model's number of keypoints; 0: found from its metadata or shape.", between=(0, 10_000)
+    )
     anchors: tuple[float, ...] = setting(
         (),
-        "For yolov7_raw: width and height in pixels of each anchor, finest head first.",
+        "The width and height in pixels of each anchor of a yolov7_raw model, finest head first.",
         between=(0, 10_000),
     )
     input_size: tuple[int, ...] = setting(

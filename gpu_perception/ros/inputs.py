@@ -38,7 +38,9 @@ class Inputs:
         self.matcher = Matcher(live=True, kept=self._kept)
         self.subscriptions: dict[str, Subscription] = {}
         # Only where it is needed, since a busy /tf costs CPU.
-        self._tf = [self._subscribe_to_tf(static) for static in (False, True)] if any(pipeline.frames) else []
+        self._tf = (
+            [self._subscribe_to_tf(static) for static in (False, True)] if any(pipeline.tf_frames) else []
+        )
 
     def open(self, worker: Worker) -> None:
         for side_input in self._pipeline.SIDE_INPUTS:

@@ -73,7 +73,7 @@ class Worker:
         if self._wanted or pipeline.always_runs:
             timeout = self._parameters.get(TfSettings).tf_timeout
             self._publish(
-                pipeline.process(self._matcher.match(stamped, pipeline.frames, self._wanted, timeout))
+                pipeline.process(self._matcher.match(stamped, pipeline.tf_frames, self._wanted, timeout))
             )
             self._health.processed()
 

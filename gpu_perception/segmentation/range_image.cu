@@ -15,18 +15,21 @@ struct Counters {
   int unused;
 };
 
-KERNEL clear(FRAME) {
+// Empties each pixel's nearest point.
+KERNEL clear(const Job& __restrict__ job, Counters& counters) {
   for (int pixel : each_thread(pixel_count(job.projection))) job.nearest[pixel] = EMPTY;
 }
 
-KERNEL project(FRAME) {
+// Reads the cloud; writes each pixel's nearest point.
+KERNEL project(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.cloud.count)) {
     const float3 p = read_point(job.cloud, i);
-    if (is_valid(job.cloud, p)) compete(job.nearest[aim(job.projection, p).pixel], p, i);
+    if (is_valid(job.cloud, p)) compete(job.nearest[project_point(job.projection, p).pixel], p, i);
   }
 }
 
-KERNEL paint(FRAME) {
+// Reads the nearest points' labels; writes the colours.
+KERNEL paint(const Job& __restrict__ job, Counters& counters) {
   for (int pixel : each_thread(pixel_count(job.projection))) {
     const u64 winner = job.nearest[pixel];
     const u32 colour = winner == EMPTY ? 0 : job.palette[read_label(job.labels, key_minor(winner)) % job.palette_size];

@@ -6,28 +6,28 @@ import numpy as np
 
 from ..frames.views import label_set
 from ..gpu.arrays import BYTE, HostArray, empty, start_download
-from ..gpu.table import Table
+from ..gpu.columns import ColumnLayout
 from .types import Segmentation, SegmenterSettings
 
 if TYPE_CHECKING:
     from ..gpu.program import Program
 
 _COLUMNS = {"labels": (np.uint32,), "scores": (np.float32,), "ground": (np.bool_,), "valid": (np.bool_,)}
-WITHOUT_HEIGHTS, WITH_HEIGHTS = Table(**_COLUMNS), Table(heights=(np.float32,), **_COLUMNS)
+WITHOUT_HEIGHTS, WITH_HEIGHTS = ColumnLayout(**_COLUMNS), ColumnLayout(heights=(np.float32,), **_COLUMNS)
 
 
 def run_for_results(
-    program: "Program", count: int, settings: SegmenterSettings, on_device: bool, table: Table
+    program: "Program", count: int, settings: SegmenterSettings, on_device: bool, layout: ColumnLayout
 ) -> Segmentation:
     """Run a program whose job has the `Results` of results.cuh, into new arrays."""
     results = program.job.results
     results.ground_labels = label_set(settings.ground_labels)
-    block = empty((count, table.row_size), BYTE, device=True)
-    for name, address in table.addresses(block).items():
+    block = empty((count, layout.row_size), BYTE, device=True)
+    for name, address in layout.addresses(block).items():
         setattr(results, name, address)
 
     def wrap() -> Segmentation:
-        return Segmentation(**table.read(block if on_device else start_download(block), count))
+        return Segmentation(**layout.read(block if on_device else start_download(block), count))
 
     return program.run(meanwhile=wrap)
 

@@ -26,19 +26,25 @@ class SegmenterSettings(LidarSettings, NetworkSettings):
         live=True,
     )
     use_knn: bool | None = setting(
-        None, "Clean the labels up by a vote of near points; unset: as the model says."
+        None, "Clean the network's labels up by a kNN vote of near points; unset: as the model says."
     )
-    knn: int | None = setting(None, "How many points vote; unset: as the model says.", between=(1, 64))
+    knn: int | None = setting(
+        None, "The number of points in the kNN vote; unset: as the model says.", between=(1, 64)
+    )
     search: int | None = setting(
         None,
-        "The odd side, in pixels, of the window they come from; unset: as the model says.",
+        "The odd side, in pixels, of the window that kNN searches; unset: as the model says.",
         between=(1, 15),
     )
     sigma: float | None = setting(
-        None, "Of the Gaussian that favours near pixels; unset: as the model says.", between=(0.01, 100)
+        None,
+        "The width, in pixels, of the Gaussian by which kNN favours near pixels; unset: as the model says.",
+        between=(0.01, 100),
     )
     cutoff: float | None = setting(
-        None, "Points further than this do not vote; 0: no limit; unset: as the model says.", between=(0, 1e6)
+        None,
+        "Points further than this, in metres, have no kNN vote; 0: no limit; unset: as the model says.",
+        between=(0, 1e6),
     )
     max_slope: float = setting(
         0.2,

@@ -6,7 +6,7 @@ from ..gpu.arrays import HostArray
 from . import model, sighting
 from .ids import IdCounter
 from .pairs import Pairs
-from .table import CLASS, COS, HITS, ID, MISSES, POSITION, PP, PV, ROWS, SEEN_AT, SIN, SIZE, VELOCITY, VV
+from .state import CLASS, COS, HITS, ID, MISSES, POSITION, PP, PV, ROWS, SEEN_AT, SIN, SIZE, VELOCITY, VV
 from .types import Moment, TrackSettings
 
 
@@ -15,7 +15,7 @@ class CpuTracker:
         self.reset()
 
     def reset(self) -> None:
-        self._table = np.empty((ROWS, 0))
+        self._states = np.empty((ROWS, 0))
 
     def step(
         self, sightings: HostArray, moment: Moment, settings: TrackSettings, counter: IdCounter
@@ -24,54 +24,54 @@ class CpuTracker:
             sightings[:, part] for part in (sighting.BOX, sighting.CLASS, sighting.SCALE)
         )
         time, _, viewpoint = moment
-        table, seen = self._predict(moment, settings.coast_time), _as_new_tracks(boxes, classes, time)
-        pairs = Pairs(table, seen, scales, viewpoint)
+        states, seen = self._predict(moment, settings.coast_time), _as_new_tracks(boxes, classes, time)
+        pairs = Pairs(states, seen, scales, viewpoint)
         chosen = pairs.assign()
         old, new = pairs.old[chosen], pairs.new[chosen]
-        motion, doubt = pairs.motion.take(chosen, axis=1), pairs.doubt[chosen]
-        seen[:, new] = _correct(table.take(old, axis=1), seen.take(new, axis=1), motion, doubt)
+        motion, extra_noise = pairs.motion.take(chosen, axis=1), pairs.extra_noise[chosen]
+        seen[:, new] = _correct(states.take(old, axis=1), seen.take(new, axis=1), motion, extra_noise)
 
         hidden, hosts = pairs.merges(chosen)
-        seen[:, pairs.new[hosts]] = table[:, pairs.old[hosts]]
-        seen[SEEN_AT] = table[SEEN_AT, hidden] = time
+        seen[:, pairs.new[hosts]] = states[:, pairs.old[hosts]]
+        seen[SEEN_AT] = states[SEEN_AT, hidden] = time
 
         born = np.ones(len(boxes), bool)
         born[new] = False
         seen[ID, born] = (counter.next + np.arange(len(boxes) - len(new))) % 2**31
         counter.advance(len(boxes) - len(new))
 
-        table[MISSES] += 1
-        table[MISSES, old] = 0
-        coasting = table.take(np.flatnonzero(table[MISSES])[: settings.max_tracks], axis=1)
-        self._table = np.concatenate([seen, coasting], axis=1)
+        states[MISSES] += 1
+        states[MISSES, old] = 0
+        coasting = states.take(np.flatnonzero(states[MISSES])[: settings.max_tracks], axis=1)
+        self._states = np.concatenate([seen, coasting], axis=1)
         return seen[ID].astype(np.int32), seen[VELOCITY].T
 
     def _predict(self, moment: Moment, coast_time: float) -> HostArray:
         """The tracks that are still alive, as they should be by now."""
-        table, dt, q = self._table, moment.elapsed, model.ACCELERATION**2
-        recent = moment.time - table[SEEN_AT] <= coast_time
-        recent |= (table[MISSES] == 0) & (dt < model.SLOWEST_FRAME)
+        states, dt, q = self._states, moment.elapsed, model.ACCELERATION**2
+        recent = moment.time - states[SEEN_AT] <= coast_time
+        recent |= (states[MISSES] == 0) & (dt < model.SLOWEST_FRAME)
         # One that was hardly seen is mostly clutter, and would soon reach for everything around it.
-        proven = table[MISSES] <= np.minimum(2 * table[HITS], model.MOST_MISSES)
-        table = table.compress(recent & proven, axis=1)
-        table[POSITION] += dt * table[VELOCITY]
+        proven = states[MISSES] <= np.minimum(2 * states[HITS], model.MOST_MISSES)
+        states = states.compress(recent & proven, axis=1)
+        states[POSITION] += dt * states[VELOCITY]
         carry = np.array([[1, 2 * dt, dt * dt], [0, 1, dt], [0, 0, 1]])
-        table[PP : VV + 1] = carry @ table[PP : VV + 1] + [[q * dt**4 / 4], [q * dt**3 / 2], [q * dt**2]]
-        return table
+        states[PP : VV + 1] = carry @ states[PP : VV + 1] + [[q * dt**4 / 4], [q * dt**3 / 2], [q * dt**2]]
+        return states
 
 
 def _as_new_tracks(boxes: HostArray, classes: HostArray, time: float) -> HostArray:
-    table, (*box, yaw) = np.zeros((ROWS, len(boxes))), boxes.T.clip(-model.FARTHEST, model.FARTHEST)
-    table[POSITION], table[SIZE], table[COS], table[SIN] = box[:3], box[3:], np.cos(yaw), np.sin(yaw)
-    table[CLASS], table[SEEN_AT], table[HITS] = classes, time, 1
-    table[PP], table[VV] = model.NOISE**2, model.FIRST_SPEED**2
-    return table
+    states, (*box, yaw) = np.zeros((ROWS, len(boxes))), boxes.T.clip(-model.FARTHEST, model.FARTHEST)
+    states[POSITION], states[SIZE], states[COS], states[SIN] = box[:3], box[3:], np.cos(yaw), np.sin(yaw)
+    states[CLASS], states[SEEN_AT], states[HITS] = classes, time, 1
+    states[PP], states[VV] = model.NOISE**2, model.FIRST_SPEED**2
+    return states
 
 
-def _correct(tracks: HostArray, seen: HostArray, motion: HostArray, doubt: HostArray) -> HostArray:
+def _correct(tracks: HostArray, seen: HostArray, motion: HostArray, extra_noise: HostArray) -> HostArray:
     """`seen`, with the identity and the updated filter of `tracks`."""
     pp, pv, vv = tracks[PP : VV + 1]
-    variance = pp + (model.NOISE + doubt + model.NOISE_PER_MISS * tracks[MISSES]) ** 2
+    variance = pp + (model.NOISE + extra_noise + model.NOISE_PER_MISS * tracks[MISSES]) ** 2
     kept, velocity_gain = 1 - pp / variance, pv / variance
     seen[POSITION] -= kept * motion
     seen[VELOCITY] = tracks[VELOCITY] + velocity_gain * motion

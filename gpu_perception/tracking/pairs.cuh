@@ -29,7 +29,7 @@ class Pair {
  public:
   double motion[3];    // beyond the prediction
   double resized = 0;  // the summed changes of size
-  double doubt = 0;    // that they cast
+  double extra_noise = 0;  // of the motion, from those
   double distance;
   float cost;
 
@@ -57,11 +57,11 @@ class Pair {
           continue;
         }
       }
-      doubt += slack;
+      extra_noise += slack;
     }
     turn(motion, box.cos, box.sin);
     resized /= box.scale;
-    doubt /= box.scale;
+    extra_noise /= box.scale;
     distance = sqrt(motion[0] * motion[0] + motion[1] * motion[1]) / box.scale;
     cost = (BASE_COST + distance + RESIZE_COST * resized + RISE_COST * fabs(motion[2]) / box.scale +
             CLASS_COST * (track.label != box.label)) *

@@ -6,25 +6,25 @@ from scipy.spatial import cKDTree
 from ..frames.cloud import squared_length
 from ..gpu.arrays import HostArray
 from . import model
-from .table import CLASS, COS, HITS, MISSES, POSITION, PP, SIN, SIZE, VELOCITY
+from .state import CLASS, COS, HITS, MISSES, POSITION, PP, SIN, SIZE, VELOCITY
 
 
 class Pairs:
     """The pairs of a track (`old`) and a box (`new`) that are near enough to be one object."""
 
     def __init__(
-        self, table: HostArray, seen: HostArray, scales: HostArray, viewpoint: tuple[float, float] | None
+        self, states: HostArray, seen: HostArray, scales: HostArray, viewpoint: tuple[float, float] | None
     ) -> None:
-        gates = np.minimum(model.GATE + 3 * np.sqrt(table[PP]), model.WIDEST_GATE)
-        self._counts = table.shape[1], seen.shape[1]
-        old, new, distances = _nearest_tracks(table[POSITION], seen[POSITION])
+        gates = np.minimum(model.GATE + 3 * np.sqrt(states[PP]), model.WIDEST_GATE)
+        self._counts = states.shape[1], seen.shape[1]
+        old, new, distances = _nearest_tracks(states[POSITION], seen[POSITION])
         near = np.flatnonzero(distances < ((gates[old] + model.HALF_A_CAR) * scales[new]) ** 2)
         self.old, self.new = old[near], new[near]
 
-        self._tracks, self._boxes = table.take(self.old, axis=1), seen.take(self.new, axis=1)
+        self._tracks, self._boxes = states.take(self.old, axis=1), seen.take(self.new, axis=1)
         self._scales = scales[self.new]
-        self.motion, resized, doubt = _motion(self._tracks, self._boxes, viewpoint)
-        self._resized, self.doubt = resized / self._scales, doubt / self._scales
+        self.motion, resized, extra_noise = _motion(self._tracks, self._boxes, viewpoint)
+        self._resized, self.extra_noise = resized / self._scales, extra_noise / self._scales
         self._distance = np.sqrt(self.motion[0] ** 2 + self.motion[1] ** 2) / self._scales
         self._possible = np.flatnonzero(self._distance < gates[self.old])
 
@@ -82,7 +82,7 @@ def _nearest_tracks(tracks: HostArray, boxes: HostArray) -> tuple[HostArray, Hos
 def _motion(
     tracks: HostArray, boxes: HostArray, viewpoint: tuple[float, float] | None
 ) -> tuple[HostArray, ...]:
-    """The motion beyond the prediction, the summed changes of size, and the doubt that they cast."""
+    """The motion beyond the prediction, the summed changes of size, and the noise that they add."""
     cos, sin, sizes = boxes[COS], boxes[SIN], boxes[SIZE]
     shift = _turn(boxes[POSITION] - tracks[POSITION], cos, -sin)  # along the box's own axes
     alike = np.abs(tracks[COS] * cos + tracks[SIN] * sin)
@@ -90,7 +90,7 @@ def _motion(
     before = tracks[SIZE].copy()
     before[:2] = before[:2] * alike + before[1::-1] * crossed
     growth = (sizes - before) / 2
-    doubt = slack = np.maximum(np.abs(growth) - model.JITTER, 0)
+    extra_noise = slack = np.maximum(np.abs(growth) - model.JITTER, 0)
     motion = shift - np.minimum(np.maximum(shift, -slack), slack)
     if viewpoint is not None:
         towards = _turn(np.array(viewpoint)[:, None] - boxes[:2], cos, -sin)
@@ -98,9 +98,9 @@ def _motion(
         expected = np.abs(of_near_side) < model.SURFACE_GATE + 2 * np.sqrt(tracks[PP])
         faces_sensor = np.abs(towards) - sizes[:2] / 2 > model.EDGE_ON * np.abs(towards[::-1])
         surface = faces_sensor & (sizes[1::-1] > model.BROAD) & expected
-        motion[:2], doubt = np.where(surface, of_near_side, motion[:2]), slack.copy()
-        doubt[:2] *= ~surface
-    return _turn(motion, cos, sin), slack.sum(axis=0), doubt.sum(axis=0)
+        motion[:2], extra_noise = np.where(surface, of_near_side, motion[:2]), slack.copy()
+        extra_noise[:2] *= ~surface
+    return _turn(motion, cos, sin), slack.sum(axis=0), extra_noise.sum(axis=0)
 
 
 def _turn(vectors: HostArray, cos: HostArray, sin: HostArray) -> HostArray:

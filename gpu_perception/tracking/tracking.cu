@@ -51,7 +51,8 @@ DEVICE Track as_new_track(Sighting seen, double time) {
           NOISE * NOISE, 0, FIRST_SPEED * FIRST_SPEED, seen.label, time, seen.scale, NONE, 1, 0, true};
 }
 
-KERNEL prepare(FRAME) {
+// Reads the sightings; writes each as a new track, and predicts the old tracks.
+KERNEL prepare(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.box_count)) {
     job.boxes[i] = as_new_track(job.sightings[i], job.time);
     job.matches[i] = {NONE, false};
@@ -63,7 +64,7 @@ KERNEL prepare(FRAME) {
 }
 
 // Writes each box's squared distance to the nearest track that is no candidate. Lane k holds the k-th least.
-KERNEL limit_reaches(FRAME) {
+KERNEL limit_reaches(const Job& __restrict__ job, Counters& counters) {
   static_assert(CANDIDATES < WARP);
   for (int box : each_warp(job.box_count)) {
     double sorted = INF;
@@ -96,7 +97,7 @@ DEVICE u64 best_track_for(const Job& job, int box) {
 
 // A warp makes an offer for its box, and then looks after the box that it ousted. In whatever order that
 // happens, it ends as taking the pairs best first would (the suitor algorithm of Manne and Halappanavar, 2014).
-KERNEL make_offers(FRAME) {
+KERNEL make_offers(const Job& __restrict__ job, Counters& counters) {
   for (int box : each_warp(job.box_count))
     while (box != NONE) {
       const u64 best = best_track_for(job, box), offer = pack_key(key_major(best), box);
@@ -106,7 +107,8 @@ KERNEL make_offers(FRAME) {
     }
 }
 
-KERNEL accept_offers(FRAME) {
+// Reads the offers; writes each box's track.
+KERNEL accept_offers(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.track_count))
     if (job.offers[i] != NO_OFFER) job.matches[key_minor(job.offers[i])].track = i;
 }
@@ -114,7 +116,7 @@ KERNEL accept_offers(FRAME) {
 DEVICE bool can_merge(const Track& track) { return track.hits >= ESTABLISHED && track.misses < LONGEST_MERGE; }
 
 // Finds the tracks that vanished into the grown box of one that moves otherwise.
-KERNEL find_merges(FRAME) {
+KERNEL find_merges(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_warp(job.track_count)) {
     Track& track = job.tracks[i];
     if (job.offers[i] != NO_OFFER || !can_merge(track)) continue;
@@ -136,7 +138,7 @@ KERNEL find_merges(FRAME) {
 
 // Gives the box the track's identity and its updated filter.
 DEVICE void correct(Track& box, const Track& track, const Pair& pair) {
-  const double noise = NOISE + pair.doubt + NOISE_PER_MISS * track.misses, variance = track.pp + noise * noise;
+  const double noise = NOISE + pair.extra_noise + NOISE_PER_MISS * track.misses, variance = track.pp + noise * noise;
   const double kept = 1 - track.pp / variance, velocity_gain = track.pv / variance;
   for (int axis = 0; axis < 3; ++axis) {
     box.position[axis] -= kept * pair.motion[axis];
@@ -150,11 +152,11 @@ DEVICE void correct(Track& box, const Track& track, const Pair& pair) {
   box.hits = min(track.hits + 1, MOST_MISSES);  // more would change nothing
 }
 
-// By one block, since new ids and unseen tracks keep their order.
-KERNEL update_tracks(FRAME) {
+// One block, to keep the order. Reads the matches; writes the next frame's tracks, the ids and the velocities.
+KERNEL update_tracks(const Job& __restrict__ job, Counters& counters) {
   int born = 0, unseen = 0;
   for (int i : each_thread_in_whole_blocks(job.box_count)) {
-    const Tally<int> births = block_tally<int>(i < job.box_count && job.matches[i].track == NONE);
+    const PrefixSum<int> births = block_prefix_sum<int>(i < job.box_count && job.matches[i].track == NONE);
     if (i < job.box_count) {
       Track box = job.boxes[i];
       const Match match = job.matches[i];
@@ -170,7 +172,7 @@ KERNEL update_tracks(FRAME) {
   }
   for (int i : each_thread_in_whole_blocks(job.track_count)) {
     const bool coasts = i < job.track_count && job.tracks[i].alive && job.offers[i] == NO_OFFER;
-    const Tally<int> coasting = block_tally<int>(coasts);
+    const PrefixSum<int> coasting = block_prefix_sum<int>(coasts);
     if (const int place = unseen + coasting.before; coasts && place < job.max_tracks) {
       Track track = job.tracks[i];
       ++track.misses;

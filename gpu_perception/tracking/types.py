@@ -16,7 +16,10 @@ class TrackSettings(StageSettings):
         1.5, "Seconds for which an unseen track keeps its id.", between=(0, 60), live=True
     )
     max_tracks: int = setting(
-        1000, "Only so many of the largest or best are tracked.", between=(1, MOST_TRACKED), live=True
+        1000,
+        "The most objects or people that are tracked, the largest or best first.",
+        between=(1, MOST_TRACKED),
+        live=True,
     )
 
 

@@ -25,7 +25,7 @@ def write_out_of_bounds(*_):
     kernel = cupy.RawKernel('extern "C" __global__ void bad(int* at) { *at = 1; }', "bad")
     kernel((1,), (1,), (cupy.uint64(8),))
 
-if sys.orig_argv[1].endswith("sobel_filter"):
+if "lib/gpu_perception" in sys.orig_argv[1]:
     signal.signal(signal.SIGUSR1, write_out_of_bounds)
 """
 # In the node, SIGUSR1 is an exit with the code in EXIT_WITH.
@@ -35,41 +35,44 @@ signal.signal(signal.SIGUSR1, lambda *_: os._exit(int(os.environ["EXIT_WITH"])))
 """
 
 
-def launch_with(robot, folder, start_up_code, environment, **arguments):
+def launch_with(robot, folder, start_up_code, environment, name, **arguments):
     (folder / "sitecustomize.py").write_text(start_up_code)
     path = f"{folder}:{os.environ.get('PYTHONPATH', '')}"
     small_segments = {"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT"}  # since a sudden exit leaves them behind
-    return robot.launch(
-        "camera", environment=environment | small_segments | {"PYTHONPATH": path}, **arguments
-    )
+    return robot.launch(name, environment=environment | small_segments | {"PYTHONPATH": path}, **arguments)
 
 
-def signal_the_node(robot, launch, start):
-    """Send SIGUSR1 to the launch's own child, once it is ready for the `start`th time."""
-    robot.until(lambda: launch.output.count("ready on") == start)
+def signal_the_node(robot, launch, count):
+    """Send SIGUSR1 to the launch's own child, once nodes have been ready so many times."""
+    robot.until(lambda: launch.output.count("ready on") == count)
     os.kill(int(launch.output.split("process started with pid [")[-1].split("]")[0]), signal.SIGUSR1)
 
 
 @pytest.mark.parametrize(("code", "starts"), [(EXIT_CUDA_LOST, 4), (1, 1)])
-def test_the_launch_restarts_on_one_exit_code_and_three_times_at_most(robot, tmp_path, code, starts):
-    launch = launch_with(robot, tmp_path, _EXIT, {"EXIT_WITH": str(code)}, device="cpu")
+@pytest.mark.parametrize(("name", "nodes"), [("camera", 1), ("lidar", 2)])
+def test_the_launch_restarts_on_one_exit_code_and_three_times_at_most(
+    robot, tmp_path, name, nodes, code, starts
+):
+    launch = launch_with(robot, tmp_path, _EXIT, {"EXIT_WITH": str(code)}, name, device="cpu")
     for start in range(1, starts + 1):
-        signal_the_node(robot, launch, start)
+        signal_the_node(robot, launch, start * nodes)
     launch.wait()
     assert launch.output.count("process started") == starts
 
 
 @pytest.mark.cuda
-def test_a_poisoned_context_ends_the_process_and_the_next_one_works(robot, tmp_path):
-    launch = launch_with(robot, tmp_path, _SABOTAGE, {}, device="cuda")
+@pytest.mark.parametrize(("name", "nodes"), [("camera", 1), ("perception", 3)])
+def test_a_poisoned_context_ends_the_process_and_the_next_one_works(robot, tmp_path, name, nodes):
+    launch = launch_with(robot, tmp_path, _SABOTAGE, {}, name, device="cuda")
     inbox, publisher = robot.listen("sobel_filter/image", Image), robot.publisher("image", Image)
     robot.exchange(publisher, image_message(GREY), inbox)
-    signal_the_node(robot, launch, 1)
+    signal_the_node(robot, launch, nodes)
     robot.spin(2)
     edges = robot.exchange(publisher, image_message(GREY), inbox)
     np.testing.assert_array_equal(pixels(edges), references.sobel(GREY))
     assert f"exit code {EXIT_CUDA_LOST}" in launch.output
     assert "CUDA cannot go on" in launch.output
+    robot.until(lambda: launch.output.count("ready on cuda") == 2 * nodes)
 
 
 @pytest.mark.cuda
@@ -89,9 +92,12 @@ def test_a_signal_during_an_engine_build_exits_0_and_leaves_no_cache(robot, asse
 
 
 @pytest.mark.skipif("cyclone" in os.environ.get("RMW_IMPLEMENTATION", ""), reason="is about Fast DDS")
-@pytest.mark.parametrize("name", ["sobel_filter", "lidar_pipeline"])
+@pytest.mark.parametrize("name", ["sobel_filter", "lidar_pipeline", "container"])
 def test_a_node_that_ends_gives_its_shared_memory_back(robot, name):
-    node = robot.run(name, environment=transport_environment(), device="cpu")
+    nodes = ["lidar_segmenter", "sobel_filter"] * (name == "container")
+    node = robot.run(
+        name, nodes=nodes, target_frame="base", environment=transport_environment(), device="cpu"
+    )
     robot.until(lambda: "ready on" in node.output)
     mapped = map(Path, re.findall(r"(?m)/dev/shm/\S+$", Path(f"/proc/{node.popen.pid}/maps").read_text()))
     (segment,) = {file for file in mapped if file.exists() and file.stat().st_size >= 2**26}

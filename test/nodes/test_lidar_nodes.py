@@ -1,4 +1,4 @@
-"""lidar.launch.py, separate and fused, with a small network."""
+"""lidar.launch.py, composed, separate and fused, with a small network."""
 
 from types import SimpleNamespace
 
@@ -62,14 +62,18 @@ def folder(tmp_path_factory):
 def chains(network_device, folder):
     (folder / "parameters.yaml").write_text(PARAMETERS)
     arguments = {"device": network_device, "lidar_model": folder, "params_file": folder / "parameters.yaml"}
-    with Robot() as one, Robot() as other:
-        chains = {"separate": Chain(one, **arguments), "fused": Chain(other, fused=True, **arguments)}
+    with Robot() as one, Robot() as two, Robot() as three:
+        chains = {
+            "composed": Chain(one, **arguments),
+            "separate": Chain(two, use_composition=False, **arguments),
+            "fused": Chain(three, fused=True, **arguments),
+        }
         for chain in chains.values():
             chain.connect()
         yield chains
 
 
-@pytest.fixture(params=["separate", "fused"])
+@pytest.fixture(params=["composed", "separate", "fused"])
 def chain(chains, request):
     return chains[request.param]
 
@@ -80,9 +84,10 @@ def without_headers(outputs):
     return outputs.points.data, outputs.obstacles.data, outputs.range_image.data, boxes, markers
 
 
-def test_separate_and_fused_give_the_same_results(chains):
+@pytest.mark.parametrize("way", ["composed", "separate"])
+def test_two_nodes_give_the_results_of_the_fused_one(chains, way):
     cloud = sensors.as_driver_writes(data.small_street(), sensors.LIDARS["velodyne"])
-    assert without_headers(chains["separate"](cloud)) == without_headers(chains["fused"](cloud))
+    assert without_headers(chains[way](cloud)) == without_headers(chains["fused"](cloud))
 
 
 def test_every_output(chain, folder):
@@ -126,8 +131,9 @@ def test_every_output(chain, folder):
     assert set(cloud["rgb"][ids == 3]) == {colour}
 
 
-def test_the_segmenters_own_cloud(chains, folder):
-    chain, points = chains["separate"], data.small_street()
+@pytest.mark.parametrize("way", ["composed", "separate"])
+def test_the_segmenters_own_cloud(chains, folder, way):
+    chain, points = chains[way], data.small_street()
     inbox = chain.robot.listen("lidar_segmenter/points", PointCloud2)
     cloud = read_points(chain.robot.exchange(chain.publisher, cloud_message(points), inbox))
     assert cloud.dtype.names == ("x", "y", "z", "intensity", "label", "score", "rgb", "height")

@@ -2,29 +2,18 @@
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.time import Time
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
 from support import data, depth_scene, models
 from support.drives import Chain
-from support.ros import cloud_message, image_message, stamp_of
+from support.ros import cloud_message, image_message, stamp_of, tf_message
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
 from gpu_perception.io import scene
-
-
-def tf_message(parent, child, matrix, stamp=None):
-    message = TransformStamped(child_frame_id=child)
-    message.header.frame_id, message.header.stamp = parent, stamp or message.header.stamp
-    shift, turn = message.transform.translation, message.transform.rotation
-    shift.x, shift.y, shift.z = matrix[:3, 3].tolist()
-    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()
-    return TFMessage(transforms=[message])
 
 
 def answer(robot, inbox, stamp):

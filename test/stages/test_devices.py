@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -48,17 +49,45 @@ def python(code, **environment):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("architecture", ["sm_75", "sm_87"])  # the oldest that CUDA 13 knows, and Jetson Orin
-@pytest.mark.parametrize("name", KERNEL_FILES)
-def test_every_kernel_compiles(name, architecture):
+def compiled(text, architecture):
+    """NVRTC's status and log."""
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
-    text = source.full_text(name, DEFINES.get(name.rpartition("/")[0]) or DEFINES.get(name.partition("/")[0]))
     _, program = nvrtc.nvrtcCreateProgram(text.encode(), b"kernels.cu", 0, [], [])
     options = [option.encode() for option in (*source.OPTIONS, f"--gpu-architecture={architecture}")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
-    assert (int(status), log.decode().strip(" \0")) == (0, "")
+    return int(status), log.decode().strip(" \0")
+
+
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_87"])  # the oldest that CUDA 13 knows, and Jetson Orin
+@pytest.mark.parametrize("name", KERNEL_FILES)
+def test_every_kernel_compiles(name, architecture):
+    text = source.full_text(name, DEFINES.get(name.rpartition("/")[0]) or DEFINES.get(name.partition("/")[0]))
+    assert compiled(text, architecture) == (0, "")
+
+
+def test_each_kernel_says_what_it_does():
+    for path in source.PACKAGE.rglob("*.cu*"):
+        lines = path.read_text("utf-8").splitlines()
+        assert [
+            line for above, line in pairwise(lines) if line.startswith("KERNEL") and above[:2] != "//"
+        ] == []
+
+
+@pytest.mark.parametrize("member", ["bool p, q", "unsigned int p", "int p : 4", "float p[N]"])
+def test_a_struct_member_that_python_would_misread_is_refused(tmp_path, member):
+    (tmp_path / "job.cu").write_text(f"struct Job {{\n  {member};\n  int last;\n}};")
+    with pytest.raises(SyntaxError, match="is not one plain member"):
+        source.structs(str(tmp_path / "job.cu"))
+
+
+def test_the_compiler_refuses_offsets_that_python_has_wrong(tmp_path):
+    """ctypes aligns float4 to 4 bytes, and CUDA to 16."""
+    members = "int first", "float4 shifted"
+    (tmp_path / "job.cu").write_text("struct Job {\n" + "".join(f"  {one};\n" for one in members) + "};")
+    status, log = compiled(source.full_text(str(tmp_path / "job.cu")), "sm_75")
+    assert (status != 0, "ctypes disagrees on Job::shifted" in log) == (True, True)
 
 
 def test_the_stages_import_neither_cuda_nor_ros():

@@ -141,10 +141,12 @@ def test_hub_names_are_checked():
 
 
 def test_a_file_comes_from_the_hub():
+    hub = pytest.importorskip("huggingface_hub")
     try:
-        path = find_model("hf://Xenova/all-MiniLM-L6-v2@main/config.json")
-    except ModelError as error:
-        pytest.skip(str(error))
+        hub.get_hf_file_metadata(hub.hf_hub_url("Xenova/all-MiniLM-L6-v2", "config.json"))
+    except Exception as error:  # none of our code has run yet
+        pytest.skip(f"the hub cannot be reached: {error}")
+    path = find_model("hf://Xenova/all-MiniLM-L6-v2@main/config.json")
     assert json.loads(path.read_text())["model_type"] == "bert"
 
 

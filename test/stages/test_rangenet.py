@@ -3,7 +3,8 @@ import pytest
 from support import data, models, references
 from support.models import node
 
-from gpu_perception import Cloud, LidarSegmenter
+from gpu_perception import Cloud, LidarSegmenter, Segmentation
+from gpu_perception.gpu.arrays import to_host
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +68,25 @@ def test_empty_pixels_are_exactly_zero(network_device, tmp_path):
     point = np.array([[24, 0, 0, 0.41]], np.float32)
     seen = segmenter(point, probabilities=True).probabilities
     np.testing.assert_allclose(seen[0], 2 * expected_input(point)[0].sum(axis=(0, 1)), atol=1e-6)
+
+
+def test_points_on_the_edges_of_pixels_fall_as_in_float64(device):
+    """The range image without a model: 64 × 1024, from 25° down to −25°."""
+    rng, segmenter = np.random.default_rng(0), LidarSegmenter(device=device)
+    rows, columns = np.mgrid[1:64:2, 1:1024:2].reshape(2, -1)  # no two points can share a pixel
+    for _ in range(4):
+        off_row, off_column = rng.choice([0, 1e-6, 1e-5, 1e-4, 1e-3], (2, len(rows))) * rng.normal(
+            size=len(rows)
+        )
+        up, around = np.radians(25 - (rows + off_row) * 50 / 64), np.pi * (1 - (columns + off_column) / 512)
+        rays = np.column_stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+        points = (rays * rng.uniform(1, 100, (len(rays), 1))).astype(np.float32)
+        labelled = Segmentation(np.full(len(points), 40, np.uint32), None, None, None)
+        cloud = Cloud.from_array(points).to_device() if device == "cuda" else points
+        painted = to_host(segmenter.range_image(cloud, labelled)).any(axis=2)
+        assert set(zip(*np.nonzero(painted), strict=True)) == set(
+            references.project(points, 64, 1024, 25, -25)[0]
+        )
 
 
 def test_the_nearest_point_wins_and_then_the_first(segment):

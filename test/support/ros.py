@@ -13,12 +13,15 @@ import numpy as np
 import rclpy
 from ament_index_python.packages import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
+from scipy.spatial.transform import Rotation
 from sensor_msgs import msg
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from gpu_perception import Cloud, Image
 
@@ -98,11 +101,12 @@ class Robot:
         self._processes.append(Process(command, environment))
         return self._processes[-1]
 
-    def run(self, name, *arguments, environment=None, namespace=None, **parameters):
+    def run(self, name, *arguments, environment=None, namespace=None, nodes=(), **parameters):
+        """`nodes` are the container's own arguments."""
         executable = Path(get_package_prefix("gpu_perception")) / "lib/gpu_perception" / name
         flags = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
         remapping = "-r", f"__ns:={namespace or self.namespace}"
-        return self.start([executable, "--ros-args", *remapping, *flags, *arguments], environment)
+        return self.start([executable, *nodes, "--ros-args", *remapping, *flags, *arguments], environment)
 
     def launch(self, name, environment=None, **arguments):
         words = [f"{key}:={value}" for key, value in ({"namespace": self.namespace} | arguments).items()]
@@ -239,6 +243,15 @@ def image_message(image, frame_id="camera"):
     )
     message.data.frombytes(image.data.tobytes().ljust(image.rows * image.step, b"\7"))
     return message
+
+
+def tf_message(parent, child, matrix, stamp=None):
+    message = TransformStamped(child_frame_id=child)
+    message.header.frame_id, message.header.stamp = parent, stamp or message.header.stamp
+    shift, turn = message.transform.translation, message.transform.rotation
+    shift.x, shift.y, shift.z = matrix[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()
+    return TFMessage(transforms=[message])
 
 
 def pixels(message):

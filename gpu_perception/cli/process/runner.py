@@ -44,7 +44,7 @@ class Runner:
         self._pipeline, self._stopwatch = pipeline, stopwatch
         self._matcher = Matcher(live=False, kept=_KEPT)
         self._side_inputs = None
-        if any(pipeline.frames):
+        if any(pipeline.tf_frames):
             self._read_transforms(_bag(source, "a target or tracking frame"))
         if pipeline.SIDE_INPUTS and topics.get((first := pipeline.SIDE_INPUTS[0]).name):
             self._side_inputs = _SideInputs(
@@ -57,7 +57,7 @@ class Runner:
             stamped = item.load()
             if self._side_inputs:
                 self._side_inputs.read_until(item.time + _READ_AHEAD)
-            match = self._matcher.match(stamped, pipeline.frames, wanted=pipeline.OUTPUTS)
+            match = self._matcher.match(stamped, pipeline.tf_frames, wanted=pipeline.OUTPUTS)
         with self._stopwatch.timing_stages(pipeline.parts.stages):
             return Result(item, match, pipeline.process(match))
 
@@ -65,7 +65,7 @@ class Runner:
         for message in source.bag.read(source.transform_topics):
             self._matcher.add_links(decode_links(message.data), static=is_latched(message.topic))
         known = self._matcher.tree.frames
-        for frame in filter(None, self._pipeline.frames):
+        for frame in filter(None, self._pipeline.tf_frames):
             if frame.lstrip("/") not in known:
                 raise SettingError(
                     f"the bag has no frame {frame!r}; its frames are: {', '.join(sorted(known)) or 'none'}"

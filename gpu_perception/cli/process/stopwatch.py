@@ -37,11 +37,12 @@ class Stopwatch:
 
     @contextlib.contextmanager
     def timing_stages(self, stages: Mapping[str, Stage[Any]]) -> Iterator[None]:
-        """Each is a step, and what lies between them is another."""
+        """Each is a step. What lies between them, such as the upload, counts as reading."""
         start, before = time.perf_counter(), {step: stage.busy_time for step, stage in stages.items()}
         yield
         own = {step: stage.busy_time - before[step] for step, stage in stages.items()}
-        self._this_frame.update(own, other=time.perf_counter() - start - sum(own.values()))
+        self._this_frame.update(own)
+        self._this_frame["read"] += time.perf_counter() - start - sum(own.values())
 
     def table(self) -> str:
         rows = [

@@ -44,7 +44,7 @@ DEVICE void start_fragment(Fragment& fragment, int cell) {
 }
 
 // Gives each component an empty fragment, and each mover one with a cell of its own behind the real ones.
-KERNEL list_fragments(FRAME) {
+KERNEL list_fragments(const Job& __restrict__ job, Counters& counters) {
   const int cells = cell_count(counters);
   for (int id : each_thread(cells + job.zone_count)) {
     Cell& cell = job.cells[id];
@@ -58,7 +58,7 @@ KERNEL list_fragments(FRAME) {
 }
 
 // Adds every point to its fragment. The second time, only if movers were parted.
-KERNEL measure_fragments(FRAME, int again) {
+KERNEL measure_fragments(const Job& __restrict__ job, Counters& counters, int again) {
   if (again && !counters.has_parted) return;
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const int cell = i < job.cloud.count ? job.places[i].cell : NONE;
@@ -66,16 +66,16 @@ KERNEL measure_fragments(FRAME, int again) {
     if (!__any_sync(WHOLE_WARP, id != NONE)) continue;
     const float3 p = id == NONE ? float3{} : level_point(job, i);
     const float height = id == NONE ? 0 : height_above_ground(job, i);
-    const Run run(id);
+    const WarpSegment segment(id);
     int low[BOUNDS], high[BOUNDS];
 #pragma unroll
     for (int bound = 0; bound < BOUNDS; ++bound) {
       const float value = bound < Z    ? p.x * job.axes[2 * bound] + p.y * job.axes[2 * bound + 1]
                           : bound == Z ? p.z
                                        : isfinite(height) ? height : INF;
-      low[bound] = run.least(ordered(value)), high[bound] = run.greatest(ordered(value));
+      low[bound] = segment.least(ordered(value)), high[bound] = segment.greatest(ordered(value));
     }
-    if (id == NONE || !run.leads) continue;
+    if (id == NONE || !segment.leads) continue;
     Fragment& fragment = job.fragments[id];
     const Fragment seen = fragment;  // as in grow
 #pragma unroll
@@ -84,6 +84,6 @@ KERNEL measure_fragments(FRAME, int again) {
       if (high[bound] > seen.high[bound]) atomicMax(&fragment.high[bound], high[bound]);
     }
     if (i < seen.first_point) atomicMin(&fragment.first_point, i);
-    atomicAdd(&fragment.size, run.length);
+    atomicAdd(&fragment.size, segment.length);
   }
 }

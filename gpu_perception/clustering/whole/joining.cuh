@@ -5,7 +5,7 @@
 static_assert(sizeof(Counters::hosts) >= ROUNDS * sizeof(int));
 
 // Writes the range of the nearest low obstacle in each sector. Beyond it lies shadow.
-KERNEL find_nearest_obstacles(FRAME) {
+KERNEL find_nearest_obstacles(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.join_gap ? job.cloud.count : 0)) {
     if (job.places[i].cell == NONE || height_above_ground(job, i) > SHADOW_HEIGHT) continue;
     const float3 p = level_point(job, i);
@@ -60,7 +60,7 @@ DEVICE bool belong_together(const Job& job, const Fragment& guest, const Fragmen
 }
 
 // Writes what each fragment may do in this round, and lists those that others may join.
-KERNEL list_hosts(FRAME, int round) {
+KERNEL list_hosts(const Job& __restrict__ job, Counters& counters, int round) {
   for (int id : each_thread(job.join_gap ? fragment_count(job, counters) : 0)) {
     Fragment& fragment = job.fragments[id];
     fragment.host = NONE, fragment.is_chosen = fragment.is_guest = false;
@@ -77,8 +77,8 @@ KERNEL list_hosts(FRAME, int round) {
   }
 }
 
-// A warp finds the largest host for its guest.
-KERNEL choose_hosts(FRAME, int round) {
+// A warp for each guest. Reads the list of hosts; writes the largest that it fits with.
+KERNEL choose_hosts(const Job& __restrict__ job, Counters& counters, int round) {
   for (int id : each_warp(job.join_gap ? fragment_count(job, counters) : 0)) {
     Fragment& guest = job.fragments[id];
     if (!guest.is_guest) continue;
@@ -93,7 +93,7 @@ KERNEL choose_hosts(FRAME, int round) {
 }
 
 // Adds each guest to its host, unless it has guests of its own.
-KERNEL join_hosts(FRAME) {
+KERNEL join_hosts(const Job& __restrict__ job, Counters& counters) {
   for (int id : each_thread(job.join_gap ? fragment_count(job, counters) : 0)) {
     Fragment& guest = job.fragments[id];
     if (guest.host == NONE || guest.is_chosen) continue;

@@ -13,7 +13,7 @@ DEVICE int zone_of(const Job& job, float x, float y, float z) {
 }
 
 // Moves the points that are in a zone, but part of something much longer, to that mover's cell.
-KERNEL part_movers(FRAME) {
+KERNEL part_movers(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.zone_count ? job.cloud.count : 0)) {
     const int cell = job.places[i].cell;
     if (cell == NONE) continue;
@@ -27,7 +27,7 @@ KERNEL part_movers(FRAME) {
 }
 
 // Empties the fragments, so that they can be measured without what was parted from them.
-KERNEL restart_fragments(FRAME) {
+KERNEL restart_fragments(const Job& __restrict__ job, Counters& counters) {
   for (int id : each_thread(counters.has_parted ? fragment_count(job, counters) : 0))
     start_fragment(job.fragments[id], job.fragments[id].cell);
 }

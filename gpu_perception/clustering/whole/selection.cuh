@@ -15,8 +15,8 @@ DEVICE float drop_of(const Job& job, const Fragment& fragment) {
   return job.extend_to_ground && clearance > 0 && clearance < LONGEST_DROP ? clearance : 0;
 }
 
-// Takes the place of select_components, and leaves the cells as if each fragment were a component.
-KERNEL select_fragments(FRAME) {
+// Reads the fragments; writes a sort key for each that is kept, and the cells as if it were a component.
+KERNEL select_fragments(const Job& __restrict__ job, Counters& counters) {
   for (int id : each_thread(cell_count(counters) + job.zone_count)) {
     int fragment = fragment_of_cell(job, id);
     while (job.fragments[fragment].joined != NONE) fragment = job.fragments[fragment].joined;

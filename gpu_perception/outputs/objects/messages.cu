@@ -149,7 +149,7 @@ DEVICE int list_rows(const Job& job) {
   for (int i : each_thread_in_whole_blocks(job.markers ? 3 * job.shown : job.shown)) {
     const Row row = {job.markers ? BOX + i / job.shown : DETECTION, i % job.shown};
     const bool exists = i < (job.markers ? 3 : 1) * job.shown && Object(job, row.object).has(row.kind);
-    const Tally<int> existing = block_tally<int>(exists);
+    const PrefixSum<int> existing = block_prefix_sum<int>(exists);
     if (exists) job.rows[count + existing.before] = row;
     count += existing.total;
   }
@@ -157,9 +157,10 @@ DEVICE int list_rows(const Job& job) {
   return count;
 }
 
-// By one block. A row's size depends on whether it starts at an odd word. Whether it ends at one does not,
-// since its doubles are aligned, so each thread can find that out for the row before its own.
-KERNEL place_rows(FRAME) {
+// One block. Reads the objects; writes where each row of the message starts.
+// A row's size depends on whether it starts at an odd word. Whether it ends at one does not, since its doubles
+// are aligned, so each thread can find that out for the row before its own.
+KERNEL place_rows(const Job& __restrict__ job, Counters& counters) {
   const int count = list_rows(job);
   int end = job.markers ? 1 : job.header_words + 1;
   const int first_is_odd = end % 2;
@@ -168,7 +169,7 @@ KERNEL place_rows(FRAME) {
       return write_row(job, {job.rows[row].kind, job.rows[row].object, start}, nullptr);
     };
     const int odd = i == 0 || i >= count ? first_is_odd : end_of(i - 1, 0) % 2;
-    const Tally<int> sizes = block_tally(i < count ? end_of(i, odd) - odd : 0);
+    const PrefixSum<int> sizes = block_prefix_sum(i < count ? end_of(i, odd) - odd : 0);
     if (i < count) job.rows[i].start = end + sizes.before;
     end += sizes.total;
   }
@@ -180,13 +181,13 @@ KERNEL place_rows(FRAME) {
   out.integers(count);
 }
 
-// One row for each warp: a thread's scattered stores would queue up behind its neighbours'.
-KERNEL write_rows(FRAME) {
+// Writes the message, with a warp for each row: a thread's scattered stores would queue up.
+KERNEL write_rows(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_warp(counters.rows))
     if (lane() == 0) write_row(job, job.rows[i], job.words + 1);
 }
 
-// To the host, in whole lines.
-KERNEL hand_over(FRAME) {
+// Copies the message to the host, in whole lines.
+KERNEL hand_over(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(counters.words)) job.message[i] = job.words[i];
 }

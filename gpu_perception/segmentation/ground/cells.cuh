@@ -33,14 +33,14 @@ DEVICE bool is_flat(const Cell* cells, int ring, int sector, float span) {
 }
 
 // Empties the cells, the directions and the columns.
-KERNEL clear_grid(FRAME) {
+KERNEL clear_grid(const Job& __restrict__ job, Counters& counters) {
   for (int cell : each_thread(CELLS)) job.cells[cell] = {ordered(INF), ordered(INF), ordered(-INF), true};
   for (int direction : each_thread(ELEVATIONS * SECTORS)) job.highest[direction] = ordered(-INF);
   for (int column : each_thread(CELLS * COLUMNS)) job.covered[column] = false;
 }
 
 // Reads the cloud; writes the points, and the highest return in each direction.
-KERNEL locate_points(FRAME) {
+KERNEL locate_points(const Job& __restrict__ job, Counters& counters) {
   if (blockIdx.x * THREADS >= job.cloud.count) return;
   PointCounts counts = {};
   int rings = 0;
@@ -69,7 +69,7 @@ KERNEL locate_points(FRAME) {
 }
 
 // Reads the points; writes each cell's lowest returns.
-KERNEL find_lowest(FRAME) {
+KERNEL find_lowest(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.cloud.count)) {
     const Point point = job.points[i];
     if (point.column_ring == INVALID) continue;
@@ -79,7 +79,7 @@ KERNEL find_lowest(FRAME) {
 }
 
 // Reads the points and the lowest returns; writes each cell's top.
-KERNEL find_tops(FRAME) {
+KERNEL find_tops(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.cloud.count)) {
     const Point point = job.points[i];
     if (point.column_ring == INVALID) continue;

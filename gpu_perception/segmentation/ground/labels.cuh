@@ -14,7 +14,7 @@ DEVICE bool is_on_the_ground(const Job& job, const Point& point, const Plane& pl
 }
 
 // Reads the surface; writes each point's height, and marks the columns in which something stands.
-KERNEL measure_heights(FRAME) {
+KERNEL measure_heights(const Job& __restrict__ job, Counters& counters) {
   if (blockIdx.x * THREADS >= job.cloud.count) return;
   int underground = 0;
   for (int i : each_thread(job.cloud.count)) {
@@ -43,7 +43,7 @@ DEVICE u32 label_of(const Job& job, const Counters& counters, const Point& point
 }
 
 // Reads the heights and the columns; writes the other results.
-KERNEL label_points(FRAME) {
+KERNEL label_points(const Job& __restrict__ job, Counters& counters) {
   if (!job.results.labels) return;
   for (int i : each_thread(job.cloud.count)) {
     const Point point = job.points[i];

@@ -55,7 +55,7 @@ DEVICE int verify(Plane& plane, const Job& job, const Voters& voters) {
     sums[UPRIGHT] += upright.weight > 0;
     sums[PIERCING] += upright.weight > 0 && pierces, sums[PIERCING_WEIGHT] += upright.weight * pierces;
   }
-  const Run wedge(voters.wedge());
+  const WarpSegment wedge(voters.wedge());
   const int in_wedge = wedge.sum(sums[INLIERS]);
   sums[ANY_WEDGES] = wedge.leads && in_wedge > 0;
   sums[DEEP_WEDGES] = wedge.leads && in_wedge >= DEEP_WEDGE;
@@ -75,7 +75,7 @@ DEVICE int verify(Plane& plane, const Job& job, const Voters& voters) {
 }
 
 // One block. Reads the samples and the best tilt; writes the plane that was seen, and the one that counts.
-KERNEL fit_plane(FRAME) {
+KERNEL fit_plane(const Job& __restrict__ job, Counters& counters) {
   const Voters voters(job);
   Plane seen = elect_plane(job, counters, voters);
   for (int round = 0; round < REFITS; ++round) seen = refit(seen, voters, round);

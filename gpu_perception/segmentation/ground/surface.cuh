@@ -29,7 +29,7 @@ DEVICE float across_sectors(float value, int reach, Combine combine) {
 }
 
 // A block for each ring. Reads the sweep; writes the interpolated levels, and their morphological opening.
-KERNEL cut_narrow_rises(FRAME) {
+KERNEL cut_narrow_rises(const Job& __restrict__ job, Counters& counters) {
   const int ring = blockIdx.x, cell = ring * SECTORS + threadIdx.x;
   if (!counters.has_plane || ring >= counters.rings) return;
   const float narrow = fminf(NARROW + NARROW_SLOPE * radius_of(ring), NARROW_LIMIT);
@@ -40,7 +40,7 @@ KERNEL cut_narrow_rises(FRAME) {
 }
 
 // A block for each sector. Gives a narrow ramp back to the surface, since it goes on rising.
-KERNEL spare_ramps(FRAME) {
+KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
   __shared__ float levels[RINGS], climbs[RINGS], surface[RINGS];
   const int sector = blockIdx.x, ring = threadIdx.x, rings = counters.rings, cell = ring * SECTORS + sector;
   if (!counters.has_plane) return;

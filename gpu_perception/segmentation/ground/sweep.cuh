@@ -61,7 +61,7 @@ DEVICE bool observe(Front& front, Candidates cell, RingLimits limits) {
 }
 
 // A block for each ring. Reads the cells and the plane; writes the candidates, which keeps the sweep short.
-KERNEL subtract_plane(FRAME) {
+KERNEL subtract_plane(const Job& __restrict__ job, Counters& counters) {
   const int ring = blockIdx.x, index = ring * SECTORS + threadIdx.x;
   const Cell cell = job.cells[index];
   const float2 direction = direction_of(threadIdx.x);
@@ -76,7 +76,7 @@ KERNEL subtract_plane(FRAME) {
 }
 
 // One block. Follows all sectors outwards; writes each cell's level, and whether the ground was seen in it.
-KERNEL sweep(FRAME) {
+KERNEL sweep(const Job& __restrict__ job, Counters& counters) {
   if (!counters.has_plane) return;
   __shared__ RingLimits limits[RINGS];
   __shared__ Front fronts[2][SECTORS];

@@ -32,7 +32,7 @@ DEVICE int bin_of(const Sample& sample, const Plane& tilted) {
 
 // Fills `histogram`, which is shared. Returns the support of this thread's level: its bin and the next.
 template <class Weigh>
-DEVICE int tally_levels(int* histogram, const Voters& voters, const Plane& tilted, Weigh weigh) {
+DEVICE int fill_histogram(int* histogram, const Voters& voters, const Plane& tilted, Weigh weigh) {
   histogram[threadIdx.x] = 0;
   __syncthreads();
   for (const Sample& voter : voters) {
@@ -56,7 +56,7 @@ DEVICE float2 extent_in_wedge(const Voters& voters, const Plane& tilted, int fir
     if (voter.weight && bin >= first_bin && bin <= last_bin)
       start = fminf(start, voter.range), end = fmaxf(end, voter.range);
   }
-  const Run wedge(voters.wedge());
+  const WarpSegment wedge(voters.wedge());
   return {from_ordered(wedge.least(ordered(start))), from_ordered(wedge.greatest(ordered(end)))};
 }
 
@@ -65,14 +65,14 @@ DEVICE float2 extent_in_wedge(const Voters& voters, const Plane& tilted, int fir
 DEVICE int floor_under(int level, const Voters& voters, const Plane& tilted) {
   __shared__ int counts[BINS];
   const auto is_near = [](const Sample& voter) { return int(voter.weight && voter.range < TABLE_RANGE); };
-  const int support = tally_levels(counts, voters, tilted, is_near), depth = threadIdx.x - level;
+  const int support = fill_histogram(counts, voters, tilted, is_near), depth = threadIdx.x - level;
   const int lower = block_argmax(depth >= LOWEST_TABLE && depth <= HIGHEST_TABLE ? support : 0);
   if (lower == 0) return level;
 
   const int halfway = (level + lower) / 2;
   const float top_ends = extent_in_wedge(voters, tilted, max(2 * level - halfway, 0), halfway).y;
   const float lower_starts = extent_in_wedge(voters, tilted, halfway + 1, lower + 1).x;
-  const bool leads = Run(voters.wedge()).leads;
+  const bool leads = WarpSegment(voters.wedge()).leads;
   enum { ON_TOP, UNDER, ONWARDS, GAPS, BETWEEN, SUMS };
   int sums[SUMS];
   sums[ON_TOP] = leads & (extent_in_wedge(voters, tilted, level, level + 1).x < TABLE_RANGE);
@@ -90,8 +90,8 @@ DEVICE int floor_under(int level, const Voters& voters, const Plane& tilted) {
 DEVICE Plane elect_plane(const Job& job, const Counters& counters, const Voters& voters) {
   __shared__ int votes[BINS];
   Plane plane = tilted_plane(~counters.best_tilt & ((1 << TILT_BITS) - 1), job.tilt_step);
-  const int support = tally_levels(votes, voters, plane, [](const Sample& voter) { return voter.weight; });
-  const Tally<int> deep = block_tally(threadIdx.x + SUNKEN < BINS ? votes[threadIdx.x + SUNKEN] : 0);
+  const int support = fill_histogram(votes, voters, plane, [](const Sample& voter) { return voter.weight; });
+  const PrefixSum<int> deep = block_prefix_sum(threadIdx.x + SUNKEN < BINS ? votes[threadIdx.x + SUNKEN] : 0);
   const int sunken = deep.total - deep.before;
   const int level = floor_under(block_argmax(threadIdx.x + 1 < BINS ? support - sunken : -1), voters, plane);
   plane.height = HIGHEST_PLANE - BIN_HEIGHT * (level + 1);
@@ -99,7 +99,7 @@ DEVICE Plane elect_plane(const Job& job, const Counters& counters, const Voters&
 }
 
 // A block for each wedge. Reads the cells; writes which are flat, and a sample for each patch.
-KERNEL pick_samples(FRAME) {
+KERNEL pick_samples(const Job& __restrict__ job, Counters& counters) {
   const int wedge = blockIdx.x, first_sector = wedge * PATCH_SECTORS, patch = threadIdx.x;
   for (int i : within_block(RINGS * PATCH_SECTORS)) {
     const int ring = i / PATCH_SECTORS, sector = first_sector + i % PATCH_SECTORS;
@@ -119,7 +119,7 @@ KERNEL pick_samples(FRAME) {
       lowest = from_ordered(cell.lowest), top = from_ordered(cell.top), lowest_ring = ring, lowest_sector = sector;
   }
   const bool below = lowest < HIGHEST_PLANE;
-  const int rank = block_tally(int(below && flat)).before;
+  const int rank = block_prefix_sum(int(below && flat)).before;
   if (patch >= PATCHES) return;
 
   const bool chosen = below && rank < VOTERS;
@@ -132,12 +132,12 @@ KERNEL pick_samples(FRAME) {
 }
 
 // A block for each tilt. Reads the voters; writes the tilt whose levels are sharpest.
-KERNEL vote_for_tilt(FRAME) {
+KERNEL vote_for_tilt(const Job& __restrict__ job, Counters& counters) {
   __shared__ int votes[BINS];
   const int tilt = blockIdx.x;
   const auto weigh = [](const Sample& voter) { return voter.weight; };
-  const u64 support = tally_levels(votes, Voters(job), tilted_plane(tilt, job.tilt_step), weigh);
+  const u64 support = fill_histogram(votes, Voters(job), tilted_plane(tilt, job.tilt_step), weigh);
   const int steps = abs(tilt % TILTS_A_SIDE - TILTS) + abs(tilt / TILTS_A_SIDE - TILTS);
-  const u64 score = block_tally(support * support).total * (LEVEL_PREFERENCE - steps);
+  const u64 score = block_prefix_sum(support * support).total * (LEVEL_PREFERENCE - steps);
   if (threadIdx.x == 0) atomicMax(&counters.best_tilt, score << TILT_BITS | ((1 << TILT_BITS) - 1 - tilt));
 }

@@ -13,7 +13,7 @@ from ..types import Segmentation, SegmenterSettings
 from .folder import CHANNELS, Knn, ModelFolder
 from .intensity import Intensity
 from .projection import Projected, Projection
-from .survey import DIM, MAX_METRES, Survey
+from .statistics import DIM, MAX_METRES, InputStatistics
 
 _NO_CLASS = -1
 _BATCH = 2**13  # points whose windows are held at once
@@ -31,7 +31,7 @@ class CpuRangeNet:
         settings: SegmenterSettings,
         probabilities: bool,
         _on_device: bool,
-    ) -> tuple[Segmentation, Survey]:
+    ) -> tuple[Segmentation, InputStatistics]:
         xyz = cloud.xyz()
         valid = valid_points(xyz, settings.min_range)
         xyz, brightness = xyz[:, valid], _scaled(cloud, intensity)[valid]
@@ -51,7 +51,7 @@ class CpuRangeNet:
             table[valid] = np.where(classes == _NO_CLASS, 0, scores[:, projected.pixels]).T
             segmentation = dataclasses.replace(segmentation, probabilities=table)
         lit = brightness[brightness > 0]
-        return segmentation, Survey(
+        return segmentation, InputStatistics(
             valid=xyz.shape[1],
             outside=projected.outside,
             lit=len(lit),

@@ -15,9 +15,9 @@ from ..types import Segmentation, SegmenterSettings
 from .folder import ModelFolder
 from .intensity import Intensity
 from .projection import Projection
-from .survey import DIM, MAX_METRES, Survey
+from .statistics import DIM, MAX_METRES, InputStatistics
 
-_surveyed = operator.attrgetter(*Survey._fields)
+_read_statistics = operator.attrgetter(*InputStatistics._fields)
 
 
 class CudaRangeNet:
@@ -55,7 +55,7 @@ class CudaRangeNet:
         settings: SegmenterSettings,
         probabilities: bool,
         on_device: bool,
-    ) -> tuple[Segmentation, Survey]:
+    ) -> tuple[Segmentation, InputStatistics]:
         program, job = self._program, self._program.job
         job.cloud = cloud_view(cloud, settings.min_range)
         job.intensity, job.intensity_scale = column_view(intensity.column(cloud)), intensity.scale
@@ -66,4 +66,4 @@ class CudaRangeNet:
         segmentation = run_for_results(program, len(cloud), settings, on_device, WITHOUT_HEIGHTS)
         if probabilities:
             segmentation = dataclasses.replace(segmentation, probabilities=table)
-        return segmentation, Survey(*_surveyed(program.counters))
+        return segmentation, InputStatistics(*_read_statistics(program.counters))

@@ -7,7 +7,7 @@ import numpy as np
 from ...frames import Cloud, Column, Field
 from ...gpu.arrays import HostArray
 from ..types import SegmenterSettings
-from .survey import Survey
+from .statistics import InputStatistics
 
 
 class Intensity(NamedTuple):
@@ -33,10 +33,10 @@ class IntensityChooser:
             self._layout, self._choice = cloud.fields, Intensity(field, 1)
         return self._choice
 
-    def reconsider(self, cloud: Cloud, settings: SegmenterSettings, survey: Survey) -> bool:
+    def reconsider(self, cloud: Cloud, settings: SegmenterSettings, statistics: InputStatistics) -> bool:
         """Choose again if the frame did not fit. Returns whether the choice changed."""
-        too_bright = survey.glaring > 0.1 * survey.lit
-        too_dark = self._choice.scale < 1 and survey.dim > 0.999 * survey.lit
+        too_bright = statistics.glaring > 0.1 * statistics.lit
+        too_dark = self._choice.scale < 1 and statistics.dim > 0.999 * statistics.lit
         if settings.intensity_scale or not (too_bright or too_dark):
             return False
         before = self._choice

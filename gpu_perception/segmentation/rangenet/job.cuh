@@ -33,7 +33,7 @@ struct Job {
   float* probabilities;  // null unless they are wanted
 };
 
-// See survey.py.
+// See statistics.py.
 struct Counters {
   int valid;
   int outside;

@@ -62,7 +62,7 @@ DEVICE int class_after_vote(const Job& job, int pixel, float range, int own) {
     for_each_neighbour(job, pixel, range, [&](float distance, int ballot) {
       contested |= (distance <= reach) & (ballot > 0) & (ballot != own);
     });
-  const Tally<int> queue = block_tally<int>(contested);
+  const PrefixSum<int> queue = block_prefix_sum<int>(contested);
   if (contested) pixels[queue.before] = pixel, ranges[queue.before] = range;
   __syncthreads();
   if (threadIdx.x < queue.total) winners[threadIdx.x] = vote(job, pixels[threadIdx.x], ranges[threadIdx.x]);

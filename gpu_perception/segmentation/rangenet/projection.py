@@ -39,6 +39,7 @@ class Projection:
         """Write the `Projection` of projection.cuh."""
         struct.height, struct.width = self.shape
         struct.up, struct.down = math.radians(self.up), math.radians(self.down)
+        struct.rounded_up, struct.rounded_down = struct.up, struct.down
 
     def project(self, xyz: HostArray) -> Projected:
         """Valid points, as a (3, n) array."""

@@ -8,11 +8,13 @@ DEVICE bool read_intensity(const Job& job, int point, float& scaled) {
   return job.intensity.data && isfinite(value);
 }
 
-KERNEL clear_pixels(FRAME) {
+// Empties each pixel's nearest point.
+KERNEL clear_pixels(const Job& __restrict__ job, Counters& counters) {
   for (int pixel : each_thread(pixel_count(job.projection))) job.nearest[pixel] = EMPTY;
 }
 
-KERNEL project_points(FRAME) {
+// Reads the cloud; writes each point's pixel, each pixel's nearest point, and the statistics.
+KERNEL project_points(const Job& __restrict__ job, Counters& counters) {
   Counters mine = {};
   for (int i : each_thread(job.cloud.count)) {
     const float3 p = read_point(job.cloud, i);
@@ -20,7 +22,7 @@ KERNEL project_points(FRAME) {
       job.pixel_of[i] = INVALID;
       continue;
     }
-    const Aim target = aim(job.projection, p);
+    const Projected target = project_point(job.projection, p);
     job.pixel_of[i] = target.pixel;
     compete(job.nearest[target.pixel], p, i);
 
@@ -35,7 +37,8 @@ KERNEL project_points(FRAME) {
   add_up(counters, mine);
 }
 
-KERNEL fill_input(FRAME) {
+// Reads each pixel's nearest point; writes its range and the network's input.
+KERNEL fill_input(const Job& __restrict__ job, Counters& counters) {
   const int pixels = pixel_count(job.projection);
   int filled = 0;
   for (int pixel : each_thread(pixels)) {
@@ -63,7 +66,8 @@ DEVICE float score_at(const Job& job, int pixel, int class_number) {
   return job.output[i64(class_number) * pixel_count(job.projection) + pixel];
 }
 
-KERNEL choose_classes(FRAME) {
+// Reads the network's scores; writes each pixel's best class.
+KERNEL choose_classes(const Job& __restrict__ job, Counters& counters) {
   for (int pixel : each_thread(pixel_count(job.projection))) {
     if (job.pixels[pixel].range == INF) continue;
     int best = 0;
@@ -80,7 +84,8 @@ KERNEL choose_classes(FRAME) {
   }
 }
 
-KERNEL label_points(FRAME) {
+// Reads the pixels around each point; writes its label and score.
+KERNEL label_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_blocks(job.cloud.count)) {
     const int pixel = i < job.cloud.count ? job.pixel_of[i] : INVALID;
     int best = pixel == INVALID ? NO_CLASS : job.pixels[pixel].best;

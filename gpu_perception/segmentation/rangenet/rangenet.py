@@ -47,15 +47,17 @@ class RangeNet:
     ) -> Segmentation:
         """The cloud is where the network runs. `on_device` says where the results go."""
         intensity = self._intensity.current(cloud, settings)
-        segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities, on_device)
-        if self._intensity.reconsider(cloud, settings, survey):
+        segmentation, statistics = self._backend.segment(cloud, intensity, settings, probabilities, on_device)
+        if self._intensity.reconsider(cloud, settings, statistics):
             intensity = self._intensity.current(cloud, settings)
-            segmentation, survey = self._backend.segment(cloud, intensity, settings, probabilities, on_device)
+            segmentation, statistics = self._backend.segment(
+                cloud, intensity, settings, probabilities, on_device
+            )
             self._report_scale(intensity.field, intensity.scale)
 
-        self._warnings.set("input", survey.mismatch(self.projection))
+        self._warnings.set("input", statistics.mismatch(self.projection))
         overflow = "the network's scores are not finite, so points get label 0; in FP16, try precision:=fp32"
-        self._warnings.set("output", overflow if survey.not_finite else None)
+        self._warnings.set("output", overflow if statistics.not_finite else None)
         return segmentation
 
     def _report_scale(self, field: str | None, scale: float) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...gpu.arrays import BYTE, address, empty, start_upload
+from ...gpu.columns import ColumnLayout
 from ...gpu.program import Kernel, Program
-from ...gpu.table import Table
 from ..cuda import CudaTracker
 from ..ids import IdCounter
 from ..types import MOST_TRACKED, ObjectTrackSettings, Tracks
@@ -22,7 +22,7 @@ _STEPS = (
     Kernel("update_objects", (True,)),
 )
 _CLUSTER = np.dtype([("box", np.float32, 7), ("size", np.int32)])
-_TABLE = Table(  # as in update_objects
+_RESULTS = ColumnLayout(  # as in update_objects
     ids=(np.int32,),
     velocities=(np.float32, 3),
     age=(np.float32,),
@@ -46,7 +46,7 @@ class CudaMotion:
         program.reserve(nearest=c.ROWS * c.COLUMNS, used=c.ROWS + c.COLUMNS)
         program.job.sightings = address(tracker.sightings)
         self._clusters = program.output("clusters", (MOST_TRACKED,), _CLUSTER, device=False)
-        self._table = program.output("table", (MOST_TRACKED, _TABLE.row_size), BYTE, device=False)
+        self._table = program.output("table", (MOST_TRACKED, _RESULTS.row_size), BYTE, device=False)
 
     def reset(self) -> None:
         self._tracker.reset()  # the histories end with the tracks
@@ -54,7 +54,7 @@ class CudaMotion:
     def step(self, seen: Observation, settings: ObjectTrackSettings, counter: IdCounter) -> Tracks:
         # This frame's job is filled in and queued while the tracker's kernels run.
         self._tracker.step(seen.sightings, seen.moment, settings, counter, lambda: self._run(seen, settings))
-        return Tracks(**_TABLE.take(self._table, len(seen.boxes)))
+        return Tracks(**_RESULTS.take(self._table, len(seen.boxes)))
 
     def _run(self, seen: Observation, settings: ObjectTrackSettings) -> None:
         job, count, (rotation, translation) = self._program.job, len(seen.boxes), seen.to_fixed

@@ -48,7 +48,7 @@ DEVICE float free_range(const Job& job, int row, int column) {
 }
 
 // Turns the nearest returns into this frame's image of free ranges.
-KERNEL find_free_ranges(FRAME) {
+KERNEL find_free_ranges(const Job& __restrict__ job, Counters& counters) {
   for (int pixel : each_thread(PIXELS)) job.now.free[pixel] = free_range(job, pixel / COLUMNS, pixel % COLUMNS);
 }
 

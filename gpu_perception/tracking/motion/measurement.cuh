@@ -3,7 +3,7 @@
 #include "tracking/motion/registration.cuh"
 
 // Puts each point in the range image, and in the draw for its object's sample.
-KERNEL project_points(FRAME) {
+KERNEL project_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.point_count)) {
     const float3 p = read_point(job, i);
     if (!exists(p)) continue;
@@ -67,7 +67,7 @@ DEVICE float contradiction(const Job& job, int object, const Keyframe& then, flo
 }
 
 // A block writes each object's measurement. First, a warp compares it with each keyframe.
-KERNEL measure_objects(FRAME) {
+KERNEL measure_objects(const Job& __restrict__ job, Counters& counters) {
   static_assert(KEYFRAMES <= THREADS / WARP);
   __shared__ Comparison comparisons[KEYFRAMES];
   __shared__ Sample now, then;

@@ -4,7 +4,7 @@
 #include "tracking/motion/velocity.cuh"
 
 // Writes what is to be measured of each object, and empties the scratch buffers.
-KERNEL prepare(FRAME) {
+KERNEL prepare(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.now.count)) {
     const Track& track = job.tracks[i];
     const double *own = track.history.velocity, *of_box = track.velocity, length = job.sightings[i].box[3];
@@ -18,7 +18,7 @@ KERNEL prepare(FRAME) {
 }
 
 // Updates each track's history, and writes its row of the results. The columns lie one behind the other.
-KERNEL update_objects(FRAME, int has_points) {
+KERNEL update_objects(const Job& __restrict__ job, Counters& counters, int has_points) {
   const int count = job.count;
   int* ids = reinterpret_cast<int*>(job.table);
   float *velocities = job.table + count, *ages = job.table + 4 * count, *deviations = job.table + 5 * count;

@@ -13,7 +13,7 @@ DEVICE void enter_draw(const Job& job, int object, int point, float3 p) {
 }
 
 // Copies the winners into this frame's samples.
-KERNEL collect_samples(FRAME) {
+KERNEL collect_samples(const Job& __restrict__ job, Counters& counters) {
   const int places = job.now.count * SAMPLES;
   for (int i : each_thread(places)) {
     const int point = int(key_minor(job.winners[i])) - 1;

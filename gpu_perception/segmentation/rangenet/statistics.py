@@ -10,7 +10,7 @@ MAX_METRES = 1000
 DIM = 1 / 16
 
 
-class Survey(NamedTuple):
+class InputStatistics(NamedTuple):
     """Counts of valid points, unless said otherwise. `Counters` in job.cuh has the same members."""
 
     valid: int

@@ -1,4 +1,4 @@
-"""The rows of a table with a column for each track. One array is much cheaper to select from than twelve."""
+"""The rows of the tracks' states, with a column for each. One array is cheaper to select from than twelve."""
 
 POSITION, SIZE, VELOCITY = slice(0, 3), slice(3, 6), slice(6, 9)
 COS, SIN = 9, 10  # of the yaw

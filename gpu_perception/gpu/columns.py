@@ -8,10 +8,10 @@ import numpy as np
 from .arrays import Array, address, on_device
 
 
-class Table:
+class ColumnLayout:
     """Columns that lie one behind the other, each given as (dtype, *the shape of one row).
 
-    A kernel can fill such a table though only the device knows the number of rows.
+    A kernel can fill such a block though only the device knows the number of rows.
     """
 
     def __init__(self, **columns: tuple[Any, ...]) -> None:

@@ -1,0 +1,42 @@
+"""Taking messages into memory of our own."""
+
+import ctypes
+import time
+
+import numpy as np
+import pytest
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import Image
+from support import data
+from support.ros import image_message
+
+from gpu_perception.ros import rcl
+from gpu_perception.wire.sensor import decode_image
+
+
+def test_lack_of_memory_costs_one_message(robot, monkeypatch):
+    subscription = robot.node.create_subscription(Image, "image", lambda _: None, 5, raw=True)
+    publisher, receiver, pixels = robot.publisher("image", Image), rcl.Receiver(), data.noise(9, 9)
+
+    def take():
+        """Without the executor, which would take the message itself."""
+        rcl.publish(publisher, serialize_message(image_message(pixels)))
+        return next(
+            filter(None, (time.sleep(0.01) or receiver.take(subscription, pin=False) for _ in range(999)))
+        )
+
+    with monkeypatch.context() as patch:
+        patch.setattr(receiver, "_new_array", lambda _: np.empty(2**60, np.uint8))
+        with pytest.raises(MemoryError):
+            take()
+    np.testing.assert_array_equal(decode_image(take())[1].to_array()[..., 0], pixels)
+
+
+def test_a_buffer_that_grows_keeps_its_content():
+    receiver = rcl.Receiver()
+    allocator = receiver._allocator
+    start = allocator.allocate(4, None)
+    ctypes.memmove(start, b"abcd", 4)
+    allocator.deallocate(allocator.allocate(9, None), None)
+    moved = allocator.reallocate(start, 2**20, None)
+    assert (ctypes.string_at(moved, 4), list(receiver._arrays)) == (b"abcd", [moved])
