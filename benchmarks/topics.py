@@ -135,7 +135,8 @@ def _usual_way(source, outputs, our_detections):
         robot.start([sys.executable, _PEERS, robot.namespace, "usual"])
         publisher, inboxes = connect(robot, source, outputs)
         times = round_trips(robot, publisher, inboxes, clouds(), 30)  # ends on the scan that we answered
-    check = f"{len(_detections(inboxes[0][0]))} detections in its last frame; ours {len(_detections(our_detections))}"
+    theirs, ours = len(_detections(inboxes[0][0])), len(_detections(our_detections))
+    check = f"{theirs} detections in its last frame; ours {ours}"
     return summary(times) | {"check": check}
 
 

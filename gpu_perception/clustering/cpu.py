@@ -9,6 +9,7 @@ from .boxes import centroids_and_boxes
 from .components import connected_points
 from .groups import by_group
 from .types import Clusters, ClusterSettings, Sweep
+from .whole.parting import Zone
 from .whole.scaling import draw_in
 from .whole.selection import Selection, make_whole
 
@@ -20,7 +21,7 @@ class CpuClusterer:
         label_column: Column | None,
         height_column: Column | None,
         transform: Transform | None,
-        zones: HostArray,
+        zones: list[Zone],
         settings: ClusterSettings,
         _boxes_on_host: bool,
     ) -> Clusters:
@@ -39,10 +40,11 @@ class CpuClusterer:
         measured = _measured(xyz, level, wanted, settings)
         groups = labels[wanted] if settings.split_by_label else None
         components = connected_points(measured, groups, settings.tolerance, settings.cells_per_metre)
-        if settings.is_plain and not len(zones):
+        if settings.is_plain and not zones:
             found = _select(components, *settings.size_limits)
         else:
-            found = make_whole(level.compress(wanted, axis=1), heights[wanted], components, zones, settings)
+            points, of_movers = level.compress(wanted, axis=1), np.array(zones, np.float32).reshape(-1, 7)
+            found = make_whole(points, heights[wanted], components, of_movers, settings)
         kept = np.flatnonzero(found.kept)
         kept = kept[np.lexsort((found.first_points[kept], -found.sizes[kept]))]
         ids = np.full(len(found.sizes), -1, np.int32)

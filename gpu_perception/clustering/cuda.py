@@ -5,13 +5,14 @@ import numpy as np
 from ..frames import Cloud, Column, Transform
 from ..frames.views import cloud_view, column_view, label_set
 from ..gpu import pinned
-from ..gpu.arrays import BYTE, HostArray, address, start_upload, to_device, to_host
+from ..gpu.arrays import BYTE, address, start_upload, to_device, to_host
 from ..gpu.columns import ColumnLayout
 from ..gpu.program import Kernel, Program
 from .boxes import CONSTANTS, DIRECTIONS
 from .types import Clusters, ClusterSettings, Sweep
 from .whole import constants as whole
 from .whole.fragments import AXES
+from .whole.parting import Zone
 
 _FACES, _TOUCHING, _FORWARD = 3, 13, 62  # so many neighbours of link.cuh
 _STRIPES = 8 * 32  # as in job.cuh
@@ -88,7 +89,7 @@ class CudaClusterer:
         labels: Column | None,
         heights: Column | None,
         transform: Transform | None,
-        zones: HostArray,
+        zones: list[Zone],
         settings: ClusterSettings,
         boxes_on_host: bool,
     ) -> Clusters:
@@ -103,8 +104,9 @@ class CudaClusterer:
             self._apply(settings)
         job.shift = job.crop.shift = tuple(transform.translation.tolist()) if transform else (0, 0, 0)
         job.slot_count = 1 << (2 * count).bit_length()
-        self._zones[: len(zones)], job.zone_count = zones, len(zones)
-        job.whole = bool(len(zones)) or not settings.is_plain
+        if zones:
+            self._zones[: len(zones)] = zones
+        job.zone_count, job.whole = len(zones), bool(zones) or not settings.is_plain
         most_clusters = count // (
             min(job.min_points, whole.FEWEST_POINTS) if job.growth_range else job.min_points
         )

@@ -85,11 +85,24 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, device: bool) -> Array:
     import cupy
 
     dtype = np.dtype(dtype)
-    # In powers of two, or the pool would keep growing as sizes vary.
-    size = 1 << (max(math.prod(shape) * dtype.itemsize, 512) - 1).bit_length()
+    size = math.prod(shape) * dtype.itemsize
     return (
-        cupy.ndarray(shape, dtype, cupy.cuda.alloc(size)) if device else pinned.allocate(shape, dtype, size)
+        cupy.ndarray(shape, dtype, allocate(size))
+        if device
+        else pinned.allocate(shape, dtype, _rounded(size))
     )
+
+
+def allocate(size: int) -> Any:
+    """So many bytes on the device, as CuPy's MemoryPointer."""
+    import cupy
+
+    return cupy.cuda.alloc(_rounded(size))
+
+
+def _rounded(size: int) -> int:
+    """To a power of two, or a pool would keep growing as sizes vary."""
+    return 1 << (max(size, 512) - 1).bit_length()
 
 
 def wait() -> None:

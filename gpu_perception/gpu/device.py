@@ -68,11 +68,18 @@ def current_gpu(device: str) -> int | None:
 
 def on_gpu(number: int | None) -> AbstractContextManager[object]:
     """Makes that GPU the thread's current one for a while."""
-    if number is None or number == current_gpu("cuda"):
+    if number is None or _gpu_count() == 1:
         return _NO_CHANGE
     import cupy
 
     return cupy.cuda.Device(number)
+
+
+@functools.cache
+def _gpu_count() -> int:
+    import cupy
+
+    return cupy.cuda.runtime.getDeviceCount()
 
 
 def new_stream(device: str) -> AbstractContextManager[object]:

@@ -18,7 +18,7 @@ class Output(Generic[T]):
         encode: Callable[[Header, T], Bytes],
         source: object = None,
     ) -> None:
-        """`source` is what the value is made from. A pipeline that can read that spares the making."""
+        """`source` holds the stages' results that the value is made from. Reading that spares the making."""
         self.header, self.source = header, source
         self._make, self._encode = make, encode
         self._value: T | None = None

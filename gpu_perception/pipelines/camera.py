@@ -41,7 +41,7 @@ class PosePipeline(Pipeline):
         people = People(header, (image.height, image.width), self._detector, poses, tracks)
         outputs = people.outputs(image)
 
-        if "keypoints" in match.wanted or "markers" in match.wanted:
+        if match.is_wanted("keypoints") or match.is_wanted("markers"):
             if self._lift(people, match.matcher):
                 self._awaiting_depth.clear()
             elif match.matcher.live:

@@ -15,7 +15,7 @@ from ..segmentation import LidarSegmenter, SegmenterSettings
 from ..tracking import ObjectTracker, ObjectTrackSettings
 from ..yaml_file import read_mapping
 from .inputs import POINTS
-from .matcher import Match
+from .matcher import Match, Matcher
 from .pipeline import Command, Pipeline
 from .settings import MarkerSettings, NamingSettings, ObjectTrackSwitch, TargetSettings
 
@@ -81,6 +81,11 @@ class ClusterPipeline(Pipeline):
         found = Objects(header, clusters, tracks, self.label_table, style.footprints)
         return self._topics.outputs(match.header, scan, found, style.max_markers)
 
+    def catch_up(self, _matcher: Matcher) -> Outputs:
+        if self._tracker:
+            self._tracker.catch_up()
+        return {}
+
     def _scan(self, frame: LabelledScan | Cloud) -> LabelledScan:
         if isinstance(frame, LabelledScan):
             return frame
@@ -109,9 +114,12 @@ class LidarPipeline(Pipeline):
     def process(self, match: Match) -> Outputs:
         outputs = self._segment.process(match)
         scan = outputs.pop("points").source
-        if self.always_runs or not objects.TOPICS.keys().isdisjoint(match.wanted):
+        if self.always_runs or any(map(match.is_wanted, objects.TOPICS)):
             outputs |= self._cluster.process(match._replace(frame=scan))
         return outputs
+
+    def catch_up(self, matcher: Matcher) -> Outputs:
+        return self._cluster.catch_up(matcher)
 
 
 def _read_label_table(model: str) -> LabelTable:

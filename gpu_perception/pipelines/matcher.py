@@ -4,7 +4,7 @@ import functools
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..frames import Transform
@@ -20,8 +20,8 @@ class Match(NamedTuple):
     frame: Any
     transforms: tuple[Transform | None, ...]
     """To each of `Pipeline.tf_frames`; None where there is nothing to transform."""
-    wanted: Collection[str]
-    """The outputs that somebody will ask for."""
+    is_wanted: Callable[[str], bool]
+    """Whether somebody will ask for that output."""
     matcher: "Matcher"
 
 
@@ -57,7 +57,7 @@ class Matcher:
         return kept[gaps.index(min(gaps))][1] if gaps and min(gaps) <= tolerance else None
 
     def match(
-        self, stamped: Stamped, frames: Sequence[str], wanted: Collection[str], timeout: float = 0
+        self, stamped: Stamped, frames: Sequence[str], is_wanted: Callable[[str], bool], timeout: float = 0
     ) -> Match:
         """Returns the moment that the transforms are there. Meanwhile, later frames queue up."""
         header, frame = stamped
@@ -65,7 +65,7 @@ class Matcher:
             end, interruptions = time.monotonic() + timeout, self._interruptions
             while True:
                 try:
-                    return Match(header, frame, self._look_up(frames, header), wanted, self)
+                    return Match(header, frame, self._look_up(frames, header), is_wanted, self)
                 except MissingTransformError as error:
                     if time.monotonic() >= end or self._interruptions != interruptions:
                         hint = "; if it is only late, raise tf_timeout" * self.live

@@ -59,5 +59,5 @@ class Pipeline:
         raise NotImplementedError
 
     def catch_up(self, matcher: Matcher) -> Outputs:
-        """Called when a side input has come. Returns what that adds to an earlier frame's outputs."""
+        """Called once a frame's outputs are out, and when a side input comes. Returns late outputs."""
         return {}

@@ -40,7 +40,7 @@ class Publisher:
         others = [
             reader for reader in readers if not (reader.device == device and _hand_over(output, reader))
         ]
-        is_heard_outside = self._node.count_subscribers(self._topic) > len(readers)
+        is_heard_outside = self._count_subscribers() > len(readers)
         if others or is_heard_outside:
             message = output.message()
             deliver_message(message, others)
@@ -48,14 +48,19 @@ class Publisher:
                 self._bus.expect_echo(self._topic, self._type, message)
                 rcl.publish(self._publisher, message)
 
+    def _count_subscribers(self) -> int:
+        """In the graph, where ours count whatever their QoS. Node's own method would check the name again."""
+        with self._node.handle:
+            return self._node.handle.get_count_subscribers(self._topic)
+
 
 def _hand_over(output: Output[Any], reader: Reader) -> bool:
     """Returns whether the reader can take it without a message."""
-    value = output.source if isinstance(output.source, reader.takes) else output.value()
+    value = output.source
     if not isinstance(value, reader.takes):
-        return False
-    if reader.device == "cuda":
-        wait()  # the reader has a stream of its own
-    stamped = output.header, value
-    reader.deliver(lambda: stamped)
-    return True
+        value = output.value()
+        if reader.device == "cuda":
+            wait()  # the reader has a stream of its own
+    if can_take := isinstance(value, reader.takes):
+        reader.deliver(lambda: (output.header, value))
+    return can_take

@@ -1,7 +1,7 @@
 """An active node's thread. It takes each frame through the pipeline, on a stream of its own."""
 
 import logging
-import threading
+import queue
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -33,8 +33,8 @@ class Worker:
         self._pipeline, self._matcher, self._parameters = pipeline, matcher, parameters
         self._publishers, self._health = publishers, health
         self._frames: deque[Delivery] = deque(maxlen=parameters.get(NodeSettings).queue_size)
-        self._wanted: list[str] = []
-        self._news, self._stopping = threading.Event(), False
+        self._news: queue.SimpleQueue[None] = queue.SimpleQueue()  # an Event takes several times as long
+        self._stopping = False
 
     def start(self, stream: AbstractContextManager[object]) -> None:
         self._thread = process.start_thread(lambda: self._run(stream))
@@ -42,18 +42,22 @@ class Worker:
     def stop(self) -> None:
         """Waits for the frame in hand, and drops the others."""
         self._stopping = True
-        self._news.set()
+        self._wake()
         while self._thread.is_alive():
             self._matcher.interrupt()
             self._thread.join(0.1)
 
     def on_frame(self, delivery: Delivery) -> None:
         self._frames.append(delivery)
-        self._news.set()
+        self._wake()
 
     def on_side_input(self, side_input: Input, delivery: Delivery) -> None:
         self._guarded(lambda: self._matcher.add(side_input, delivery()))
-        self._news.set()
+        self._wake()
+
+    def _wake(self) -> None:
+        if self._news.empty():
+            self._news.put(None)
 
     def _run(self, stream: AbstractContextManager[object]) -> None:
         with stream:
@@ -61,26 +65,25 @@ class Worker:
                 if self._frames:
                     self._guarded(self._process_next)
                 else:
-                    self._news.wait()
-                    self._news.clear()
-                if self._pipeline.SIDE_INPUTS:
-                    self._guarded(lambda: self._publish(self._pipeline.catch_up(self._matcher)))
+                    self._news.get()
+                self._guarded(lambda: self._publish(self._pipeline.catch_up(self._matcher)))
 
     def _process_next(self) -> None:
         self._health.received()
         stamped, pipeline = self._frames.popleft()(), self._pipeline
-        self._wanted = [name for name, publisher in self._publishers.items() if publisher.is_wanted]
-        if self._wanted or pipeline.always_runs:
+        if pipeline.always_runs or any(map(self._is_wanted, self._publishers)):
             timeout = self._parameters.get(TfSettings).tf_timeout
-            self._publish(
-                pipeline.process(self._matcher.match(stamped, pipeline.tf_frames, self._wanted, timeout))
-            )
+            match = self._matcher.match(stamped, pipeline.tf_frames, self._is_wanted, timeout)
+            self._publish(pipeline.process(match))
             self._health.processed()
 
+    def _is_wanted(self, output: str) -> bool:
+        return self._publishers[output].is_wanted
+
     def _publish(self, outputs: Outputs) -> None:
-        for name in self._wanted:
-            if name in outputs:
-                self._publishers[name].publish(outputs[name], self._pipeline.parts.device)
+        for name, publisher in self._publishers.items():
+            if name in outputs and publisher.is_wanted:
+                publisher.publish(outputs[name], self._pipeline.parts.device)
 
     def _guarded(self, work: Callable[[], None]) -> None:
         """Whatever goes wrong costs one frame only, unless CUDA is lost."""

@@ -5,10 +5,10 @@ Lengths are metres, times seconds, and places on the level complex numbers in th
 """
 
 import cmath
+import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
 
 from ..clustering.types import Box
 from ..frames import Transform
@@ -41,41 +41,58 @@ class _Mover:
 
 
 class Movers:
+    """There are few, and plain Python is quicker for them than NumPy."""
+
     def __init__(self) -> None:
         self._movers: dict[int, _Mover] = {}
+        self._pending: Callable[[], None] | None = None
 
-    def expected(self, time: float, to_fixed: Transform) -> HostArray:
+    def expected(self, time: float, to_fixed: Transform) -> list[Box]:
         """As boxes, in the frame that `to_fixed` leads from."""
-        rows, yaw = [], to_fixed.yaw
+        self.catch_up()
+        axes, (x0, y0, z0), yaw = to_fixed.rotation.T.tolist(), to_fixed.translation.tolist(), to_fixed.yaw
+        boxes = []
         for mover in self._movers.values():
-            centre, size = mover.expected_centre(time), (mover.length, mover.width, mover.height)
-            rows.append((centre.real, centre.imag, mover.z, *size, cmath.phase(mover.axis) - yaw))
-        boxes = np.array(rows).reshape(-1, 7)
-        boxes[:, :3] = to_fixed.undo(boxes[:, :3])
+            level = mover.expected_centre(time)
+            x, y, z = _turned(axes, level.real - x0, level.imag - y0, mover.z - z0)
+            boxes.append(Box(x, y, z, mover.length, mover.width, mover.height, cmath.phase(mover.axis) - yaw))
         return boxes
 
-    def update(self, tracks: Tracks, seen: Observation, parted: HostArray) -> None:
-        """`parted` marks the boxes that were cut out of something larger."""
+    def note(self, tracks: Tracks, seen: Observation, parted: HostArray) -> None:
+        """The work is put off, so that the tracks go out first. `parted` marks what was cut out of more."""
+        self.catch_up()
+        own = Tracks(tracks.ids.copy(), tracks.velocities.copy(), tracks.moving.copy())
+        self._pending = functools.partial(self._update, own, seen, parted)
+
+    def catch_up(self) -> None:
+        if self._pending:
+            update, self._pending = self._pending, None
+            update()
+
+    def _update(self, tracks: Tracks, seen: Observation, parted: HostArray) -> None:
         time = seen.moment.time
         self._movers = {
             key: mover
             for key, mover in self._movers.items()
             if time - mover.seen_at < WHILE_UNSEEN and time - mover.moved_at < AFTER_STOPPING
         }
-        # There are few, and plain Python is quicker for them than NumPy.
-        ids, ((xx, xy, xz), (yx, yy, yz), _) = tracks.ids.tolist(), seen.to_fixed.rotation.tolist()
+        ids, rotation = tracks.ids.tolist(), seen.to_fixed.rotation.tolist()
         known = (ids.index(key) for key in self._movers if key in ids)
         for row in sorted({*tracks.moving.nonzero()[0].tolist(), *known}):
             box = Box(*seen.sightings[row, sighting.BOX].tolist())
             if box.length >= LONGEST or box.height <= LOWEST:
                 continue
-            (x, y, z), key = tracks.velocities[row].tolist(), ids[row]
-            velocity, old = complex(xx * x + xy * y + xz * z, yx * x + yy * y + yz * z), self._movers.get(key)
-            new = _along_its_motion(box, velocity, time, old)
+            key, (vx, vy, _) = ids[row], _turned(rotation, *tracks.velocities[row].tolist())
+            old = self._movers.get(key)
+            new = _along_its_motion(box, complex(vx, vy), time, old)
             if old:
                 _leave_out_what_it_touches(new, old, bool(parted[row]))
             if new.width < WIDEST and (old or len(self._movers) < MOST_EXPECTED):
                 self._movers[key] = new
+
+
+def _turned(rotation: list[list[float]], x: float, y: float, z: float) -> list[float]:
+    return [a * x + b * y + c * z for a, b, c in rotation]
 
 
 def _along_its_motion(box: Box, velocity: complex, time: float, old: _Mover | None) -> _Mover:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..clustering import Clusters
+from ..clustering.types import Box
 from ..frames import Transform, as_transform
 from ..gpu.arrays import HostArray, to_host
 from ..stage import exclusive
@@ -59,18 +60,23 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
             seen = Observation(clusters, boxes, sightings, moment, to_fixed, origin, self._keyframes)
             tracks = self._motion.step(seen, settings, self.id_counter)
             if sweep and self._expects_movers:
-                self._movers.update(tracks, seen, to_host(sweep.parted))
+                self._movers.note(tracks, seen, to_host(sweep.parted))
         if len(boxes) < len(all_boxes):
             tracks = _with_the_untracked(tracks, all_boxes)
         return placed(tracks, like=clusters.boxes)
 
     @exclusive
-    def movers(self, time: float, transform: Any = None) -> HostArray:
+    def movers(self, time: float, transform: Any = None) -> list[Box]:
         """The boxes in which walkers and cyclists are expected at `time`, for the clusterer's `movers`."""
         self._expects_movers = True
         if not 0 <= time - self._time < model.SLOWEST_FRAME:
-            return np.empty((0, 7))
+            return []
         return self._movers.expected(time, as_transform(transform) or _UNMOVED)
+
+    @exclusive
+    def catch_up(self) -> None:
+        """Do now what the next call of `movers` would have to. It is optional, for an idle moment."""
+        self._movers.catch_up()
 
 
 def _sightings(boxes: HostArray, classes: HostArray, to_fixed: Transform) -> HostArray:

@@ -22,7 +22,7 @@ def link(seconds, x, child="lidar", parent="odom"):
 
 def x_at(matcher, seconds, timeout=0):
     stamped = Header.at(round(seconds * SECOND), "/lidar"), None
-    return matcher.match(stamped, ["odom"], (), timeout).transforms[0].translation[0]
+    return matcher.match(stamped, ["odom"], bool, timeout).transforms[0].translation[0]
 
 
 def filled(*links, live=True):
@@ -33,7 +33,7 @@ def filled(*links, live=True):
 
 def test_each_transform_leads_on_from_the_frame_before():
     matcher = filled(link(1, 1, "lidar", "base"), link(1, 10, "base", "odom"))
-    match = matcher.match((Header.at(SECOND, "lidar"), "frame"), ["", "base", "/base", "odom"], ())
+    match = matcher.match((Header.at(SECOND, "lidar"), "frame"), ["", "base", "/base", "odom"], bool)
     assert [transform and transform.translation[0] for transform in match.transforms] == [None, 1, None, 10]
 
 

@@ -57,7 +57,7 @@ class Runner:
             stamped = item.load()
             if self._side_inputs:
                 self._side_inputs.read_until(item.time + _READ_AHEAD)
-            match = self._matcher.match(stamped, pipeline.tf_frames, wanted=pipeline.OUTPUTS)
+            match = self._matcher.match(stamped, pipeline.tf_frames, is_wanted=lambda _: True)
         with self._stopwatch.timing_stages(pipeline.parts.stages):
             return Result(item, match, pipeline.process(match))
 

@@ -5,31 +5,35 @@ length and width, and the z of its top.
 """
 
 import math
+import reprlib
 from typing import Any
 
 import numpy as np
 
 from ...errors import FrameError
 from ...frames import Transform
-from ...gpu.arrays import HostArray, as_array, to_host
+from ...gpu.arrays import HostArray
 from ..types import Box
 from . import constants as c
 
-_NO_ZONES = np.empty((0, 7), np.float32)
+Zone = tuple[float, ...]
 
 
-def as_zones(movers: Any, transform: Transform | None) -> HostArray:
-    """From boxes in the frame that `transform` leads to."""
-    boxes = to_host(as_array(movers, "movers"))
-    if not boxes.size:
-        return _NO_ZONES
-    if boxes.shape[1:] != (7,) or boxes.dtype.kind not in "fiu" or not np.isfinite(boxes).all():
-        raise FrameError(f"movers must be boxes of seven finite numbers, not {boxes.dtype} {boxes.shape}")
+def as_zones(movers: Any, transform: Transform | None) -> list[Zone]:
+    """From boxes in the frame that `transform` leads to. There are few, so this is plain Python."""
+    try:
+        boxes = [Box(*map(float, row)) for row in movers]
+        if not all(math.isfinite(sum(box)) for box in boxes):
+            raise ValueError
+    except (TypeError, ValueError):
+        raise FrameError(
+            f"movers must be boxes of seven finite numbers, not {reprlib.repr(movers)}"
+        ) from None
     sensor = transform.translation.tolist() if transform else [0, 0, 0]
-    return np.array([_zone(Box(*row), *sensor) for row in boxes[: c.MOST_MOVERS].tolist()], np.float32)
+    return [_zone(box, *sensor) for box in boxes[: c.MOST_MOVERS]]
 
 
-def _zone(box: Box, x: float, y: float, z: float) -> tuple[float, ...]:
+def _zone(box: Box, x: float, y: float, z: float) -> Zone:
     length, width, height = (side / 2 + c.ZONE_MARGIN for side in (box.length, box.width, box.height))
     return box.x - x, box.y - y, math.cos(box.yaw), math.sin(box.yaw), length, width, box.z - z + height
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...gpu.arrays import BYTE, address, empty, start_upload
+from ...gpu.arrays import BYTE, address, allocate, start_upload
 from ...gpu.columns import ColumnLayout
 from ...gpu.program import Kernel, Program
 from ..cuda import CudaTracker
@@ -70,13 +70,11 @@ class CudaMotion:
         xyz, cluster_of = start_upload(seen.clusters.sweep.xyz), start_upload(seen.clusters.labels)
         job.xyz, job.cluster_of, job.point_count = address(xyz), address(cluster_of), len(cluster_of)
         job.is_bare, job.seed = seen.is_bare, seen.keyframes.seed
-        now = Keyframe(
-            seen.moment.time,
-            seen.origin,
-            empty((count,), np.int32, device=True),
-            empty((c.ROWS * c.COLUMNS,), np.float32, device=True),
-            empty((3, count, c.SAMPLES), np.float32, device=True),
+        # Bare memory, which is quicker to get than arrays.
+        ids, free, samples = (
+            allocate(4 * size) for size in (count, c.ROWS * c.COLUMNS, 3 * count * c.SAMPLES)
         )
+        now = Keyframe(seen.moment.time, seen.origin, count, ids, free, samples)
         job.now, job.earlier_count = _view(now, now), len(seen.earlier)
         job.earlier = tuple([_view(then, now) for then in seen.earlier])
         self._program.reserve(winners=count * c.SAMPLES)
@@ -86,5 +84,5 @@ class CudaMotion:
 
 def _view(frame: Keyframe, now: Keyframe) -> tuple[object, ...]:
     """As the struct Keyframe."""
-    arrays = frame.ids.data.ptr, frame.free.data.ptr, frame.samples.data.ptr
-    return *arrays, len(frame.ids), now.time - frame.time, frame.travel_to(now.origin)
+    arrays = frame.ids.ptr, frame.free.ptr, frame.samples.ptr
+    return *arrays, frame.object_count, now.time - frame.time, frame.travel_to(now.origin)

@@ -10,11 +10,12 @@ Place = list[float]
 
 
 class Keyframe(NamedTuple):
-    """The arrays are where the backend runs."""
+    """On the GPU, the arrays are bare memory."""
 
     time: float
     origin: Place
     """The sensor's place."""
+    object_count: int
     ids: Array
     free: Array
     """float32 (ROWS × COLUMNS): how far each direction is free; 0 if that is unknown, infinite in a void."""

@@ -54,7 +54,7 @@ def measure(seen: Observation, subjects: Subjects) -> tuple[Keyframe, Measuremen
     xyz = seen.to_fixed.rotate(to_host(seen.clusters.sweep.xyz).clip(-c.FARTHEST, c.FARTHEST))
     samples = draw_samples(xyz, to_host(seen.clusters.labels), subjects.lengths, seen.keyframes.seed)
     free = free_ranges(xyz.compress(np.isfinite(xyz[0]), axis=1), seen.is_bare)
-    now = Keyframe(seen.moment.time, seen.origin, subjects.ids, free, samples)
+    now = Keyframe(seen.moment.time, seen.origin, len(subjects.ids), subjects.ids, free, samples)
     views = [_EarlierView(now, then) for then in seen.earlier]
 
     table = np.zeros((len(Measurements._fields), len(subjects.ids)), np.float32)
