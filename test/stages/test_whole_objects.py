@@ -10,6 +10,7 @@ from support.references import assert_identical
 from support.worlds import FLOOR, box, cast, person, random_scene, room
 
 from gpu_perception import Clusters, EuclideanClusterer, FrameError, LidarSegmenter, SettingError
+from gpu_perception.gpu.arrays import to_host
 from gpu_perception.parameters import PRESETS
 
 
@@ -201,7 +202,7 @@ def assert_devices_agree(points, to_target, preset, movers=(), **changes):
         assert_identical(getattr(ours, name), getattr(reference, name))
     assert_identical(ours.sweep.parted, reference.sweep.parted)
     assert ours.oversized == reference.oversized
-    np.testing.assert_array_equal(ours.sweep.xyz.get(), reference.sweep.xyz)
+    np.testing.assert_array_equal(to_host(ours.sweep.xyz), reference.sweep.xyz)
     np.testing.assert_allclose(ours.boxes, reference.boxes, atol=1e-4)
 
 

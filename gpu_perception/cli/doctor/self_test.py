@@ -125,8 +125,7 @@ def _tracking(device: str, _folder: Path) -> list[Array]:
         cloud = Cloud.from_array(_scan(frame / 10))
         clusters = cluster(cloud)
         tracks = track(clusters, frame / 10)
-        # Rounding may choose another of two equally near points, which shows in the centimetres a second.
-        results += [tracks.ids, tracks.moving.astype(int), tracks.velocities / 50]
+        results += [tracks.ids, tracks.moving.astype(int), tracks.velocities]
     # At rest and unturned, since sines may differ in their last digit.
     tracks.boxes[:, 6] = tracks.velocities[:] = tracks.heading[:] = tracks.velocity_stddev[:] = 0
     objects = Objects(_HEADER, clusters, tracks, SEMANTIC_KITTI)
