@@ -28,7 +28,6 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>sensor_msgs_py</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
-  <exec_depend>tf2_py</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
@@ -39,6 +38,7 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-skimage</test_depend>
+  <test_depend>tf2_py</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -48,7 +48,7 @@ def report(observer: Observer, folder: Path) -> bool:
         frames = values["frames_processed"]
         device, latency = values.get("device", "-"), values.get("latency_p50_ms", "-")
         print(f"{node:<21}{device:<8}{frames:>6}{latency:>11}  {found.get(node, 'no input')}")
-    print("Times run from taking a frame to publishing the last of its outputs.\n")
+    print("Times run from starting on a frame to publishing the last of its outputs.\n")
 
     folder.mkdir(parents=True, exist_ok=True)
     for name, picture in pictures.items():
