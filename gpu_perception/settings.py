@@ -32,7 +32,7 @@ class Setting:
 
     def check(self, value: Any) -> Any:
         """Return `value` as this setting's type. Text is parsed, since launch arguments are text."""
-        if value is None and self.default is None:
+        if self.default is None and (value is None or str(value).strip().lower() == "unset"):
             return None
         if not self.is_list:
             return self._check_item(value)
@@ -148,14 +148,14 @@ S = TypeVar("S", bound=Settings)
 
 
 class Values:
-    """Values by name, for any `Settings` classes. None stands for the default."""
+    """Values by name, for any `Settings` classes."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = {name: value for name, value in values.items() if value is not None}
+        self._values = dict(values)
         self._built: dict[type, Any] = {}
 
     def __or__(self, changes: Mapping[str, Any]) -> "Values":
-        return Values(self._values | Values(changes)._values)
+        return Values({**self._values, **changes})
 
     def given(self, settings: type[Settings]) -> dict[str, Any]:
         return {name: self._values[name] for name in declared(settings) if name in self._values}

@@ -18,7 +18,7 @@ from ..pose import PoseDetector, Poses, PoseSettings
 from ..pose.depth import VISIBLE
 from ..segmentation import LidarSegmenter, Segmentation, SegmenterSettings
 from ..settings import Values, declared
-from .flags import EXISTING_PATH, flags_for
+from .flags import EXISTING_PATH, flags_for, given
 from .sources import PICTURES, SCANS, FileSource
 
 _NOT_FLAGS = (
@@ -58,7 +58,9 @@ def build(model: str, sample: Path | None, **flags: Any) -> None:
     frame, results = _read(sample, is_pose), []
     for precision in "fp16", "fp32":
         start = time.monotonic()
-        stage = kind(model, device="cuda", precision=precision, **Values(flags).given(kind.settings_type))
+        stage = kind(
+            model, device="cuda", precision=precision, **Values(given(flags)).given(kind.settings_type)
+        )
         click.echo(f"{precision}: ready in {time.monotonic() - start:.1f} s")
         if frame is not None:
             results.append(stage(frame))

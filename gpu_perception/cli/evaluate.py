@@ -19,7 +19,7 @@ from ..log import logger
 from ..segmentation import LidarSegmenter, SegmenterSettings
 from ..segmentation.scores import Scores, Truth, foreign_labels
 from ..settings import Settings, Values, setting
-from .flags import EXISTING_PATH, flags_for
+from .flags import EXISTING_PATH, flags_for, given
 from .progress import EXIT_SKIPPED, for_each
 from .sources import SCANS, FileSource, Item
 
@@ -60,7 +60,7 @@ def evaluate(
     The ground gets an F1, and lost: the share of the objects' points that were taken for ground.
     Classes are scored if there is a --model and the truth is SemanticKITTI's.
     """
-    source, settings = FileSource(inputs, SCANS, fps=10), Values(flags).given(SegmenterSettings)
+    source, settings = FileSource(inputs, SCANS, fps=10), Values(given(flags)).given(SegmenterSettings)
     truths = [_find_labels(scan, labels) for scan in source.files]
     if not any(truths):
         raise SettingError(f"found no {stem(source.files[0])}.label for {source.files[0]}; give --labels")
@@ -124,7 +124,8 @@ def _foreign_labels(truths: list[Path | None]) -> list[int]:
 
 def _meaning(flags: dict[str, Any], foreign: list[int]) -> Truth:
     told = {
-        name.removeprefix("truth_"): labels for name, labels in Values(flags).given(_TruthSettings).items()
+        name.removeprefix("truth_"): labels
+        for name, labels in Values(given(flags)).given(_TruthSettings).items()
     }
     if flags["ground_labels"] is not None:
         told.setdefault("ground", flags["ground_labels"])

@@ -1,6 +1,6 @@
 """Command-line flags from the declarations of settings."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,17 @@ def flags_for(classes: Iterable[type[Settings]], without: Collection[str] = ()) 
     return list(map(flag_for, declarations(classes, without).values()))
 
 
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
 def flag_for(setting: Setting) -> click.Option:
     def check(_context: click.Context, _flag: click.Parameter, value: Any) -> Any:
         try:
-            return None if value is None else setting.check(value)
+            checked = None if value is None else setting.check(value)
         except SettingError as error:
             raise click.BadParameter(str(error).removeprefix(f"{setting.name} ")) from None
+        return value if checked is None else checked  # "unset" stays apart from a flag that is not given
 
     name = setting.name.replace("_", "-")
     default = ",".join(map(str, setting.default)) if setting.is_list else setting.default

@@ -65,9 +65,7 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument("--tracking-frame", help="a fixed frame of the bag, for velocities over ground")
     parser.add_argument("--device", choices=("auto", "cuda", "cpu"))
     parser.add_argument("--precision", choices=("fp16", "fp32"))
-    parser.add_argument(
-        "--fused", action="store_const", const="true", help="run the two lidar nodes as one"
-    )
+    parser.add_argument("--fused", action="store_const", const="true", help="run the two lidar nodes as one")
     parser.add_argument("--rate", type=float, default=1.0, help="the speed of the replay")
     parser.add_argument(
         "--output", "-o", type=Path, default=Path("demo-output"), help="the folder for the pictures"

@@ -18,6 +18,7 @@ DTYPES: dict[int, np.dtype[Any]] = {
 """By the datatype codes of sensor_msgs/PointField."""
 
 CODES = {dtype: code for code, dtype in DTYPES.items()}
+_BOOL = 11
 
 
 class Field(NamedTuple):
@@ -72,6 +73,8 @@ class PointLayout:
         if self.names.count(name) != 1:
             raise FrameError(f"the cloud needs exactly one field {name!r}; its fields are {self.names}")
         field = self.fields[self.names.index(name)]
+        if field.datatype == _BOOL:
+            field = field._replace(datatype=CODES[np.dtype(np.uint8)])
         if field.datatype not in DTYPES:
             raise FrameError(f"field {name!r} has the unknown datatype {field.datatype}")
         if self.step >= 2**16:

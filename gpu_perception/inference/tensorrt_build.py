@@ -59,12 +59,23 @@ def failure(what: str) -> ModelError:
     return ModelError(f"{what} ({details})" if details else what)
 
 
+def create(kind: Any) -> Any:
+    """A Builder or a Runtime."""
+    try:
+        return kind(tensorrt_logger())
+    except TypeError:  # how the bindings say that TensorRT gave them nothing
+        raise failure(
+            f"{version()} cannot start CUDA, as happens when it is built for a later CUDA than the driver's. "
+            "A bare 'pip install tensorrt' brings CUDA 13; for CUDA 12, replace it by tensorrt-cu12"
+        ) from None
+
+
 def build_engine(model: "onnx.ModelProto", precision: str, for_this_gpu: bool = True) -> bytes:
     """A serialised engine. Only TensorRT for RTX can build one that is not for this GPU, or without a GPU."""
     from .half import to_half
 
     trt = library()
-    builder = trt.Builder(tensorrt_logger())
+    builder = create(trt.Builder)
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
     parser = trt.OnnxParser(network, tensorrt_logger())
     if not parser.parse((to_half(model) if precision == "fp16" else model).SerializeToString()):

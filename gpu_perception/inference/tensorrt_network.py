@@ -14,7 +14,7 @@ from ..log import logger
 from .cache import Cache, cache_key
 from .network import DeviceNetwork, FitInput, Tensor
 from .progress import wait_for
-from .tensorrt_build import build_engine, failure, is_rtx, library, tensorrt_logger, version
+from .tensorrt_build import build_engine, create, failure, is_rtx, library, version
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ _RECIPE = "1"  # part of the cache key: raise it when half.py or build_engine ch
 class TensorRtNetwork(DeviceNetwork):
     def __init__(self, plan: bytes, fit_input: FitInput, metadata: dict[str, str], cache: Cache) -> None:
         trt = library()
-        self._runtime = trt.Runtime(tensorrt_logger())
+        self._runtime = create(trt.Runtime)
         engine = self._runtime.deserialize_cuda_engine(plan) if plan else None
         if engine is None:
             raise failure(f"it is not a whole engine for {version()} on {gpu_name()}; give the ONNX file")

@@ -55,6 +55,8 @@ class CpuPose:
 
     def _decode(self, raw: HostArray, head: Head) -> HostArray:
         first, size = self._layout.keypoint_column, self._layout.keypoint_size
+        if head.planar:
+            raw = raw.reshape(-1, self._layout.columns, head.height, head.width).transpose(0, 2, 3, 1)
         table = expit(raw)
         cells = np.meshgrid(np.arange(head.width, dtype=np.float32), np.arange(head.height, dtype=np.float32))
         for axis, cell in enumerate(cells):

@@ -80,6 +80,7 @@ class CudaPose:
                 height=head.height,
                 width=head.width,
                 stride=head.stride,
+                planar=head.planar,
             )
             first_row += head.rows
         self._heads = to_device(np.frombuffer(heads, np.uint8))

@@ -35,6 +35,7 @@ struct Head {
   int height;
   int width;
   float stride;
+  bool planar;  // each anchor has a plane for each column
 };
 
 struct Candidate {

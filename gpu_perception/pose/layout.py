@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import ModelError
 from ..inference.network import Shape
@@ -27,13 +28,14 @@ _FIXED_COLUMNS = {"yolov7": 5, "yolov7_raw": 5, "yolov5_face": 5, "yolov8": 4, "
 
 @dataclass(frozen=True)
 class Head:
-    """A raw output [1, anchors, height, width, columns]."""
+    """A raw output [1, anchors, height, width, columns], or planar: [1, anchors × columns, h, w]."""
 
     output: int
     height: int
     width: int
     stride: float
     anchors: tuple[float, ...]
+    planar: bool
 
     @property
     def rows(self) -> int:
@@ -76,6 +78,14 @@ class Layout:
         return 5 if self.name == "yolov5_face" else self.columns - self.keypoints * self.keypoint_size
 
 
+class _RawShape(NamedTuple):
+    anchors: int
+    height: int
+    width: int
+    columns: int
+    planar: bool
+
+
 def find_layout(size: Shape, shapes: Sequence[Shape], metadata: Metadata, settings: PoseSettings) -> Layout:
     """Decide by the settings, then the metadata, then the shapes. `size` is the input's height and width."""
     names = LAYOUTS if settings.layout == "auto" else (settings.layout,)
@@ -108,13 +118,13 @@ def _read_as(
 ) -> Layout | None:
     """The way to read the outputs as the layout `name`, if there is one."""
     decoded = [i for i, shape in enumerate(shapes) if len(shape) == 3 and shape[0] == 1]
-    raw = [i for i, shape in enumerate(shapes) if len(shape) == 5]
+    raw = _raw_heads(shapes)
     if name == "yolov7_raw":
         # YOLOv7 may list raw heads behind its decoded output, which needs no anchors.
-        if len({shapes[i][-1] for i in raw}) != 1 or (decoded and settings.layout == "auto"):
+        if len({shape.columns for shape in raw.values()}) != 1 or (decoded and settings.layout == "auto"):
             return None
-        output, heads = 0, _heads(raw, size, shapes, settings.anchors)
-        rows, columns = sum(head.rows for head in heads), shapes[raw[0]][-1]
+        output, heads = 0, _heads(raw, size, settings.anchors)
+        rows, columns = sum(head.rows for head in heads), raw[heads[0].output].columns
     elif decoded:
         output, heads = decoded[0], ()
         _, rows, columns = shapes[output]
@@ -175,19 +185,28 @@ def _cells(size: Shape, strides: tuple[int, ...]) -> int:
     return sum(math.ceil(height / stride) * math.ceil(width / stride) for stride in strides)
 
 
-def _heads(
-    outputs: list[int], size: Shape, shapes: Sequence[Shape], anchors: tuple[float, ...]
-) -> tuple[Head, ...]:
-    outputs = sorted(outputs, key=lambda output: -shapes[output][2])
-    anchors = anchors or _STOCK_ANCHORS.get(len(outputs), ())
-    needed = sum(2 * shapes[output][1] for output in outputs)
+def _raw_heads(shapes: Sequence[Shape]) -> dict[int, _RawShape]:
+    """By output, the finest first. Planar ones have three anchors, and come in threes or fours."""
+    found, may_be_planar = {}, len(shapes) in _STOCK_ANCHORS
+    for output, shape in enumerate(shapes):
+        if len(shape) == 5:
+            _, anchors, height, width, columns = shape
+            found[output] = _RawShape(anchors, height, width, columns, planar=False)
+        elif len(shape) == 4 and may_be_planar and shape[1] % 3 == 0:
+            _, planes, height, width = shape
+            found[output] = _RawShape(3, height, width, planes // 3, planar=True)
+    return dict(sorted(found.items(), key=lambda item: -item[1].height))
+
+
+def _heads(raw: dict[int, _RawShape], size: Shape, anchors: tuple[float, ...]) -> tuple[Head, ...]:
+    anchors = anchors or _STOCK_ANCHORS.get(len(raw), ())
+    needed = sum(2 * shape.anchors for shape in raw.values())
     if len(anchors) != needed:
         raise ModelError(
             f"set anchors to {needed} numbers, a width and a height for each anchor of each raw head"
         )
     heads = []
-    for output in outputs:
-        _, count, height, width, _ = shapes[output]
-        heads.append(Head(output, height, width, size[0] / height, anchors[: 2 * count]))
+    for output, (count, height, width, _, planar) in raw.items():
+        heads.append(Head(output, height, width, size[0] / height, anchors[: 2 * count], planar))
         anchors = anchors[2 * count :]
     return tuple(heads)

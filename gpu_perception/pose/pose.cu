@@ -9,18 +9,19 @@ KERNEL decode_head(const Job& __restrict__ job, Counters& counters, int number) 
   const Layout layout = job.layout;
   for (int i : each_thread(head.rows * layout.columns)) {
     const int row = i / layout.columns, column = i % layout.columns;
-    const int anchor = row / (head.width * head.height);
+    const int cells = head.width * head.height, anchor = row / cells;
+    const float raw = head.raw[head.planar ? (anchor * layout.columns + column) * cells + row % cells : i];
     const auto place = [&](float offset, int axis) {
       return (2 * offset - 0.5f + (axis ? row / head.width % head.height : row % head.width)) * head.stride;
     };
     const int of_keypoint = column - layout.keypoint_column;
-    float value = sigmoid(head.raw[i]);
+    float value = sigmoid(raw);
     if (column < 2)
       value = place(value, column);
     else if (column < 4)
       value = (2 * value) * (2 * value) * head.anchors[2 * anchor + column - 2];
     else if (of_keypoint >= 0 && of_keypoint % layout.keypoint_size < 2)
-      value = place(head.raw[i], of_keypoint % layout.keypoint_size);
+      value = place(raw, of_keypoint % layout.keypoint_size);
     job.table[head.first_row * layout.columns + i] = value;
   }
 }

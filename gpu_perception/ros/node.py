@@ -66,6 +66,12 @@ class PipelineNode(LifecycleNode):
         # rclpy forgets this. It would keep DDS alive, whose shared memory would then outlast the process.
         self._state_machine.destroy_when_not_in_use()
 
+    def set_parameters_atomically(self, parameter_list: list[Parameter]) -> Any:
+        """The parameter services come through here."""
+        result = super().set_parameters_atomically(parameter_list)
+        self._settings.declare()
+        return result
+
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
         self.is_configuring = True
         try:

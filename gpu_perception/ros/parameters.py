@@ -24,16 +24,21 @@ class Parameters:
         self._current = {name: declaration.default for name, declaration in declared.items()}
         for name, given in node._parameter_overrides.items():
             if name in self._declared:
-                # ROS reads [] as no value at all.
-                empty = given.value is None and self._declared[name].is_list
-                self._current[name] = self._declared[name].check(() if empty else given.value)
+                self._current[name] = _checked(self._declared[name], given.value)
             elif not name.startswith(OF_ROS):
                 logger.warning("ignoring a parameter: %s", unknown_name(name, self._declared))
-        for name, value in self._current.items():
-            value = (list(value) or None) if isinstance(value, tuple) else value
-            node.declare_parameter(name, value, _describe(self._declared[name]), ignore_override=True)
+        self.declare()
         self.values = Values(self._current)
         node.add_on_set_parameters_callback(self._on_set)
+
+    def declare(self) -> None:
+        """All that are not declared: rclpy forgets one that is unset, which could then never be set again."""
+        for name, value in self._current.items():
+            if not self._node.has_parameter(name):
+                value = (list(value) or None) if isinstance(value, tuple) else value
+                self._node.declare_parameter(
+                    name, value, _describe(self._declared[name]), ignore_override=True
+                )
 
     def get(self, settings: type[S]) -> S:
         return self.values.get(settings)
@@ -47,13 +52,9 @@ class Parameters:
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            changes = {}
-            for parameter in parameters:
-                if declaration := self._declared.get(parameter.name):
-                    if parameter.value is None:
-                        raise SettingError(f"{parameter.name} cannot be unset")
-                    if (value := declaration.check(parameter.value)) != self._current[parameter.name]:
-                        changes[parameter.name] = value
+            ours = [(self._declared[one.name], one.value) for one in parameters if one.name in self._declared]
+            values = {setting.name: _checked(setting, value) for setting, value in ours}
+            changes = {name: value for name, value in values.items() if value != self._current[name]}
             if changes:
                 self._on_change(changes)
         except SettingError as error:
@@ -61,6 +62,12 @@ class Parameters:
         self._current |= changes
         self.values = Values(self._current)
         return SetParametersResult(successful=True)
+
+
+def _checked(setting: Setting, value: Any) -> Any:
+    if value is None and setting.default is not None and not setting.is_list:
+        raise SettingError(f"{setting.name} cannot be unset")
+    return setting.check(() if value is None and setting.is_list else value)  # ROS reads [] as no value
 
 
 def _describe(setting: Setting) -> ParameterDescriptor:

@@ -223,6 +223,15 @@ def test_thresholds_change_while_running_and_bad_ones_are_refused(chain):
     assert len(chain(points).detections.detections) == 2
 
 
+@pytest.mark.parametrize("nothing", [None, "unset"])
+def test_a_crop_can_be_unset_and_set_again_while_running(chain, nothing):
+    points = np.array([[0, 30, 0, 0]] * 3, np.float32)
+    for value, count in (1.0, 0), (nothing, 1), (2.0, 0), (nothing, 1):
+        assert chain.robot.set(chain.clusterer, "min_height", value).successful
+        assert len(chain(points).detections.detections) == count
+    assert "cannot be unset" in chain.robot.set(chain.clusterer, "tolerance", None).reason
+
+
 @pytest.mark.parametrize("fused", [False, True])
 def test_a_room_without_its_floor_and_ceiling(robot, device, tmp_path, fused):
     (tmp_path / "room.yaml").write_text(

@@ -13,6 +13,7 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
+from gpu_perception import Image as Frame
 from gpu_perception.io import scene
 
 
@@ -99,6 +100,7 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
     np.testing.assert_allclose(table[["vx", "vy", "vz"]].tolist(), [[0, 0, 0], [3, 0, 0]], atol=0.3)
     own = {marker.ns: marker for marker in markers.markers[1:] if marker.id == int(driving.id)}
     assert (own["labels"].text, own["velocities"].type) == (driving.id, Marker.ARROW)
+    assert (own["labels"].scale.x, own["labels"].scale.z) == (0.15, 0.5)  # a space's width, and the height
     assert own["velocities"].scale.x == pytest.approx(3, abs=0.3)
     assert colours(markers)[int(driving.id)] == colours(first[2])[int(driving.id)]
     assert table["moving"].tolist() == [0, 1]
@@ -203,3 +205,27 @@ def test_people_get_ids_and_joints_in_metres_and_depth_never_holds_them_back(rob
     depth.encoding = "rgb8"
     depths.publish(depth)
     robot.until(lambda: "depth must be 16UC1 or 32FC1" in launch.output)
+
+
+def test_camera_info_that_is_missing_blank_or_of_another_size(robot, tmp_path):
+    robot.run("pose_detector", model=models.one_person(tmp_path)[1], layout="end2end", device="cpu")
+    inbox, pictures = robot.listen("pose_detector/keypoints", PointCloud2), robot.publisher("image", Image)
+    depths, infos = robot.publisher("depth", Image), robot.publisher("camera_info", CameraInfo)
+    assert robot.set("pose_detector", "depth_tolerance", 10).successful
+    picture = image_message(data.noise(64, 64))
+    depth = image_message(Frame.from_array(np.full((8, 8), 2000, np.uint16), "16UC1"))
+
+    def nose(*side_inputs):
+        robot.exchange(pictures, picture, inbox)
+        depth.header = picture.header
+        for publisher, message in (depths, depth), *side_inputs:
+            publisher.publish(message)
+        robot.spin(1)
+        return read_points(robot.exchange(pictures, picture, inbox)).ravel()[["x", "z"]][0].tolist()
+
+    assert np.isnan(nose()).all()
+    assert robot.status("pose_detector", lambda status: "depth arrives, but nothing on" in status["message"])
+    assert np.isnan(nose((infos, CameraInfo()))).all()
+    assert robot.status("pose_detector", lambda status: "joints stay in 2D" in status["message"])
+    twice = CameraInfo(width=128, height=128, k=[200.0, 0.0, 64.5, 0.0, 200.0, 64.5, 0.0, 0.0, 1.0])
+    assert nose((infos, twice)) == pytest.approx([2 * (20 - 32) / 100, 2])

@@ -125,3 +125,11 @@ def test_bad_compressed_images_are_refused():
     ]:
         with pytest.raises(FrameError, match=cause):
             decompress(content)
+
+
+def test_a_bool_field_reads_as_0_and_1(device):
+    points = np.zeros(4, [("x", "f4"), ("y", "f4"), ("z", "f4"), ("label", "?")])
+    points["x"], points["label"] = [1, 1, 1, 9], [True, True, False, False]
+    fields = [Field(name, 4 * i) for i, name in enumerate("xyz")] + [Field("label", 12, datatype=11)]
+    clusters = EuclideanClusterer(min_points=1, device=device)(Cloud(points.tobytes(), fields, 4, 1, 13))
+    assert clusters.classes.tolist() == [1, 0]

@@ -80,9 +80,12 @@ def test_every_layout(network_device, tmp_path, outputs, metadata, settings, key
 
 
 @pytest.mark.parametrize(("anchors", "size"), [((), (23, 30)), (range(1, 19), (9, 10))])
-def test_raw_heads(network_device, tmp_path, caplog, anchors, size):
+@pytest.mark.parametrize("planar", [False, True])
+def test_raw_heads(network_device, tmp_path, caplog, anchors, size, planar):
     heads = [np.full((3, side, 2 * side, 21), -20.0) for side in (4, 8, 2)]  # in any order
     heads[0][1, 2, 3] = [*logit([0.75, 0.25, 0.5, 0.25, 0.8, 0.625]), *[1, -0.25, logit(0.9)] * 5]
+    if planar:  # as yolov7-face exports them without --grid
+        heads = [head.transpose(0, 3, 1, 2).reshape(63, *head.shape[1:3]) for head in heads]
     model = models.constant_model(tmp_path / "model.onnx", *heads, size=(64, 128))
     poses = PoseDetector(model, anchors=anchors, device=network_device)(noise(64, 128, 3))
     half = np.array([size[0], size[1] / 4]) / 2
@@ -130,6 +133,9 @@ def test_dynamic_non_square_and_half_inputs(network_device, tmp_path, dtype, siz
         ((84, CELLS), {}, {}, "set layout, num_classes and num_keypoints"),
         ((3 * CELLS, 85), {}, {}, r"found the outputs \[\[1, 252, 85\]\]"),
         ((300, 6), {}, {}, "expected boxes with keypoints"),
+        ((2000, 57), {}, {}, "expected boxes with keypoints"),  # too many rows for end2end
+        ((4 + 1 + 3 * 7, CELLS), {}, {}, "set layout"),  # seven keypoints would be a wild guess
+        ((63, 8, 8), {}, {}, "expected boxes with keypoints"),
         ((1000,), {}, {}, "expected boxes with keypoints"),
         ((56, CELLS), {}, {"layout": "yolov8", "num_keypoints": 30}, "the layout yolov8"),
         ((56, CELLS), {}, {"input_size": 32}, r"fixed at \[64, 64\]"),

@@ -18,7 +18,7 @@ from ...pipelines.lidar import ClusterPipeline, LidarPipeline
 from ...pipelines.pipeline import Command
 from ...pipelines.settings import ObjectTrackSwitch
 from ...settings import Setting, Settings, Values, setting
-from ..flags import EXISTING_PATH, flag_for, flags_for
+from ..flags import EXISTING_PATH, flag_for, flags_for, given
 from ..progress import EXIT_SKIPPED, for_each
 from ..sources import KINDS, PICTURES, BagSource, FileSource, Item, Source, VideoSource, open_source
 from .folder import OutputFolder
@@ -45,10 +45,10 @@ def _run(
     kind: type[Pipeline], inputs: tuple[Path, ...], output: Path, view: bool, save_view: bool, **flags: Any
 ) -> None:
     assert kind.COMMAND
-    command, settings, stopwatch, done = kind.COMMAND, Values(flags).get(_RunSettings), Stopwatch(), 0
+    command, settings, stopwatch, done = kind.COMMAND, Values(given(flags)).get(_RunSettings), Stopwatch(), 0
     parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])[kind.NODE]
     source = open_source(inputs, KINDS[kind.INPUT.name], settings.fps, settings.topic, flags.get("depth"))
-    pipeline = _set_up(kind, Values(parameters) | flags, flags)
+    pipeline = _set_up(kind, Values(parameters) | given(flags), flags)
     runner = Runner(pipeline, source, flags, stopwatch)
 
     def process(item: Item) -> None:

@@ -48,7 +48,7 @@ class CpuPacker:
 def _above(boxes: HostArray) -> HostArray:
     places = boxes.copy()
     places[:, 2] += places[:, 9] / 2 + style.TEXT_HEIGHT
-    places[:, 7:] = style.TEXT_HEIGHT
+    places[:, 7:] = style.SPACE_WIDTH, style.TEXT_HEIGHT, style.TEXT_HEIGHT
     return places
 
 

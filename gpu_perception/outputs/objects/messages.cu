@@ -112,7 +112,7 @@ DEVICE void write_marker(Cdr& out, const Job& job, int kind, const Object& objec
   } else if (kind == LABEL) {
     out.text("labels");
     z += scale[2] / 2 + TEXT_HEIGHT;
-    scale[0] = scale[1] = scale[2] = TEXT_HEIGHT;
+    scale[0] = SPACE_WIDTH, scale[1] = scale[2] = TEXT_HEIGHT;
   } else {
     out.text("velocities");
     yaw = atan2(object.vy, object.vx);

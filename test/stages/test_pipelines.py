@@ -1,4 +1,4 @@
-"""Transforms and side inputs. test/nodes/test_transforms.py holds the tree against tf2."""
+"""Transforms, side inputs and settings. test/nodes/test_transforms.py holds the tree against tf2."""
 
 import threading
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from gpu_perception import SettingError
 from gpu_perception.frames.transform_tree import Link, MissingTransformError
-from gpu_perception.pipelines import Matcher
+from gpu_perception.pipelines import PIPELINES, Matcher, Parts
 from gpu_perception.pipelines.inputs import DEPTH
-from gpu_perception.settings import Settings, declarations, setting
+from gpu_perception.settings import Settings, Values, declarations, setting
 from gpu_perception.stage import LidarSettings
 from gpu_perception.wire import Header
 
@@ -94,6 +95,13 @@ def test_a_side_input_is_matched_by_its_stamp():
         matcher.add(DEPTH, (Header.at(seconds * SECOND, ""), name))
     found = [matcher.nearest(DEPTH, Header.at(tenths * SECOND // 10, ""), 0.2) for tenths in (10, 18, 25, 31)]
     assert (found, matcher.latest(DEPTH)) == ([None, "late", None, "again"], "late")
+
+
+def test_a_change_that_one_stage_refuses_reaches_no_stage():
+    pipeline = PIPELINES["lidar_pipeline"](Parts(Values({"device": "cpu", "max_points": 50})))
+    with pytest.raises(SettingError, match="below min_points"):
+        pipeline.parts.update({"min_range": 3, "min_points": 99})
+    assert [stage.settings.min_range for stage in pipeline.parts.stages.values()] == [0.1, 0.1]
 
 
 def test_two_settings_of_one_name_are_an_error():
