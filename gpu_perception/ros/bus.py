@@ -29,6 +29,8 @@ class Reader(NamedTuple):
     takes: tuple[type, ...] = ()
     """What a node on the same device may hand over in place of a message."""
     device: str = "cpu"
+    on_lent_thread: Callable[[Stamped], None] | None = None
+    """As `deliver`, for a thread that may be held up."""
 
 
 class Endpoint(NamedTuple):
@@ -42,6 +44,9 @@ class Bus:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._feeds: dict[tuple[str, str], dict[object, _Feed]] = {}
+
+    def is_read(self, topic: str, message_type: str) -> bool:
+        return (topic, message_type) in self._feeds and bool(self.readers(topic, message_type))
 
     def readers(self, topic: str, message_type: str) -> list[Reader]:
         return [reader for feed in self._feeds_of(topic, message_type) for reader in feed.readers]
@@ -109,6 +114,10 @@ class _Feed:
 
         for reader in self.readers:
             reader.deliver(fail)
+
+
+def ready(stamped: Stamped) -> Delivery:
+    return lambda: stamped
 
 
 def deliver_message(message: Bytes, readers: list[Reader]) -> None:

@@ -1,6 +1,7 @@
 """Keeps a node's statistics, and turns them into a diagnostic status."""
 
 import logging
+import math
 import re
 import time
 from collections import deque
@@ -39,6 +40,10 @@ class Health:
     @property
     def has_heard(self) -> bool:
         return bool(self._arrivals)
+
+    @property
+    def last_latency(self) -> float:
+        return self._latencies[-1] if self._latencies else math.inf
 
     def received(self) -> None:
         self._received += 1

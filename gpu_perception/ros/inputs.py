@@ -45,7 +45,9 @@ class Inputs:
     def open(self, worker: Worker) -> None:
         for side_input in self._pipeline.SIDE_INPUTS:
             self._subscribe(side_input, functools.partial(worker.on_side_input, side_input), self._kept)
-        self._subscribe(self._pipeline.INPUT, worker.on_frame, self._settings.queue_size)
+        self._subscribe(
+            self._pipeline.INPUT, worker.on_frame, self._settings.queue_size, worker.on_lent_thread
+        )
 
     def close(self) -> None:
         while self.subscriptions:
@@ -69,7 +71,13 @@ class Inputs:
             f"{first.name} arrives, but nothing on {self.subscriptions[one.name].topic}" for one in silent
         ]
 
-    def _subscribe(self, source: Input, deliver: Callable[[Delivery], None], depth: int) -> None:
+    def _subscribe(
+        self,
+        source: Input,
+        deliver: Callable[[Delivery], None],
+        depth: int,
+        on_lent_thread: Callable[[Stamped], None] | None = None,
+    ) -> None:
         topic, (message_type, decode) = source.name, next(iter(source.decoders.items()))
         if source.name == IMAGE.name and self._transport == "compressed":
             # As image_transport does it: remap the base name, then add the suffix.
@@ -77,7 +85,9 @@ class Inputs:
             message_type, decode = types.COMPRESSED_IMAGE, source.decoders[types.COMPRESSED_IMAGE]
         elif source.name == IMAGE.name and not source.keeps_encoding:
             decode = decode_any_image
-        reader = Reader(message_type, decode, deliver, source.takes, self._pipeline.parts.device)
+        reader = Reader(
+            message_type, decode, deliver, source.takes, self._pipeline.parts.device, on_lent_thread
+        )
         self.subscriptions[source.name] = Subscription(
             self._node, self._bus, topic, reader, self._settings.reliability, depth
         )

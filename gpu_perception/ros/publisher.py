@@ -1,16 +1,20 @@
 """A node's output topic. Nodes of this process get its values, and only outside subscribers its messages."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
 from rosidl_runtime_py.utilities import get_message
 
 from ..errors import SettingError
 from ..gpu.arrays import wait
 from ..outputs import Output
+from ..pipelines.inputs import Stamped
 from . import rcl
-from .bus import Bus, Reader, deliver_message
+from .bus import Bus, Reader, deliver_message, ready
 
 _OVERRIDABLE = QoSOverridingOptions(
     (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
@@ -29,17 +33,24 @@ class Publisher:
         self._topic, self._type = self._publisher.topic_name, message_type
 
     @property
+    def is_read_here(self) -> bool:
+        """By a node of this process."""
+        return self._bus.is_read(self._topic, self._type)
+
+    @property
     def is_wanted(self) -> bool:
-        return bool(self._bus.readers(self._topic, self._type) or self._publisher.get_subscription_count())
+        return self.is_read_here or bool(self._publisher.get_subscription_count())
 
     def publish(self, output: Output[Any], device: str) -> None:
-        readers = self._bus.readers(self._topic, self._type)
-        if not readers:
+        if not self.is_read_here:
             rcl.publish(self._publisher, output.message())
             return
-        others = [
-            reader for reader in readers if not (reader.device == device and _hand_over(output, reader))
-        ]
+        readers, others = self._bus.readers(self._topic, self._type), []
+        for reader in readers:
+            if stamped := _as_value(output, device, reader):
+                reader.deliver(ready(stamped))
+            else:
+                others.append(reader)
         is_heard_outside = self._count_subscribers() > len(readers)
         if others or is_heard_outside:
             message = output.message()
@@ -48,19 +59,28 @@ class Publisher:
                 self._bus.expect_echo(self._topic, self._type, message)
                 rcl.publish(self._publisher, message)
 
+    def lend_thread(self, output: Output[Any], device: str) -> Callable[[], None] | None:
+        """If the only subscriber is a node of this process: the call that takes the place of `publish`."""
+        readers = self._bus.readers(self._topic, self._type)
+        if len(readers) != 1 or not (run := readers[0].on_lent_thread) or self._count_subscribers() > 1:
+            return None
+        stamped = _as_value(output, device, readers[0])
+        return functools.partial(run, stamped) if stamped else None
+
     def _count_subscribers(self) -> int:
-        """In the graph, where ours count whatever their QoS. Node's own method would check the name again."""
-        with self._node.handle:
-            return self._node.handle.get_count_subscribers(self._topic)
+        """Ours too. One that asks for more than we offer shows only in the graph, which is slow to search."""
+        if self._publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE:
+            return self._publisher.get_subscription_count()
+        return self._node.count_subscribers(self._topic)
 
 
-def _hand_over(output: Output[Any], reader: Reader) -> bool:
-    """Returns whether the reader can take it without a message."""
+def _as_value(output: Output[Any], device: str, reader: Reader) -> Stamped | None:
+    """None if the reader needs a message."""
+    if reader.device != device:
+        return None
     value = output.source
     if not isinstance(value, reader.takes):
         value = output.value()
-        if reader.device == "cuda":
+        if device == "cuda":
             wait()  # the reader has a stream of its own
-    if can_take := isinstance(value, reader.takes):
-        reader.deliver(lambda: (output.header, value))
-    return can_take
+    return (output.header, value) if isinstance(value, reader.takes) else None

@@ -1,7 +1,9 @@
 """An active node's thread. It takes each frame through the pipeline, on a stream of its own."""
 
+import contextvars
 import logging
 import queue
+import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -13,12 +15,14 @@ from ..log import logger
 from ..outputs import Outputs
 from ..parameters.settings import NodeSettings, TfSettings
 from ..pipelines import Matcher, Pipeline
-from ..pipelines.inputs import Input
+from ..pipelines.inputs import Input, Stamped
 from . import process
-from .bus import Delivery
+from .bus import Delivery, ready
 from .health import Health
 from .parameters import Parameters
 from .publisher import Publisher
+
+_QUICK = 0.01  # seconds for a frame
 
 
 class Worker:
@@ -35,9 +39,11 @@ class Worker:
         self._frames: deque[Delivery] = deque(maxlen=parameters.get(NodeSettings).queue_size)
         self._news: queue.SimpleQueue[None] = queue.SimpleQueue()  # an Event takes several times as long
         self._stopping = False
+        self._turn = threading.Lock()  # held by the thread that runs the pipeline
 
     def start(self, stream: AbstractContextManager[object]) -> None:
-        self._thread = process.start_thread(lambda: self._run(stream))
+        self._stream, self._context = stream, contextvars.copy_context()
+        self._thread = process.start_thread(self._run)
 
     def stop(self) -> None:
         """Waits for the frame in hand, and drops the others."""
@@ -46,10 +52,30 @@ class Worker:
         while self._thread.is_alive():
             self._matcher.interrupt()
             self._thread.join(0.1)
+        with self._turn:
+            self._frames.clear()
 
     def on_frame(self, delivery: Delivery) -> None:
         self._frames.append(delivery)
         self._wake()
+
+    def on_lent_thread(self, stamped: Stamped) -> None:
+        """As `on_frame`, from a node that has nothing else to do.
+
+        Waking our own thread takes as long as a stage on the GPU, so a quick frame is processed at once.
+        """
+        is_quick = self._health.last_latency < _QUICK and self._matcher.is_ready(
+            stamped, self._pipeline.tf_frames
+        )
+        if not (is_quick and not self._frames and self._turn.acquire(blocking=False)):
+            self.on_frame(ready(stamped))
+            return
+        try:
+            self._frames.append(ready(stamped))
+            with self._stream:
+                self._context.run(self._step)
+        finally:
+            self._turn.release()
 
     def on_side_input(self, side_input: Input, delivery: Delivery) -> None:
         self._guarded(lambda: self._matcher.add(side_input, delivery()))
@@ -59,14 +85,19 @@ class Worker:
         if self._news.empty():
             self._news.put(None)
 
-    def _run(self, stream: AbstractContextManager[object]) -> None:
-        with stream:
+    def _run(self) -> None:
+        with self._stream:
             while not self._stopping:
-                if self._frames:
-                    self._guarded(self._process_next)
-                else:
+                if not self._frames:
                     self._news.get()
-                self._guarded(lambda: self._publish(self._pipeline.catch_up(self._matcher)))
+                with self._turn:
+                    self._step()
+
+    def _step(self) -> None:
+        if self._frames and not self._stopping:
+            self._guarded(self._process_next)
+        if not self._stopping:
+            self._guarded(lambda: self._publish(self._pipeline.catch_up(self._matcher)))
 
     def _process_next(self) -> None:
         self._health.received()
@@ -74,11 +105,22 @@ class Worker:
         if pipeline.always_runs or any(map(self._is_wanted, self._publishers)):
             timeout = self._parameters.get(TfSettings).tf_timeout
             match = self._matcher.match(stamped, pipeline.tf_frames, self._is_wanted, timeout)
-            self._publish(pipeline.process(match))
+            outputs = pipeline.process(match)
+            if not (lend := self._sole_hand_over(outputs)):
+                self._publish(outputs)
             self._health.processed()
+            if lend:
+                lend()
 
     def _is_wanted(self, output: str) -> bool:
         return self._publishers[output].is_wanted
+
+    def _sole_hand_over(self, outputs: Outputs) -> Callable[[], None] | None:
+        """If all that is left to do is to give one output to one node of this process."""
+        name = next((name for name in outputs if self._publishers[name].is_read_here), None)
+        if name is None or self._frames or any(self._is_wanted(other) for other in outputs if other != name):
+            return None
+        return self._publishers[name].lend_thread(outputs[name], self._pipeline.parts.device)
 
     def _publish(self, outputs: Outputs) -> None:
         for name, publisher in self._publishers.items():

@@ -7,11 +7,12 @@ import signal
 import numpy as np
 import psutil
 import pytest
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Image, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
 from support import data, models, references
-from support.ros import cloud_message, image_message, pixels
+from support.ros import cloud_message, image_message, pixels, tf_message
+from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection3DArray
 
 from gpu_perception import LidarSegmenter
@@ -117,6 +118,34 @@ def test_an_outside_publisher_is_heard_beside_the_segmenter(robot, device):
         assert count_objects(robot, scans, inbox, data.small_street()) > 5
 
 
+def test_an_outside_subscriber_is_served_though_the_inside_one_does_not_match(robot):
+    override = f"qos_overrides.{robot.namespace}/{SEGMENTER}/points.publisher.reliability"
+    values = json.dumps({SEGMENTER: {override: "best_effort"}, CLUSTERER: {"reliability": "reliable"}})
+    chained = f"{CLUSTERER}:points:={SEGMENTER}/points"
+    robot.run("container", "-r", chained, nodes=[SEGMENTER, CLUSTERER, "--parameters", values], device="cpu")
+    tracks = robot.listen(f"{CLUSTERER}/tracks", PointCloud2)
+    labelled = robot.listen(f"{SEGMENTER}/points", PointCloud2, qos_profile_sensor_data)
+    answers = robot.exchange(
+        robot.publisher("points", PointCloud2), cloud_message(np.ones((9, 3))), tracks, labelled
+    )
+    assert [cloud.width for cloud in answers] == [0, 9]
+
+
+def test_a_node_that_starts_later_gets_the_static_transforms_too(robot):
+    base = f"{robot.namespace[1:]}_base"
+    static = robot.publisher(
+        "/tf_static", TFMessage, QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL), readers=0
+    )
+    static.publish(tf_message(base, f"{base}_lidar", data.pose(z=2)))
+    robot.run("container", nodes=[SEGMENTER, CLUSTERER], device="cpu", target_frame=base, autostart=False)
+    scans = robot.publisher("points", PointCloud2, readers=0)
+    for node in SEGMENTER, CLUSTERER:
+        assert robot.change_state(node, "configure")
+        assert robot.change_state(node, "activate")
+        inbox = robot.listen(f"{node}/points", PointCloud2)
+        assert robot.exchange(scans, cloud_message(np.ones((9, 3)), f"{base}_lidar"), inbox).width == 9
+
+
 def test_each_node_has_a_life_cycle_of_its_own(robot, device, tmp_path):
     (tmp_path / "p.yaml").write_text("/**/sobel_filter: {ros__parameters: {queue_size: 9}}")
     nodes = "sobel_filter", "brightness_filter"
@@ -159,6 +188,27 @@ def test_any_output_may_feed_another_node_on_either_device(robot, device, second
     )
     obstacles = points[LidarSegmenter(device="cpu")(points).obstacles]
     np.testing.assert_array_equal(clustered["cluster"], references.cluster_ids(obstacles, 0.5, 10))
+
+
+def test_a_quick_chain_keeps_its_order_and_each_nodes_life_cycle(robot, device):
+    """Such frames go through both nodes on one thread."""
+    nodes, chained = ["brightness_filter", "sobel_filter"], "sobel_filter:image:=brightness_filter/image"
+    process = robot.run("container", "-r", chained, nodes=nodes, device=device, queue_size=99)
+    inbox, pictures = robot.listen("sobel_filter/image", Image, 99), robot.publisher("image", Image, 99)
+    for _ in range(2):
+        robot.exchange(pictures, image_message(GREY), inbox)
+        robot.spin(0.3)
+        inbox.clear()
+        for number in range(60):
+            pictures.publish(image_message(GREY, frame_id=str(number)))
+            robot.spin(0.02 * (number % 3 == 0))
+        robot.until(lambda: len(inbox) == 60)
+        assert [int(edges.header.frame_id) for edges in inbox] == list(range(60))
+        timer = robot.node.create_timer(0.005, lambda: pictures.publish(image_message(GREY)))
+        for transition in "deactivate", "cleanup", "configure", "activate":
+            assert robot.change_state("sobel_filter", transition)
+        timer.cancel()
+    assert (process.stop(), "refused" in process.output) == (0, False)
 
 
 def test_a_node_that_waits_holds_up_neither_the_others_nor_its_own_services(robot, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import string
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from sensor_msgs.msg import Image
 from support import data, references
 from support.ros import image_message, pixels
 
+from gpu_perception.ros.health import Health
 from gpu_perception.ros.launching.transport import transport_environment
 from gpu_perception.ros.process import EXIT_CUDA_LOST
 
@@ -119,3 +121,10 @@ def test_the_whole_demo_runs_on_cyclone_dds(robot, tmp_path):
     assert demo.wait() == 0
     assert "× object" in demo.output
     assert "pixels are edges" in demo.output
+
+
+def test_ever_new_causes_of_refusal_do_not_flood_the_log(caplog):
+    health = Health()
+    for letter in string.ascii_letters:
+        health.refused(f"the encoding {letter!r} is not supported")
+    assert len(caplog.records) == 8

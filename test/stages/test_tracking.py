@@ -216,3 +216,10 @@ def test_both_devices_track_a_crowd_alike(count, extent, most):
         for column, expected in zip(vars(ours).values(), vars(reference).values(), strict=True):
             assert column.dtype == expected.dtype
             np.testing.assert_allclose(column, expected, atol=1e-5)
+
+
+def test_ids_wrap_around_within_int32(device):
+    track, cluster = ObjectTracker(device=device), EuclideanClusterer(device="cpu")
+    track.id_counter.next = 2**31 - 1
+    ids = [track(cluster(data.blobs([[x, 0, 0]])), time).ids.tolist() for time, x in enumerate([5, 50])]
+    assert (ids, track.id_counter.next) == ([[2**31 - 1], [0]], 1)
