@@ -72,14 +72,6 @@ class Matcher:
                         raise MissingTransformError(f"{error}{hint}") from None
                 self._changed.wait(end - time.monotonic())
 
-    def is_ready(self, stamped: Stamped, frames: Sequence[str]) -> bool:
-        """Whether `match` would not wait."""
-        try:
-            self.match(stamped, frames, bool)
-        except MissingTransformError:
-            return False
-        return True
-
     def interrupt(self) -> None:
         """End a wait, and forget the side inputs."""
         with self._changed:

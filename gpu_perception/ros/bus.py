@@ -29,7 +29,7 @@ class Reader(NamedTuple):
     takes: tuple[type, ...] = ()
     """What a node on the same device may hand over in place of a message."""
     device: str = "cpu"
-    on_lent_thread: Callable[[Stamped], None] | None = None
+    on_lent_thread: Callable[[Delivery], None] | None = None
     """As `deliver`, for a thread that may be held up."""
 
 
@@ -106,7 +106,10 @@ class _Feed:
         if self.echoes and (fingerprint := _fingerprint(message)) in self.echoes:
             self.echoes.remove(fingerprint)
         else:
-            deliver_message(message, self.readers)
+            readers = self.readers
+            # With a single reader, later messages may as well wait in DDS's queue.
+            lend = readers[0].on_lent_thread if len(readers) == 1 else None
+            deliver_message(message, [readers[0]._replace(deliver=lend)] if lend else readers)
 
     def _on_error(self, error: Exception) -> None:
         def fail() -> Stamped:

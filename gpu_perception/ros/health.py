@@ -45,9 +45,9 @@ class Health:
     def last_latency(self) -> float:
         return self._latencies[-1] if self._latencies else math.inf
 
-    def received(self) -> None:
+    def received(self, at: float) -> None:
         self._received += 1
-        self._heard_at = time.monotonic()
+        self._heard_at = at
         self._arrivals.append(self._heard_at)
 
     def processed(self) -> None:

@@ -76,7 +76,7 @@ class Inputs:
         source: Input,
         deliver: Callable[[Delivery], None],
         depth: int,
-        on_lent_thread: Callable[[Stamped], None] | None = None,
+        on_lent_thread: Callable[[Delivery], None] | None = None,
     ) -> None:
         topic, (message_type, decode) = source.name, next(iter(source.decoders.items()))
         if source.name == IMAGE.name and self._transport == "compressed":

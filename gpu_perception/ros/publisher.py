@@ -65,7 +65,7 @@ class Publisher:
         if len(readers) != 1 or not (run := readers[0].on_lent_thread) or self._count_subscribers() > 1:
             return None
         stamped = _as_value(output, device, readers[0])
-        return functools.partial(run, stamped) if stamped else None
+        return functools.partial(run, ready(stamped)) if stamped else None
 
     def _count_subscribers(self) -> int:
         """Ours too. One that asks for more than we offer shows only in the graph, which is slow to search."""

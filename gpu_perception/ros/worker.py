@@ -4,6 +4,7 @@ import contextvars
 import logging
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -17,7 +18,7 @@ from ..parameters.settings import NodeSettings, TfSettings
 from ..pipelines import Matcher, Pipeline
 from ..pipelines.inputs import Input, Stamped
 from . import process
-from .bus import Delivery, ready
+from .bus import Delivery
 from .health import Health
 from .parameters import Parameters
 from .publisher import Publisher
@@ -59,21 +60,18 @@ class Worker:
         self._frames.append(delivery)
         self._wake()
 
-    def on_lent_thread(self, stamped: Stamped) -> None:
-        """As `on_frame`, from a node that has nothing else to do.
+    def on_lent_thread(self, delivery: Delivery) -> None:
+        """As `on_frame`, from a thread that has nothing else to do.
 
-        Waking our own thread takes as long as a stage on the GPU, so a quick frame is processed at once.
+        Waking our own takes as long as a stage on the GPU, so a quick frame is processed at once.
         """
-        is_quick = self._health.last_latency < _QUICK and self._matcher.is_ready(
-            stamped, self._pipeline.tf_frames
-        )
-        if not (is_quick and not self._frames and self._turn.acquire(blocking=False)):
-            self.on_frame(ready(stamped))
+        arrival, is_idle = time.monotonic(), not self._frames and self._health.last_latency < _QUICK
+        if not (is_idle and self._has_its_transforms(delivery) and self._turn.acquire(blocking=False)):
+            self.on_frame(delivery)
             return
         try:
-            self._frames.append(ready(stamped))
             with self._stream:
-                self._context.run(self._step)
+                self._context.run(self._step, delivery, arrival)
         finally:
             self._turn.release()
 
@@ -91,17 +89,25 @@ class Worker:
                 if not self._frames:
                     self._news.get()
                 with self._turn:
-                    self._step()
+                    self._step(self._frames.popleft() if self._frames else None, time.monotonic())
 
-    def _step(self) -> None:
-        if self._frames and not self._stopping:
-            self._guarded(self._process_next)
+    def _has_its_transforms(self, delivery: Delivery) -> bool:
+        try:
+            if any(self._pipeline.tf_frames):
+                self._matcher.match(delivery(), self._pipeline.tf_frames, self._is_wanted)
+        except Exception:  # our own thread will wait for them, or report what is wrong
+            return False
+        return True
+
+    def _step(self, delivery: Delivery | None, start: float) -> None:
+        if delivery and not self._stopping:
+            self._health.received(start)
+            self._guarded(lambda: self._process(delivery()))
         if not self._stopping:
             self._guarded(lambda: self._publish(self._pipeline.catch_up(self._matcher)))
 
-    def _process_next(self) -> None:
-        self._health.received()
-        stamped, pipeline = self._frames.popleft()(), self._pipeline
+    def _process(self, stamped: Stamped) -> None:
+        pipeline = self._pipeline
         if pipeline.always_runs or any(map(self._is_wanted, self._publishers)):
             timeout = self._parameters.get(TfSettings).tf_timeout
             match = self._matcher.match(stamped, pipeline.tf_frames, self._is_wanted, timeout)
