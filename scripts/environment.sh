@@ -76,11 +76,13 @@ gpu_packages() {
   cuda=$(cuda_version)
   [[ -n $cuda || -n ${GPU_PERCEPTION_TESTING:-} ]] || return 0
   [[ $(uname -m) == x86_64 ]] || return 0 # a Jetson has its own
+  local rtx="==$TENSORRT_RTX_VERSION"
+  python -c 'import sys; sys.exit(sys.version_info >= (3, 14))' || rtx='>=1.6' # ours has no wheel there
   [[ -z $cuda ]] || echo "cupy-cuda$((cuda > 12 ? 13 : 12))x==$(($1 > 1 ? 14 : 13)).*"
   if ((${cuda:-13} > 12)); then
-    printf '%s\n' "tensorrt-rtx-cu13==$TENSORRT_RTX_VERSION" nvidia-cuda-{nvrtc,runtime}'==13.0.*'
+    printf '%s\n' "tensorrt-rtx-cu13$rtx" nvidia-cuda-{nvrtc,runtime}'==13.0.*'
   else
-    printf '%s\n' "tensorrt-rtx-cu12==$TENSORRT_RTX_VERSION" nvidia-cuda-{nvrtc,runtime}-cu12 'cuda-bindings<13'
+    printf '%s\n' "tensorrt-rtx-cu12$rtx" nvidia-cuda-{nvrtc,runtime}-cu12 'cuda-bindings<13'
   fi
 }
 

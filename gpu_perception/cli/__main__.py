@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import signal
 import sys
 from typing import Any
@@ -10,13 +11,16 @@ import click
 from tqdm import tqdm
 
 from ..errors import PerceptionError
+from ..limits import PICTURE_LIMIT
 from ..log import logger
+
+os.environ.setdefault(*PICTURE_LIMIT)
 
 EXIT_BAD_SETUP = 2
 EXIT_INTERRUPTED = 130
 
 # Commands are imported on demand, so that doctor runs where NumPy or OpenCV does not.
-_TOOLS = {"evaluate": "evaluate", "build": "build", "doctor": "doctor.command"}
+_TOOLS = {"info": "info", "evaluate": "evaluate", "build": "build", "doctor": "doctor.command"}
 
 
 def _pipeline_commands() -> dict[str, click.Command]:

@@ -12,6 +12,7 @@ import click
 
 from ..errors import FrameError, SettingError
 from ..gpu.arrays import HostArray
+from ..io.bin_scans import BinSettings
 from ..io.files import stem
 from ..io.scans import read_labels
 from ..labels import GROUND, MAX_LABEL, SEMANTIC_KITTI
@@ -60,7 +61,9 @@ def evaluate(
     The ground gets an F1, and lost: the share of the objects' points that were taken for ground.
     Classes are scored if there is a --model and the truth is SemanticKITTI's.
     """
-    source, settings = FileSource(inputs, SCANS, fps=10), Values(given(flags)).given(SegmenterSettings)
+    values = Values(given(flags))
+    source = FileSource(inputs, SCANS, 10, values.get(BinSettings))
+    settings = values.given(SegmenterSettings)
     truths = [_find_labels(scan, labels) for scan in source.files]
     if not any(truths):
         raise SettingError(f"found no {stem(source.files[0])}.label for {source.files[0]}; give --labels")
@@ -99,7 +102,7 @@ def evaluate(
     sys.exit(EXIT_SKIPPED if skipped else 0)
 
 
-evaluate.params += flags_for([_TruthSettings, SegmenterSettings])
+evaluate.params += flags_for([_TruthSettings, BinSettings, SegmenterSettings])
 
 
 def _find_labels(scan: Path, folder: Path | None) -> Path | None:

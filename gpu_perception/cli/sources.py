@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from ..errors import FrameError, SettingError
 from ..io import Message, find_bag, pictures, scans
+from ..io.bag_files import BagFiles
 from ..io.bags import BagRecording
+from ..io.bin_scans import BinSettings
 from ..io.files import find_pictures, find_scans, stem
 from ..io.recording import START
 from ..pipelines.inputs import IMAGE, POINTS, Decoder
@@ -20,17 +22,19 @@ class Kind(NamedTuple):
 
     files: str
     find: Callable[[Path], list[Path]]
-    read: Callable[[Path], Any]
+    read: Callable[[Path, BinSettings], Any]
     frame_id: str
     decoders: dict[str, Decoder]
     """By message type."""
 
 
-SCANS = Kind("scans (.bin, .pcd.bin, .pcd)", find_scans, scans.read_scan, "lidar", POINTS.decoders)
+SCANS = Kind(
+    "scans (.bin, .pcd.bin, .pcd, .ply, .las)", find_scans, scans.read_scan, "lidar", POINTS.decoders
+)
 PICTURES = Kind(
     f"pictures ({', '.join(pictures.SUFFIXES)})",
     find_pictures,
-    pictures.read_picture,
+    lambda path, _: pictures.read_picture(path),
     "camera",
     IMAGE.decoders,
 )
@@ -48,8 +52,10 @@ class Item(NamedTuple):
 
 
 class FileSource:
-    def __init__(self, paths: Sequence[Path], kind: Kind, fps: float) -> None:
-        self._kind, self._period = kind, round(1e9 / fps)
+    def __init__(
+        self, paths: Sequence[Path], kind: Kind, fps: float, bins: BinSettings | None = None
+    ) -> None:
+        self._kind, self._period, self._bins = kind, round(1e9 / fps), bins or BinSettings()
         self.files = list(dict.fromkeys(file for path in paths for file in kind.find(path)))
         if not self.files:
             raise FrameError(f"found no {kind.files} in {', '.join(map(str, paths))}{_hint(paths, kind)}")
@@ -75,7 +81,7 @@ class FileSource:
 
     def _load(self, file: Path, time: int) -> tuple[Header, Any]:
         try:
-            return Header.at(time, self._kind.frame_id), self._kind.read(file)
+            return Header.at(time, self._kind.frame_id), self._kind.read(file, self._bins)
         except OSError as error:
             raise FrameError(error.strerror) from None
 
@@ -93,9 +99,8 @@ class VideoSource:
 
 
 class BagSource:
-    def __init__(self, path: Path, kind: Kind, topic: str | None, other_than: str | None = None) -> None:
-        self.bag = BagRecording(path)
-        self.files = sorted(path.iterdir()) if path.is_dir() else [path]
+    def __init__(self, files: BagFiles, kind: Kind, topic: str | None, other_than: str | None = None) -> None:
+        self.bag, self.files = BagRecording(files), files.parts
         self.topic = self.choose("--topic", topic, list(kind.decoders), other_than)
         self.length, self._decode = self.bag.counts[self.topic], kind.decoders[self.bag.topics[self.topic]]
         self.transform_topics = self.bag.topics_of(types.TRANSFORMS)
@@ -135,15 +140,15 @@ Source = FileSource | VideoSource | BagSource
 
 
 def open_source(
-    paths: Sequence[Path], kind: Kind, fps: float, topic: str | None, depth: str | None
+    paths: Sequence[Path], kind: Kind, fps: float, topic: str | None, depth: str | None, bins: BinSettings
 ) -> Source:
-    if len(paths) == 1 and (bag := find_bag(paths[0])):
+    if (bag := find_bag(paths[0])) and all(find_bag(path) == bag for path in paths[1:]):
         return BagSource(bag, kind, topic, other_than=depth)
     if topic:
         raise SettingError("--topic needs a bag as the input")
     if len(paths) == 1 and _is_video(paths[0], kind):
         return VideoSource(paths[0], fps)
-    return FileSource(paths, kind, fps)
+    return FileSource(paths, kind, fps, bins)
 
 
 def _same_topic(a: str, b: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import FrameError
 from ..gpu.arrays import HostArray
+from ..limits import MAX_PIXELS
 from .encodings import ENCODINGS
 from .image import Image, check_size
 
@@ -37,7 +38,9 @@ def decode_pixels(data: bytes, flags: int) -> HostArray | None:
     """None if OpenCV cannot, which it says in two ways."""
     try:
         return cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise FrameError(f"it is too large: an image holds at most {MAX_PIXELS:,} pixels") from None
         return None
 
 

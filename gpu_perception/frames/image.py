@@ -7,10 +7,9 @@ import numpy as np
 
 from ..errors import FrameError
 from ..gpu.arrays import Array, as_array, as_bytes, bytes_of, library
+from ..limits import MAX_PIXELS
 from .encodings import ENCODINGS, Encoding, Family
 from .frame import Frame
-
-MAX_PIXELS = 2**27
 
 
 class UnknownEncodingError(FrameError):

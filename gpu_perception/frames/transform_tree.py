@@ -51,6 +51,11 @@ class TransformTree:
         links = [*self._static.values(), *(link for history in self._moving.values() for link in history)]
         return {frame for link in links for frame in (link.parent, link.child)}
 
+    def connected_to(self, frame: str) -> set[str]:
+        """The other frames of its tree, as that is at last."""
+        root = self._ancestry(frame, 2**63)[-1]
+        return {other for other in self.frames - {frame} if self._ancestry(other, 2**63)[-1] == root}
+
     def add(self, links: Iterable[Link], static: bool) -> None:
         for link in links:
             if link.is_sound and static:

@@ -11,6 +11,8 @@ from ..wire import Header
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.types import CLOUD, IMAGE
 from . import pictures, scans
+from .bag_files import bag_stem
+from .bin_scans import BinSettings
 from .recording import START, Message
 
 
@@ -24,33 +26,41 @@ def find_pictures(path: Path) -> list[Path]:
 
 
 def stem(path: Path) -> str:
-    return path.name[: -len(".pcd.bin")] if path.name.lower().endswith(".pcd.bin") else path.stem
+    return (
+        path.name[: -len(".pcd.bin")]
+        if path.name.lower().endswith(".pcd.bin")
+        else bag_stem(path) or path.stem
+    )
 
 
 class FileRecording:
     """Scans go out on `points` and pictures on `image`, in the order of their names."""
 
-    def __init__(self, path: Path, fps: float) -> None:
-        self._period = round(1e9 / fps)
+    def __init__(self, path: Path, fps: float, bins: BinSettings) -> None:
+        self._period, self._bins = round(1e9 / fps), bins
         self._scans, self._pictures = find_scans(path), find_pictures(path)
         self.topics = {"points": CLOUD} if self._scans else {}
         if self._pictures:
             self.topics["image"] = IMAGE
         if not self.topics:
-            raise FrameError(f"{path} is no bag, and holds neither scans (.bin, .pcd) nor pictures")
+            raise FrameError(f"{path} is no bag, and holds neither scans nor pictures")
 
     def __iter__(self) -> Iterator[Message]:
         for number, paths in enumerate(itertools.zip_longest(self._scans, self._pictures)):
             time = START + number * self._period
             for path in filter(None, paths):
                 try:
-                    yield _scan_message(path, time) if path is paths[0] else _picture_message(path, time)
+                    yield (
+                        _scan_message(path, time, self._bins)
+                        if path is paths[0]
+                        else _picture_message(path, time)
+                    )
                 except (FrameError, OSError) as error:
                     logger.error("skipping %s: %s", path, error)
 
 
-def _scan_message(path: Path, time: int) -> Message:
-    return Message("points", time, encode_cloud(Header.at(time, "lidar"), scans.read_scan(path)))
+def _scan_message(path: Path, time: int, bins: BinSettings) -> Message:
+    return Message("points", time, encode_cloud(Header.at(time, "lidar"), scans.read_scan(path, bins)))
 
 
 def _picture_message(path: Path, time: int) -> Message:
@@ -61,7 +71,9 @@ def _find(path: Path, folders: tuple[str, ...], suffixes: tuple[str, ...]) -> li
     for folder in folders:
         files = (path / folder).glob("[!.]*") if path.is_dir() else [path]
         if found := [file for file in files if file.suffix.lower() in suffixes and not file.is_dir()]:
-            return sorted(found, key=_natural_order)
+            # Among scans, a PLY or LAS file is most likely the map that was made of them.
+            frames = [file for file in found if file.suffix.lower() not in (".ply", ".las")]
+            return sorted(frames or found, key=_natural_order)
     return []
 
 

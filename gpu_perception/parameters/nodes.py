@@ -1,5 +1,6 @@
 """Which settings each node has."""
 
+from ..io.bin_scans import BinSettings
 from ..pipelines import PIPELINES, Pipeline
 from ..pipelines.inputs import IMAGE
 from ..pipelines.lidar import ClusterPipeline, LidarPipeline, SegmentPipeline
@@ -23,4 +24,4 @@ def _settings_of_node(pipeline: type[Pipeline]) -> list[type[Settings]]:
 
 
 DECLARED = {node: declarations(_settings_of_node(pipeline)) for node, pipeline in PIPELINES.items()}
-DECLARED["player"] = declarations([PlayerSettings])
+DECLARED["player"] = declarations([PlayerSettings, BinSettings])

@@ -17,6 +17,7 @@ from rosidl_runtime_py.utilities import get_message
 
 from ..errors import FrameError, SettingError
 from ..io import open_recording
+from ..io.bin_scans import BinSettings
 from ..io.recording import is_latched
 from ..log import logger
 from ..parameters import DECLARED
@@ -26,7 +27,8 @@ from .parameters import Parameters
 
 _NOT_REPLAYED = ("/clock", "/rosout", "/parameter_events")
 _CLOCK_PERIOD = 0.02
-_DISCOVERY = 1.0  # seconds for subscribers to find the publishers
+_ANNOUNCEMENT = 4.0  # seconds within which every DDS participant says again that it is there
+_DISCOVERY = 1.0  # and then, for the subscribers to find the publishers
 _ABSENT_AFTER = 30  # seconds without a sign of an awaited node
 
 
@@ -38,8 +40,11 @@ class Player(Node):
 
     def prepare(self) -> None:
         process.log_to(self.get_logger())
-        self._settings = Parameters(self, DECLARED["player"], self._refuse).get(PlayerSettings)
-        self._recording = open_recording(self._settings.source, self._settings.fps)
+        parameters = Parameters(self, DECLARED["player"], self._refuse)
+        self._settings = parameters.get(PlayerSettings)
+        self._recording = open_recording(
+            self._settings.source, self._settings.fps, parameters.get(BinSettings)
+        )
         self._outputs = {}
         for topic, kind in self._recording.topics.items():
             if topic not in _NOT_REPLAYED:
@@ -56,14 +61,25 @@ class Player(Node):
         process.tune_memory()
         for name in self._settings.wait_for:
             self._await_active(name)
-        self._pause(_DISCOVERY)
+        self._await_subscribers()
         logger.info("playing %s: %s", self._settings.source, ", ".join(self._outputs))
-        self._play_once()
-        while self._settings.loop:
-            self._pause(1 / self._settings.fps / self._settings.rate)
+        try:
             self._play_once()
-        for output in self._outputs.values():
-            output.wait_for_all_acked(Duration(seconds=2))
+            while self._settings.loop:
+                self._pause(1 / self._settings.fps / self._settings.rate)
+                self._play_once()
+        finally:
+            for output in self._outputs.values():
+                output.wait_for_all_acked(Duration(seconds=2))
+
+    def _await_subscribers(self) -> None:
+        """A message that is published before a subscriber has been found never reaches it."""
+        end = time.monotonic() + _ANNOUNCEMENT
+        while time.monotonic() < end and not any(
+            one.get_subscription_count() for one in self._outputs.values()
+        ):
+            self._pause(0.05)
+        self._pause(_DISCOVERY)
 
     def _play_once(self) -> None:
         began, first = 0.0, None

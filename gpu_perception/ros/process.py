@@ -19,6 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from ..errors import PerceptionError, SettingError
 from ..log import logger
 from ..yaml_file import refuse_repeated_keys
+from .dead_ports import avoid_dead_ports
 
 EXIT_BAD_SETUP = 1
 EXIT_CUDA_LOST = 75
@@ -97,4 +98,10 @@ def _initialise() -> None:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except _ARGUMENT_ERRORS as error:
+        if "logging" in str(error):
+            raise SettingError(
+                f"ROS cannot write its log; set ROS_LOG_DIR to a writable folder: {error}"
+            ) from None
         raise SettingError(f"ROS cannot read the arguments: {error}") from None
+    if "fastrtps" in rclpy.get_rmw_implementation_identifier():
+        avoid_dead_ports()

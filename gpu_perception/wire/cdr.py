@@ -15,6 +15,7 @@ Bytes: TypeAlias = bytes | memoryview
 
 _NUMBERS = {order + code: struct.Struct(order + code) for order in "<>" for code in "?BiI"}
 _LENGTH = _NUMBERS["<I"]
+_LONGEST_FRAME_ID = 1024
 _WORD = bytes(4)
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from behind them
 
@@ -73,7 +74,10 @@ class Reader:
         return str(self.blob()[:-1], "utf-8", "backslashreplace")
 
     def header(self) -> Header:
-        return Header(self.number("i"), self.number("I"), bytes(self.blob()[:-1]))
+        sec, nanosec, frame_id = self.number("i"), self.number("I"), self.blob()[:-1]
+        if len(frame_id) > _LONGEST_FRAME_ID:  # each detection and marker repeats it
+            raise FrameError(f"a frame id has at most {_LONGEST_FRAME_ID:,} bytes, not {len(frame_id):,}")
+        return Header(sec, nanosec, bytes(frame_id))
 
     def _take(self, size: int) -> memoryview:
         self._at += size

@@ -1,6 +1,8 @@
 """How a node behaves among others. The Sobel node stands for all, since they share their base."""
 
+import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,10 +107,35 @@ def test_a_killed_node_comes_back_and_signals_exit_0(robot):
         process = robot.run(NODE, device="cpu")
         robot.until(lambda: "ready on" in process.output)  # noqa: B023
         assert answers(robot, publisher, inbox)
-        robot.spin(0.5)  # a kill in mid-transfer may leave Fast DDS's shared-memory port locked
         process.popen.send_signal(how)  # and a second one follows
         assert process.stop(how) == code
         assert "Traceback" not in process.output
+
+
+def own_ports(process):
+    """The shared-memory ports on which it reads topics: their files are mapped, and their locks open."""
+    folder = Path(f"/proc/{process.popen.pid}")
+    locks = [file.resolve().name.removesuffix("_el") for file in (folder / "fd").iterdir()]
+    mapped = (folder / "maps").read_text()
+    ports = [re.fullmatch(r"fast\w+_port(\d+)", name) for name in locks if f"/{name}\n" in mapped]
+    return {int(port[1]) for port in ports if port and int(port[1]) >= 7400}  # lower ones serve the graph
+
+
+def test_a_restarted_node_keeps_off_the_port_of_the_killed_one(robot):
+    ports = []
+    for _ in range(2):
+        process = robot.run(NODE, device="cpu")
+        robot.until(lambda: "ready on" in process.output)  # noqa: B023
+        ports.append(own_ports(process))
+        process.stop(signal.SIGKILL)
+    assert all(ports)
+    assert ports[0].isdisjoint(ports[1])
+
+
+def test_a_home_that_cannot_be_written_is_explained(robot):
+    process = robot.run(NODE, environment={"HOME": "/proc", "ROS_HOME": "", "ROS_LOG_DIR": ""})
+    assert process.wait() == 1
+    assert "set ROS_LOG_DIR" in process.output
 
 
 _READER = """

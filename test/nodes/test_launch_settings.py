@@ -106,3 +106,25 @@ def test_a_node_run_on_its_own_reads_files_as_carefully(robot, tmp_path):
         path.write_text(content)
         process = robot.run("euclidean_clusterer", "--params-file", path)
         assert (process.wait(), cause in process.output, "Traceback" in process.output) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("distro", "variable", "profile", "variables"),
+    [
+        ("humble", "ROS_LOCALHOST_ONLY=1", "fastdds_localhost.xml", 2),
+        ("humble", "ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST", "fastdds.xml", 2),
+        ("jazzy", "ROS_LOCALHOST_ONLY=1", "fastdds_localhost.xml", 2),
+        ("kilted", "ROS_LOCALHOST_ONLY=1", "fastdds.xml", 1),
+        ("kilted", "ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST", "fastdds_localhost.xml", 1),
+    ],
+)
+def test_the_profile_follows_the_variables_that_a_distribution_knows(
+    monkeypatch, distro, variable, profile, variables
+):
+    for name in "ROS_LOCALHOST_ONLY", "ROS_AUTOMATIC_DISCOVERY_RANGE":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ROS_DISTRO", distro)
+    monkeypatch.setenv(*variable.split("="))
+    environment = transport_environment()
+    assert environment["FASTDDS_DEFAULT_PROFILES_FILE"] == str(share() / "config" / profile)
+    assert len(environment) == variables

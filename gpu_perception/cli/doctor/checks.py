@@ -23,12 +23,15 @@ _LIBRARIES = {  # by module
     "onnx": "onnx",
     "onnxruntime": "onnxruntime",
     "rosbags.rosbag2": "rosbags",
-    "mcap.reader": "mcap",
-    "pypcd4": "pypcd4",
+    "zstandard": "zstandard",
+    "lz4.frame": "lz4",
+    "lzf": "python-neo-lzf",
+    "laspy": "laspy",
+    "trimesh": "trimesh",
     "huggingface_hub": "huggingface_hub",
 }
 _RIVALS = (r"cupy(-cuda\d+x)?", r"onnxruntime(-gpu)?", r"opencv(-contrib)?-python(-headless)?")
-_ROS_PACKAGES = ("vision_msgs", "visualization_msgs", "diagnostic_msgs", "tf2_py", "launch_ros")
+_ROS_PACKAGES = ("vision_msgs", "visualization_msgs", "diagnostic_msgs", "tf2_msgs", "launch_ros")
 _BRIDGE_TRIAL = """import cv_bridge, numpy
 bridge = cv_bridge.CvBridge()
 bridge.imgmsg_to_cv2(bridge.cv2_to_imgmsg(numpy.zeros((2, 2, 3), "u1"), "rgb8"), "bgr8")"""

@@ -2,8 +2,10 @@
 
 import functools
 import inspect
+import math
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +13,16 @@ from typing import Any
 import click
 
 from ...errors import SettingError
+from ...io.bag_files import METADATA
+from ...io.bin_scans import BinSettings
 from ...io.files import stem
 from ...parameters import PRESETS, read_parameters
 from ...pipelines import PIPELINES, Parts, Pipeline
 from ...pipelines.lidar import ClusterPipeline, LidarPipeline
 from ...pipelines.pipeline import Command
-from ...pipelines.settings import ObjectTrackSwitch
+from ...pipelines.settings import ObjectTrackSwitch, TargetSettings
 from ...settings import Setting, Settings, Values, setting
+from ...stage import LidarSettings
 from ..flags import EXISTING_PATH, flag_for, flags_for, given
 from ..progress import EXIT_SKIPPED, for_each
 from ..sources import KINDS, PICTURES, BagSource, FileSource, Item, Source, VideoSource, open_source
@@ -26,6 +31,7 @@ from .records import Coco, JsonLines
 from .runner import Runner
 from .sinks import FRAME_FILES, BagFile, FrameFiles, Sink, VideoFile
 from .stopwatch import Stopwatch
+from .summary import Summary
 from .viewer import Viewer
 
 
@@ -34,6 +40,23 @@ class _RunSettings(Settings):
     topic: str = setting("", "The bag's topic to read; empty: its only one of the right type.")
     fps: float = setting(10.0, "Frames a second of files, which have no times.", between=(0.001, 1000))
     only: tuple[str, ...] = setting((), "Write only these outputs, such as detections; empty: all.")
+    start: float = setting(0.0, "Seconds from the first frame at which to start.", between=(0, 1e9))
+    end: float | None = setting(None, "Seconds from the first frame at which to stop.", between=(0, 1e9))
+
+
+@dataclass(frozen=True)
+class _MountSettings(Settings):
+    mount: tuple[float, ...] = setting(
+        (),
+        "Without tf: the lidar's x, y, z in metres and roll, pitch, yaw in radians, "
+        "in the target frame or else base_link.",
+        between=(-1e6, 1e6),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mount and (len(self.mount) != 6 or max(map(abs, self.mount[3:])) > 2 * math.pi):
+            raise SettingError("--mount takes x,y,z in metres and roll,pitch,yaw in radians")
 
 
 @dataclass(frozen=True)
@@ -47,9 +70,15 @@ def _run(
     assert kind.COMMAND
     command, settings, stopwatch, done = kind.COMMAND, Values(given(flags)).get(_RunSettings), Stopwatch(), 0
     parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])[kind.NODE]
-    source = open_source(inputs, KINDS[kind.INPUT.name], settings.fps, settings.topic, flags.get("depth"))
-    pipeline = _set_up(kind, Values(parameters) | given(flags), flags)
-    runner = Runner(pipeline, source, flags, stopwatch)
+    values = Values(parameters) | given(flags)
+    reads, mount = KINDS[kind.INPUT.name], values.get(_MountSettings).mount
+    if mount and not values.get(TargetSettings).target_frame:
+        values |= {"target_frame": "base_link"}
+    source = open_source(
+        inputs, reads, settings.fps, settings.topic, flags.get("depth"), values.get(BinSettings)
+    )
+    pipeline = _set_up(kind, values, flags)
+    runner = Runner(pipeline, source, flags, mount, stopwatch)
 
     def process(item: Item) -> None:
         nonlocal done
@@ -62,7 +91,9 @@ def _run(
     with OutputFolder(output, source.files, _title(inputs, command)) as folder:
         sinks = _sinks(folder, source, pipeline, command, settings.only)
         sinks += [Viewer(folder, command.name, save_view)] if view or save_view else []
-        skipped = for_each(stopwatch.frames(source), source.length, process)
+        sinks.append(Summary(values.get(LidarSettings).ground_labels))
+        items = stopwatch.frames(_within(source, settings.start, settings.end))
+        skipped = for_each(items, source.length, process) + runner.bad_transforms
         for sink in sinks if done else ():
             sink.finish()
     if done:
@@ -72,6 +103,20 @@ def _run(
         f"{frames} on {pipeline.parts.device}, {skipped:,} skipped; see {click.format_filename(output)}"
     )
     sys.exit(EXIT_SKIPPED if skipped else 0)
+
+
+def _within(items: Iterable[Item], start: float, end: float | None) -> Iterator[Item]:
+    first, last, is_empty = None, 0.0, True
+    for item in items:
+        first = item.time if first is None else first
+        last = (item.time - first) / 1e9
+        if end is not None and last > end:
+            break
+        if last >= start:
+            is_empty = False
+            yield item
+    if is_empty and first is not None:
+        raise SettingError(f"no frame lies between --start and --end; the nearest is at {last:g} s")
 
 
 def _set_up(kind: type[Pipeline], values: Values, flags: dict[str, Any]) -> Pipeline:
@@ -86,6 +131,7 @@ def _set_up(kind: type[Pipeline], values: Values, flags: dict[str, Any]) -> Pipe
 
 def _title(inputs: tuple[Path, ...], command: Command) -> str:
     path = Path(os.path.abspath(inputs[0]))  # noqa: PTH100 - a link keeps its own name, and .. gets one
+    path = path.parent if path.name == METADATA else path
     return (
         f"{path.name if path.is_dir() else stem(path)}_{command.name}" if len(inputs) == 1 else command.name
     )
@@ -142,6 +188,7 @@ def _command(kind: type[Pipeline], name: str) -> click.Command:
         click.Option(["--save-view"], is_flag=True, help="Save Rerun's recording as a file."),
         *_parameter_flags(reads is PICTURES),
         *flags_for([_RunSettings, *kind.SETTINGS, *[_SegmentSwitch] * (kind is LidarPipeline)]),
+        *flags_for([] if reads is PICTURES else [_MountSettings, BinSettings]),
         *(flag_for(Setting(one.name, str, description=one.description)) for one in kind.SIDE_INPUTS),
     ]
     others = "a video or a bag" if reads is PICTURES else "or a bag"

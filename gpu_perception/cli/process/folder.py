@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...errors import SettingError
+from ...io.bag_files import belongs_to_a_bag
 
 
 class OutputFolder:
@@ -28,20 +29,21 @@ class OutputFolder:
 
     def claim(self, names: Iterable[str]) -> None:
         """Before any work. Earlier results may be replaced, but nothing that lies with the inputs."""
-        if self.path.resolve() in self._protected:
-            for name in names:
-                if os.path.lexists(self.path / name):
-                    raise SettingError(
-                        f"{self.path / name} lies with the inputs and would be lost; give another -o"
-                    )
+        is_protected = self.path.resolve() in self._protected
+        for path in filter(os.path.lexists, map(self.path.joinpath, names)):
+            if is_protected or path.resolve() in self._protected:
+                raise SettingError(f"{path} lies with the inputs and would be lost; give another -o")
 
     def draft(self, name: str) -> Path:
         return Path(self._drafts.name) / name
 
     def publish(self, name: str) -> None:
-        """A folder's files replace those of the same names."""
+        """A folder is a bag. It replaces the files of an earlier one, in any format, and no others."""
         draft, final = self.draft(name), self.path / name
         if draft.is_dir() and final.is_dir():
+            for file in list(final.iterdir()):
+                if belongs_to_a_bag(file) and file.name.startswith(name):
+                    file.unlink()
             for file in draft.iterdir():
                 file.replace(final / file.name)
         else:

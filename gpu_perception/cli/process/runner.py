@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...errors import SettingError
+from ...errors import FrameError, SettingError
 from ...frames import Transform
 from ...frames.frame import Frame
+from ...frames.transform_tree import Link
 from ...io.recording import is_latched
+from ...log import logger
 from ...outputs import Outputs
 from ...pipelines import Matcher, Pipeline
 from ...pipelines.inputs import Input
@@ -38,14 +40,21 @@ class Result:
 
 class Runner:
     def __init__(
-        self, pipeline: Pipeline, source: Source, topics: Mapping[str, str], stopwatch: Stopwatch
+        self,
+        pipeline: Pipeline,
+        source: Source,
+        topics: Mapping[str, str],
+        mount: tuple[float, ...],
+        stopwatch: Stopwatch,
     ) -> None:
-        """`topics` are those that the user has named for side inputs."""
+        """`topics` are those that the user has named for side inputs. `mount` stands in for tf."""
         self._pipeline, self._stopwatch = pipeline, stopwatch
         self._matcher = Matcher(live=False, kept=_KEPT)
         self._side_inputs = None
-        if any(pipeline.tf_frames):
-            self._read_transforms(_bag(source, "a target or tracking frame"))
+        self._mount = _as_link(mount, pipeline.tf_frames[0]) if mount else None
+        self.bad_transforms = 0
+        if recorded := list(filter(None, pipeline.tf_frames[bool(mount) :])):
+            self._read_transforms(_bag(source, "a target or tracking frame"), recorded)
         if pipeline.SIDE_INPUTS and topics.get((first := pipeline.SIDE_INPUTS[0]).name):
             self._side_inputs = _SideInputs(
                 _bag(source, _flag(first)), pipeline.SIDE_INPUTS, topics, self._matcher
@@ -57,15 +66,23 @@ class Runner:
             stamped = item.load()
             if self._side_inputs:
                 self._side_inputs.read_until(item.time + _READ_AHEAD)
+            if self._mount:
+                self._matcher.add_links([self._mount._replace(child=stamped[0].frame_name)], static=True)
             match = self._matcher.match(stamped, pipeline.tf_frames, is_wanted=lambda _: True)
         with self._stopwatch.timing_stages(pipeline.parts.stages):
             return Result(item, match, pipeline.process(match))
 
-    def _read_transforms(self, source: BagSource) -> None:
-        for message in source.bag.read(source.transform_topics):
-            self._matcher.add_links(decode_links(message.data), static=is_latched(message.topic))
+    def _read_transforms(self, source: BagSource, needed: list[str]) -> None:
+        for message in source.bag.read_quietly(source.transform_topics):
+            try:
+                self._matcher.add_links(decode_links(message.data), static=is_latched(message.topic))
+            except FrameError as error:
+                logger.error(
+                    "skipping the message of %s at %.3f s: %s", message.topic, message.time / 1e9, error
+                )
+                self.bad_transforms += 1
         known = self._matcher.tree.frames
-        for frame in filter(None, self._pipeline.tf_frames):
+        for frame in needed:
             if frame.lstrip("/") not in known:
                 raise SettingError(
                     f"the bag has no frame {frame!r}; its frames are: {', '.join(sorted(known)) or 'none'}"
@@ -82,12 +99,18 @@ class _SideInputs:
             source.choose(_flag(one), topics.get(one.name), list(one.decoders)): one for one in inputs
         }
         self._types, self._matcher = source.bag.topics, matcher
-        self._messages, self._time = source.bag.read(self._inputs), 0
+        self._messages, self._time = source.bag.read_quietly(self._inputs), 0
 
     def read_until(self, time: int) -> None:
         while self._time <= time and (message := next(self._messages, None)):
             self._time, side_input = message.time, self._inputs[message.topic]
             self._matcher.add(side_input, side_input.decoders[self._types[message.topic]](message.data))
+
+
+def _as_link(mount: tuple[float, ...], parent: str) -> Link:
+    from scipy.spatial.transform import Rotation
+
+    return Link(0, parent.lstrip("/"), "", mount[:3], tuple(Rotation.from_euler("xyz", mount[3:]).as_quat()))
 
 
 def _flag(side_input: Input) -> str:

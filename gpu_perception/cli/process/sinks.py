@@ -9,8 +9,9 @@ from ...frames.colour import to_bgr
 from ...io import Message
 from ...io.bag_writer import BagWriter
 from ...io.paths import as_text
+from ...io.pcd import encode_pcd
 from ...io.pictures import VideoWriter, encode_png
-from ...io.scans import encode_labels, encode_pcd
+from ...io.scans import encode_labels
 from ...outputs.objects import Objects
 from ..sources import BagSource
 from .folder import OutputFolder

@@ -1,0 +1,115 @@
+"""The info command."""
+
+import contextlib
+import shlex
+import sys
+from array import array
+from pathlib import Path
+
+import click
+import numpy as np
+
+from ..errors import FrameError
+from ..frames import Cloud, Image
+from ..frames.transform_tree import TransformTree
+from ..io import find_bag, open_recording
+from ..io.recording import Message, is_latched
+from ..log import logger
+from ..pipelines.inputs import CAMERA_INFO, DEPTH, IMAGE, POINTS
+from ..wire import Bytes, types
+from ..wire.sensor import decode_depth
+from ..wire.tf import decode_links
+from .flags import EXISTING_PATH
+from .progress import EXIT_SKIPPED
+
+_DECODERS = POINTS.decoders | IMAGE.decoders | CAMERA_INFO.decoders
+_GAP = 2.5  # usual periods
+
+
+class _Topic:
+    def __init__(self, name: str, message_type: str) -> None:
+        self.name, self.message_type = name, message_type
+        self.times = array("d")
+        self.content, self.frame, self.is_depth = "", "", False
+
+    def add(self, message: Message) -> None:
+        self.times.append(message.time / 1e9)
+        if not self.frame and self.message_type in _DECODERS:
+            try:
+                self._describe(message.data)
+            except FrameError as error:
+                self.content = f"cannot be read: {error}"
+
+    def lines(self) -> list[str]:
+        timing, periods = f"{len(self.times):,} messages", np.diff(self.times)
+        if len(periods) and (usual := np.median(periods)) > 0:
+            timing += f" at {1 / usual:.1f} Hz"
+            if self.message_type in _DECODERS and (gaps := periods[periods > _GAP * usual]).size:
+                timing += f", {len(gaps)} gap{'s' * (len(gaps) > 1)} of up to {gaps.max():.2f} s"
+        head = f"{self.name}  {self.message_type.rpartition('/')[2]}, {timing}"
+        return [head, f"  {self.content}"] if self.content else [head]
+
+    def _describe(self, message: Bytes) -> None:
+        try:
+            header, value = _DECODERS[self.message_type](message)
+        except FrameError:
+            if self.message_type not in DEPTH.decoders:
+                raise
+            header, value = decode_depth(message)
+        self.frame, self.content = header.frame_name, f"frame {header.frame_name!r}"
+        if isinstance(value, Cloud):
+            names = " ".join(field.name for field in value.fields)
+            self.content += f", {value.width:,} × {value.height} points, fields {names}"
+        elif isinstance(value, Image):
+            self.content += f", {value.width} × {value.height} {value.encoding}"
+            self.is_depth = value.encoding == "16UC1"
+        elif isinstance(value, np.ndarray):
+            self.content += f", {value.shape[1]} × {value.shape[0]} 32FC1"
+            self.is_depth = True
+
+
+@click.command()
+@click.argument("path", type=EXISTING_PATH, metavar="INPUT")
+def info(path: Path) -> None:
+    """Say what a bag or a folder holds, and what to run on it."""
+    recording, tree, is_whole = open_recording(str(path.absolute())), TransformTree(live=True), True
+    topics = {name: _Topic(name, kind) for name, kind in sorted(recording.topics.items())}
+    try:
+        for message in recording:
+            topics[message.topic].add(message)
+            if topics[message.topic].message_type == types.TRANSFORMS:
+                with contextlib.suppress(FrameError):
+                    tree.add(decode_links(message.data), is_latched(message.topic))
+    except FrameError as error:
+        logger.error(error)
+        is_whole = False
+
+    used = [topic for topic in topics.values() if topic.times]
+    if used:
+        click.echo(f"{max(one.times[-1] for one in used) - min(one.times[0] for one in used):.1f} s")
+    click.echo("\n".join(line for topic in topics.values() for line in topic.lines()))
+    click.echo(f"tf frames: {', '.join(sorted(tree.frames)) or 'none'}")
+    commands = [
+        command for topic in used if (command := _command_for(topic, used, tree, find_bag(path) is not None))
+    ]
+    for verb, *flags in commands:
+        click.echo(
+            f"try: {shlex.join(['gpu-perception', verb, click.format_filename(path), '-o', 'out', *flags])}"
+        )
+    sys.exit(0 if is_whole else EXIT_SKIPPED)
+
+
+def _command_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_bag: bool) -> list[str]:
+    chosen = ["--topic", topic.name] * is_bag
+    if topic.message_type == types.CLOUD:
+        reachable = tree.connected_to(topic.frame)
+        target = next((frame for frame in ("base_link", "base_footprint") if frame in reachable), None)
+        fixed = next((frame for frame in ("odom", "map", "world") if frame in reachable), None)
+        frames = (["--target-frame", target] if target else []) + (
+            ["--tracking-frame", fixed] if fixed else []
+        )
+        return ["cluster", *chosen, "--track", *frames]
+    if topic.message_type in IMAGE.decoders and not topic.is_depth:
+        depth = [one.name for one in topics if one.is_depth and one.frame == topic.frame][:1]
+        return ["pose", *chosen, "--model", "FILE.onnx", *["--depth"] * len(depth), *depth]
+    return []
