@@ -89,7 +89,9 @@ def test_the_nodes_publish_what_the_command_writes(robot, network_device, tmp_pa
     run(command, path, "-o", tmp_path, "--params-file", file, *flags)
     written = [message for message in raw_messages(tmp_path / f"drive_{command}") if "/tf" not in message[0]]
 
-    robot.launch(params_file=file, **launch)
+    process = robot.launch(params_file=file, **launch)
+    nodes = ["lidar_segmenter", "euclidean_clusterer"] if command == "cluster" else ["pose_detector"]
+    robot.until(lambda: all(f"{node}]: ready on" in process.output for node in nodes))
     inboxes = {
         topic: robot.listen(topic[1:], kind, raw=True) for topic, kind in dict(m[:2] for m in written).items()
     }
