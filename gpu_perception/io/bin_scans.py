@@ -49,11 +49,25 @@ def _other_layout(values: HostArray, columns: int) -> str:
     is_wild = (magnitudes > 1e12) | ((magnitudes > 0) & (magnitudes < 1e-12))
     if values.itemsize == 4 and is_wild[::2].mean() > 0.2 and is_wild[1::2].mean() < 0.02:
         return f"; for 64-bit numbers give --doubles, or to read it as it is, --columns {columns}"
-    spreads = {width: _spread(sample, width) + _spread(magnitudes, width) for width in _USUAL_WIDTHS}
+    width = _width_by_spread(sample, columns) or _width_by_steps(sample, columns)
+    return f"; it seems to have {width}, so give --columns {width}" if width else ""
+
+
+def _width_by_spread(sample: HostArray, columns: int) -> int | None:
+    spreads = {width: _spread(sample, width) + _spread(np.abs(sample), width) for width in _USUAL_WIDTHS}
     likeliest = next(width for width in _USUAL_WIDTHS if spreads[width] >= 0.9 * max(spreads.values()))
-    if spreads[likeliest] > 2 * spreads[columns] + 0.05:
-        return f"; it seems to have {likeliest}, so give --columns {likeliest}"
-    return ""
+    return likeliest if spreads[likeliest] > 2 * spreads[columns] + 0.05 else None
+
+
+def _width_by_steps(sample: HostArray, columns: int) -> int | None:
+    """In a room the columns are alike, but a point still lies close to the one before."""
+
+    def step(width: int) -> float:
+        return float(np.median(np.abs(sample[width:].astype(float) - sample[:-width])))
+
+    return next(
+        (width for width in _USUAL_WIDTHS if width % columns and step(width) < step(columns) / 10), None
+    )
 
 
 def _spread(values: HostArray, width: int) -> float:

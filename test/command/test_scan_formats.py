@@ -113,3 +113,9 @@ def test_yaml_without_end_is_refused(tmp_path, text, complaint):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(SettingError, match=complaint):
         read_mapping(tmp_path / "a.yaml", SettingError)
+
+
+def test_three_columns_are_noticed_where_they_are_alike(tmp_path):
+    turn = np.linspace(0, 200, 20000)[:, None]
+    with pytest.raises(FrameError, match="give --columns 3"):
+        read(tmp_path, "a.bin", np.sin(turn + np.array([0, 2, 4])).astype("f4").tobytes())

@@ -82,3 +82,14 @@ def test_a_looping_bag_feeds_the_launched_nodes_on_simulated_time(robot, tmp_pat
     assert all(message.detections for message in inbox)
     assert 50 in {tick.clock.sec for tick in clock}
     assert robot.get("lidar_pipeline", "use_sim_time").bool_value
+
+
+def test_a_subscriber_that_is_found_late_gets_the_start_of_the_bag(robot, tmp_path):
+    topic = f"{robot.namespace}/os/points"
+    path, messages = write_bag(tmp_path, "MCAP", topic)
+    player = robot.run("player", source=path, clock=False)
+    robot.until(lambda: robot.node.count_publishers(topic))
+    robot.spin(1.2)
+    inbox = robot.listen(topic, PointCloud2)
+    robot.until(lambda: inbox and inbox[-1] == messages[-1])
+    assert (inbox, player.wait()) == (messages, 0)
