@@ -21,8 +21,10 @@ def avoid_dead_ports() -> None:
     """Before the first node is made. The locks last as long as the process."""
     dead: dict[str, float] = {}
     for lock in _FOLDER.glob("fast*_port*_el"):
+        name = lock.name.removesuffix("_el")
         with contextlib.suppress(OSError):
-            if _is_ours(name := lock.name.removesuffix("_el")):
+            # Fast DDS logs an error for each lock that it finds taken without a port beside it.
+            if _is_ours(name) and (_FOLDER / name).exists():
                 dead[name] = lock.stat().st_mtime
     # Writers in another container are not seen, and a third process may have cleared the lock file away.
     for name in {*sorted(dead, key=dead.__getitem__)[-_RECENT:], *_ports_in_use()}:

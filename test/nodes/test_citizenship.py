@@ -206,5 +206,8 @@ time.sleep(2)
 def test_a_bad_start_gives_one_message_and_no_traceback(robot, node, parameters, message):
     process = robot.run(node, environment={"CUDA_VISIBLE_DEVICES": ""}, **parameters)
     assert process.wait() == 1
-    (line,) = [line for line in process.output.splitlines() if not line.startswith("[INFO]")]
+    # Fast DDS has its own say about the ports of processes that earlier tests killed.
+    (line,) = [
+        line for line in process.output.splitlines() if not re.search(r"^\[INFO]|RTPS_TRANSPORT_SHM", line)
+    ]
     assert message in line
