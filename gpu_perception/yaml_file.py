@@ -15,7 +15,7 @@ from .errors import PerceptionError
 _MOST_VALUES = 200_000
 
 
-class _TooLargeError(ValueError):
+class _TooLargeError(YAMLError):
     pass
 
 
@@ -25,7 +25,7 @@ def read_mapping(path: Path, error: type[PerceptionError]) -> dict[Any, Any]:
         content = _load(path.read_bytes(), "safe")
     except OSError as cause:
         raise error(f"cannot read {path}: {cause.strerror}") from None
-    except (YAMLError, ValueError, TypeError) as cause:
+    except YAMLError as cause:
         raise error(_complaint(path, cause)) from None
     if not isinstance(content, dict):
         raise error(f"{path} is empty" if content is None else f"{path} must hold 'name: value' lines")
@@ -47,6 +47,9 @@ def _load(text: bytes, kind: str) -> Any:
         return YAML(typ=kind, pure=True).load(text)
     except RecursionError:
         raise _TooLargeError("it is nested too deeply, or an anchor holds itself") from None
+    except (ValueError, TypeError, LookupError, OverflowError, AssertionError) as cause:
+        # ruamel lets Python's own errors through for a bad tag, escape, date or version.
+        raise YAMLError(f"a value cannot be read ({cause!r})") from None
 
 
 def _count_values(node: Any, counted: dict[int, int]) -> int:

@@ -12,7 +12,7 @@ from support.command import run
 from gpu_perception.errors import FrameError, SettingError
 from gpu_perception.io.bin_scans import BinSettings
 from gpu_perception.io.scans import read_scan
-from gpu_perception.yaml_file import read_mapping
+from gpu_perception.yaml_file import read_mapping, refuse_repeated_keys
 
 XYZ = np.arange(12, dtype="f4").reshape(4, 3) / 4
 LINES = "".join(f"{x} {y} {z}\n" for x, y, z in XYZ)
@@ -112,6 +112,26 @@ def test_an_enormous_picture_is_refused_by_its_header(tmp_path):
 def test_yaml_without_end_is_refused(tmp_path, text, complaint):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(SettingError, match=complaint):
+        read_mapping(tmp_path / "a.yaml", SettingError)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: !!bool maybe",
+        "a: !!int ''",
+        "a: !!omap [{b: 1}, {b: 2}]",
+        r'a: "\UFFFFFFFF"',
+        r'a: "\U00110000"',
+        "a: 9999-12-31 23:59:59.9999999",
+        "? [[1]]\n: 1",
+        "%YAML 1.3\n---\na: 1",
+    ],
+)
+def test_yaml_that_trips_the_parser_is_refused_by_name(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(text)
+    refuse_repeated_keys(tmp_path / "a.yaml", SettingError)  # leaves these faults to ROS
+    with pytest.raises(SettingError, match=r"a\.yaml is not valid YAML"):
         read_mapping(tmp_path / "a.yaml", SettingError)
 
 
