@@ -1,8 +1,10 @@
 """Bags as crashes, splitting, compression and other writers leave them."""
 
 import contextlib
+import resource
 import shutil
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,6 +149,20 @@ def test_a_chunk_that_would_unpack_beyond_reason_is_refused(tmp_path):
     path = write_mcap(tmp_path / "a.mcap", [("", "", 1, bytes(2**27 + 2**22))])
     found, complaint = read(path)
     assert (found, "would unpack" in complaint) == ([], True)
+
+
+def test_a_ros1_record_that_claims_gigabytes_is_refused_where_memory_is_short(tmp_path):
+    path = bags.write(tmp_path, scans(1), "ros1")
+    version, rest = path.read_bytes().split(b"\n", 1)
+    path.write_bytes(version + b"\n\xff\xff\xff\xff" + rest[4:])
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**30, limits[1]))
+    try:
+        found, complaint = read(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+    assert (found, "a record is damaged" in complaint) == ([], True)
 
 
 def test_a_bad_transform_message_is_named_and_skipped(tmp_path):

@@ -89,6 +89,8 @@ class BagRecording:
         found = []
         try:
             yield
+        except MemoryError:  # rosbags reserves whatever length a ROS 1 record states
+            found.append("a record is damaged, or larger than the free memory")
         except Exception as error:  # a damaged file can fail anywhere in the readers
             found.append((str(error) or type(error).__name__).rstrip("."))
         found += self._parts[path].faults if path in self._parts else []
