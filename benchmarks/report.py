@@ -21,6 +21,7 @@ COMPARISONS = [
     ("Cluster a scan on the CPU", "cluster on the CPU", "PCL"),
     ("Find the ground", "ground, host to host", "Patchwork++"),
     ("Segment a scan", "segment, host to host", "NumPy projection and PyTorch kNN"),
+    ("Merge and map three sensors", "merge and map, host to host", "merge and map in NumPy"),
     ("Pose at 1080p", "pose, host to host", "Ultralytics on PyTorch"),
     ("Pose at 1080p", "pose, host to host", "Ultralytics around our engine"),
     ("Sobel at 8K", "Sobel 8K, device time", "NPP 8K, device time"),

@@ -17,6 +17,7 @@ from pathlib import Path
 import camera
 import lidar
 import measure
+import navigation
 import topics
 
 from gpu_perception.gpu.device import choose_device
@@ -25,6 +26,7 @@ PARTS = {
     "clustering": lidar.clustering,
     "ground": lidar.ground,
     "tracking": lidar.tracking,
+    "navigation": navigation.merge_and_map,
     "network": lidar.network,
     "filters": camera.filters,
     "pose": camera.pose,

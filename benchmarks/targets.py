@@ -42,6 +42,17 @@ def targets(results):
     yield "Ground, on the device", device("ground"), "≤", 0.15, " ms"
     yield "Ground, host to host", host("ground"), "≤", 0.6, " ms"
     yield "Ground, against Patchwork++", get("Patchwork++") / host("ground"), "≥", 50, "×"
+    merge, both = get("merge three sensors, host to device"), host("merge and map")
+    yield "Merge, beyond the upload", merge - get("floor: upload three sensors"), "≤", 0.3, " ms"
+    yield "Map, beyond merging", both - merge, "≤", 0.3, " ms"
+    yield "Merge and map, against NumPy", get("merge and map in NumPy") / both, "≥", 20, "×"
+    yield (
+        "Merge and map ten times the points",
+        host("merge and map ten times the points") / both,
+        "≤",
+        12,
+        "×",
+    )
     yield "Pose, beyond the engine", device("pose") - get("floor: the bare pose engine"), "≤", 0.06, " ms"
     yield "Pose, host to host", host("pose"), "≤", 1.3, " ms"
     for peer, ratio in ("Ultralytics on PyTorch", 10), ("Ultralytics around our engine", 3):

@@ -186,6 +186,8 @@ def all_at_once(results):
             ("image", Picture),
             {"pose_detector/detections": Detection2DArray, "sobel_filter/image": Picture},
         )
+        round_trips(robot, *lidar, clouds(), 1)  # a node's first frame is slow
+        round_trips(robot, *camera, pictures(), 1)
         processes = psutil.Process(launch.popen.pid).children()
         for process in processes:
             process.cpu_percent()

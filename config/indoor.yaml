@@ -18,3 +18,7 @@ euclidean_clusterer:
     footprints: true
     # With track:
     part_movers: true
+
+cloud_merger:
+  ros__parameters:
+    drop_flying_pixels: true

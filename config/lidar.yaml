@@ -45,9 +45,10 @@ euclidean_clusterer:
     # max_height: 2.5
     # min_height_above_ground: 0.1
     # max_height_above_ground: 2.0
-    # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
     # min_size: [0.2, 0.2]
     # max_size: [20.0, 4.0]
+    # The merger and the mapper take this one too:
+    # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
     angular_tolerance: 0.0
     join_gap: 0.0
     extend_to_ground: false
@@ -62,3 +63,24 @@ euclidean_clusterer:
     max_markers: 500
     # The launch files set this to the segmenter's model:
     # label_model: ""
+
+cloud_merger:
+  ros__parameters:
+    inputs: [points]
+    fixed_frame: ""
+    sync_timeout: 0.1
+    snow_range: 0.0
+    drop_flying_pixels: false
+    max_depth: 0.0
+    depth_stride: 1
+    rectified: true
+
+obstacle_mapper:
+  ros__parameters:
+    map_range: 12.0
+    resolution: 0.05
+    min_obstacle_height: 0.05
+    max_obstacle_height: 2.0
+    scan_rays: 720
+    clear_range: 3.0
+    min_drop: 0.0

@@ -20,3 +20,11 @@ euclidean_clusterer:
     # With track:
     part_movers: true
     remember_size: true
+
+obstacle_mapper:
+  ros__parameters:
+    map_range: 20.0
+    resolution: 0.1
+    min_obstacle_height: 0.25
+    max_obstacle_height: 3.0
+    clear_range: 8.0

@@ -15,3 +15,12 @@ euclidean_clusterer:
     # With track:
     part_movers: true
     remember_size: true
+
+obstacle_mapper:
+  ros__parameters:
+    map_range: 40.0
+    resolution: 0.2
+    min_obstacle_height: 0.2
+    max_obstacle_height: 3.5
+    scan_rays: 1440
+    clear_range: 20.0

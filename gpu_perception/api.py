@@ -3,27 +3,35 @@
 from .clustering import Clusters, EuclideanClusterer
 from .errors import DeviceError, FrameError, ModelError, PerceptionError, SettingError
 from .filters import BrightnessFilter, SobelFilter
-from .frames import Cloud, Field, Image
+from .frames import Camera, Cloud, Field, Image, LaserScan
+from .mapping import ObstacleMap, ObstacleMapper
+from .merging import CloudMerger, Reading
 from .pose import PoseDetector, Poses, lift_keypoints
 from .segmentation import LidarSegmenter, Segmentation
 from .tracking import ObjectTracker, PoseTracker, Tracks
 
 __all__ = [
     "BrightnessFilter",
+    "Camera",
     "Cloud",
+    "CloudMerger",
     "Clusters",
     "DeviceError",
     "EuclideanClusterer",
     "Field",
     "FrameError",
     "Image",
+    "LaserScan",
     "LidarSegmenter",
     "ModelError",
     "ObjectTracker",
+    "ObstacleMap",
+    "ObstacleMapper",
     "PerceptionError",
     "PoseDetector",
     "PoseTracker",
     "Poses",
+    "Reading",
     "Segmentation",
     "SettingError",
     "SobelFilter",

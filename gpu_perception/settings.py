@@ -37,7 +37,7 @@ class Setting:
         if not self.is_list:
             return self._check_item(value)
         if isinstance(value, str):
-            value = re.findall(r"[^\s,\[\]]+", value)
+            value = re.findall(r"""[^\s,\[\]'"]+""", value)
         items = np.array(list(value) if isinstance(value, Iterable) else value, object)
         return tuple(self._check_item(item) for item in items.ravel())
 

@@ -26,10 +26,14 @@ class StageSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LidarSettings(StageSettings):
+class RangeSettings(StageSettings):
     min_range: float = setting(
         0.1, "Points nearer to the sensor than this, in metres, are invalid.", between=(0, 1000), live=True
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LidarSettings(RangeSettings):
     ground_labels: tuple[int, ...] = setting(
         (40, 44, 48, 49, 60, 72), "The labels that are ground; at most 64.", between=(0, 2**32 - 1), live=True
     )
@@ -38,6 +42,15 @@ class LidarSettings(StageSettings):
         super().__post_init__()
         if len(self.ground_labels) > 64:
             raise SettingError(f"ground_labels holds at most 64 labels, not {len(self.ground_labels)}")
+
+
+def floor_height_setting() -> Any:
+    return setting(
+        None,
+        "The z of the floor under the robot, in target_frame or else the cloud's frame; unset: estimated.",
+        between=(-1e6, 1e6),
+        live=True,
+    )
 
 
 S = TypeVar("S", bound=StageSettings)

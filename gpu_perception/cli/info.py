@@ -10,19 +10,18 @@ import click
 import numpy as np
 
 from ..errors import FrameError
-from ..frames import Cloud, Image
+from ..frames import Cloud, Image, LaserScan
 from ..frames.transform_tree import TransformTree
 from ..io import find_bag, open_recording
 from ..io.recording import Message, is_latched
 from ..log import logger
-from ..pipelines.inputs import CAMERA_INFO, DEPTH, IMAGE, POINTS
+from ..pipelines.inputs import CAMERA_INFO, DEPTH, IMAGE, RANGES
 from ..wire import Bytes, types
-from ..wire.sensor import decode_depth
 from ..wire.tf import decode_links
 from .flags import EXISTING_PATH
 from .progress import EXIT_SKIPPED
 
-_DECODERS = POINTS.decoders | IMAGE.decoders | CAMERA_INFO.decoders
+_DECODERS = RANGES.decoders | IMAGE.decoders | CAMERA_INFO.decoders
 _GAP = 2.5  # usual periods
 
 
@@ -55,7 +54,7 @@ class _Topic:
         except FrameError:
             if self.message_type not in DEPTH.decoders:
                 raise
-            header, value = decode_depth(message)
+            header, value = DEPTH.decoders[self.message_type](message)
         self.frame, self.content = header.frame_name, f"frame {header.frame_name!r}"
         if isinstance(value, Cloud):
             names = " ".join(field.name for field in value.fields)
@@ -63,8 +62,12 @@ class _Topic:
         elif isinstance(value, Image):
             self.content += f", {value.width} × {value.height} {value.encoding}"
             self.is_depth = value.encoding == "16UC1"
+        elif isinstance(value, LaserScan):
+            self.content += f", {len(value.ranges):,} rays"
         elif isinstance(value, np.ndarray):
-            self.content += f", {value.shape[1]} × {value.shape[0]} 32FC1"
+            self.content += (
+                f", {value.shape[1]} × {value.shape[0]} {'32FC1' if value.itemsize == 4 else '16UC1'}"
+            )
             self.is_depth = True
 
 
@@ -92,6 +95,7 @@ def info(path: Path) -> None:
     commands = [
         command for topic in used if (command := _command_for(topic, used, tree, find_bag(path) is not None))
     ]
+    commands += filter(None, [_command_for_map(used, tree)])
     for verb, *flags in commands:
         click.echo(
             f"try: {shlex.join(['gpu-perception', verb, click.format_filename(path), '-o', 'out', *flags])}"
@@ -99,16 +103,32 @@ def info(path: Path) -> None:
     sys.exit(0 if is_whole else EXIT_SKIPPED)
 
 
+def _frame_flags(topic: _Topic, tree: TransformTree, flag_of_fixed: str) -> list[str]:
+    reachable, flags = tree.connected_to(topic.frame), []
+    for flag, usual in (
+        ("--target-frame", ("base_link", "base_footprint")),
+        (flag_of_fixed, ("odom", "map", "world")),
+    ):
+        flags += next(([flag, frame] for frame in usual if frame in reachable), [])
+    return flags
+
+
+def _command_for_map(topics: list[_Topic], tree: TransformTree) -> list[str]:
+    """For several range sensors on one robot, the slowest first."""
+    sensors = [
+        one for one in topics if one.is_depth or one.message_type in RANGES.decoders.keys() - DEPTH.decoders
+    ]
+    sensors = sorted((one for one in sensors if one.frame in tree.frames), key=lambda one: len(one.times))
+    if len(sensors) < 2:
+        return []
+    chosen = [word for sensor in sensors for word in ("--topic", sensor.name)]
+    return ["map", *chosen, *_frame_flags(sensors[0], tree, "--fixed-frame")]
+
+
 def _command_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_bag: bool) -> list[str]:
     chosen = ["--topic", topic.name] * is_bag
-    if topic.message_type == types.CLOUD:
-        reachable = tree.connected_to(topic.frame)
-        target = next((frame for frame in ("base_link", "base_footprint") if frame in reachable), None)
-        fixed = next((frame for frame in ("odom", "map", "world") if frame in reachable), None)
-        frames = (["--target-frame", target] if target else []) + (
-            ["--tracking-frame", fixed] if fixed else []
-        )
-        return ["cluster", *chosen, "--track", *frames]
+    if topic.message_type in (types.CLOUD, *types.LIVOX):
+        return ["cluster", *chosen, "--track", *_frame_flags(topic, tree, "--tracking-frame")]
     if topic.message_type in IMAGE.decoders and not topic.is_depth:
         depth = [one.name for one in topics if one.is_depth and one.frame == topic.frame][:1]
         return ["pose", *chosen, "--model", "FILE.onnx", *["--depth"] * len(depth), *depth]

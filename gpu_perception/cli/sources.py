@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from ..io.bags import BagRecording
 from ..io.bin_scans import BinSettings
 from ..io.files import find_pictures, find_scans, stem
 from ..io.recording import START
-from ..pipelines.inputs import IMAGE, POINTS, Decoder
+from ..pipelines.inputs import DEPTH, IMAGE, POINTS, RANGES, Decoder
 from ..wire import Header, types
 
 
@@ -26,10 +26,19 @@ class Kind(NamedTuple):
     frame_id: str
     decoders: dict[str, Decoder]
     """By message type."""
+    unasked: tuple[Collection[str], ...]
+    """The types among which a bag's only topic is looked for, in turn."""
+    topic_help: str
 
 
 SCANS = Kind(
-    "scans (.bin, .pcd.bin, .pcd, .ply, .las)", find_scans, scans.read_scan, "lidar", POINTS.decoders
+    "scans (.bin, .pcd.bin, .pcd, .ply, .las)",
+    find_scans,
+    scans.read_scan,
+    "lidar",
+    RANGES.decoders,
+    (POINTS.decoders, [kind for kind in RANGES.decoders if kind not in DEPTH.decoders]),
+    f"A {RANGES.description} topic of the bag; by default its only one. Several are merged.",
 )
 PICTURES = Kind(
     f"pictures ({', '.join(pictures.SUFFIXES)})",
@@ -37,8 +46,10 @@ PICTURES = Kind(
     lambda path, _: pictures.read_picture(path),
     "camera",
     IMAGE.decoders,
+    (IMAGE.decoders,),
+    "The bag's topic to read; by default its only one of the right type.",
 )
-KINDS = {POINTS.name: SCANS, IMAGE.name: PICTURES}
+KINDS = {POINTS.name: SCANS, RANGES.name: SCANS, IMAGE.name: PICTURES}
 
 
 class Item(NamedTuple):
@@ -99,19 +110,29 @@ class VideoSource:
 
 
 class BagSource:
-    def __init__(self, files: BagFiles, kind: Kind, topic: str | None, other_than: str | None = None) -> None:
+    def __init__(
+        self, files: BagFiles, kind: Kind, topics: Sequence[str], other_than: str | None = None
+    ) -> None:
         self.bag, self.files = BagRecording(files), files.parts
-        self.topic = self.choose("--topic", topic, list(kind.decoders), other_than)
-        self.length, self._decode = self.bag.counts[self.topic], kind.decoders[self.bag.topics[self.topic]]
+        if len(topics) > 1 and kind is PICTURES:
+            raise SettingError("--topic takes one topic of pictures")
+        present = {its for topic, its in self.bag.topics.items() if self.bag.counts[topic]}
+        usual = next((kinds for kinds in kind.unasked if not present.isdisjoint(kinds)), kind.unasked[0])
+        self.topics = [self.choose("--topic", topic, list(kind.decoders)) for topic in topics]
+        self.topics = self.topics or [self.choose("--topic", None, list(usual), other_than)]
+        self.length, self._decode = (
+            self.bag.counts[self.topics[0]],
+            kind.decoders[self.bag.topics[self.topics[0]]],
+        )
         self.transform_topics = self.bag.topics_of(types.TRANSFORMS)
         self.on_transforms: Callable[[Message], None] = lambda _: None
 
     def __iter__(self) -> Iterator[Item]:
-        number = 0
-        for message in self.bag.read([self.topic, *self.transform_topics]):
-            if message.topic == self.topic:
+        number, topic = 0, self.topics[0]
+        for message in self.bag.read([topic, *self.transform_topics]):
+            if message.topic == topic:
                 load = functools.partial(self._decode, message.data)
-                yield Item(number, f"message {number} of {self.topic}", message.time, load)
+                yield Item(number, f"message {number} of {topic}", message.time, load)
                 number += 1
             else:
                 self.on_transforms(message)
@@ -126,7 +147,7 @@ class BagSource:
             chosen = [name for name in fitting if not _same_topic(name, other_than or "")]
         if len(chosen) == 1:
             return chosen[0]
-        what = " or ".join(kind.rpartition("/")[2] for kind in kinds)
+        what = " or ".join(dict.fromkeys(kind.rpartition("/")[2] for kind in kinds))
         listed = "".join(
             f"\n  {name}  ({counts[name]} × {self.bag.topics[name]})" for name in fitting or counts
         )
@@ -140,11 +161,11 @@ Source = FileSource | VideoSource | BagSource
 
 
 def open_source(
-    paths: Sequence[Path], kind: Kind, fps: float, topic: str | None, depth: str | None, bins: BinSettings
+    paths: Sequence[Path], kind: Kind, fps: float, topics: Sequence[str], depth: str | None, bins: BinSettings
 ) -> Source:
     if (bag := find_bag(paths[0])) and all(find_bag(path) == bag for path in paths[1:]):
-        return BagSource(bag, kind, topic, other_than=depth)
-    if topic:
+        return BagSource(bag, kind, topics, other_than=depth)
+    if topics:
         raise SettingError("--topic needs a bag as the input")
     if len(paths) == 1 and _is_video(paths[0], kind):
         return VideoSource(paths[0], fps)

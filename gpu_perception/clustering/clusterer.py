@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import FrameError
 from ..frames import Cloud, Column, as_cloud, as_transform
-from ..gpu.arrays import as_array
+from ..frames.cloud import column_for
 from ..stage import Stage, exclusive
 from .types import Clusters, ClusterSettings
 from .whole.parting import as_zones
@@ -51,8 +51,10 @@ class EuclideanClusterer(Stage[ClusterSettings]):
         """
         cloud, settings = as_cloud(points), self.settings
         self._check_place(cloud.data)
-        columns = self._column(cloud, "label", labels, "class ids"), self._heights(cloud, heights, settings)
-        to_target = as_transform(transform)
+        columns = column_for(cloud, "label", labels, "class ids"), self._heights(cloud, heights, settings)
+        for column in filter(None, columns):
+            self._check_place(column.data)
+        to_target = cloud.transform_from_sensor(as_transform(transform))
         zones = as_zones(movers, to_target)
         return self._backend.cluster(cloud, *columns, to_target, zones, settings, boxes_on_host)
 
@@ -61,22 +63,10 @@ class EuclideanClusterer(Stage[ClusterSettings]):
         crops = settings.min_height_above_ground is not None or settings.max_height_above_ground is not None
         if settings.is_plain and not crops:
             return None
-        column = self._column(cloud, "height", given, "metres")
+        column = column_for(cloud, "height", given, "metres")
         if crops and not column and len(cloud):
             raise FrameError(
                 "a crop by the height above the ground needs the segmenter's heights, but the cloud has no "
                 "field height; cluster the segmenter's points, or in Python give heights="
             )
         return column
-
-    def _column(self, cloud: Cloud, field: str, given: Any, kind: str) -> Column | None:
-        if given is None:
-            return cloud.column(field) if cloud.has(field) else None
-        name = f"{field}s"
-        values = as_array(given, name)
-        self._check_place(values)
-        if values.shape != (len(cloud),):
-            raise FrameError(f"{name} must have the shape ({len(cloud)},), one a point, not {values.shape}")
-        if values.dtype.kind not in "iuf":
-            raise FrameError(f"{name} must be {kind}, not {values.dtype}")
-        return Column.of(values)

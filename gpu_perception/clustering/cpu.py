@@ -4,6 +4,7 @@ import numpy as np
 
 from ..frames import Cloud, Column, Transform
 from ..frames.cloud import valid_points
+from ..frames.ego_box import in_ego_box
 from ..gpu.arrays import HostArray
 from .boxes import centroids_and_boxes
 from .components import connected_points
@@ -25,7 +26,7 @@ class CpuClusterer:
         settings: ClusterSettings,
         _boxes_on_host: bool,
     ) -> Clusters:
-        xyz = cloud.xyz()
+        xyz = cloud.xyz_from_sensor()
         level, shift = (transform.rotate(xyz), transform.translation) if transform else (xyz, np.zeros(3))
         labels = label_column.labels() if label_column else np.zeros(len(cloud), np.uint32)
         heights = height_column.floats() if height_column else np.full(len(cloud), np.nan, np.float32)
@@ -58,7 +59,8 @@ class CpuClusterer:
         )
         classes, votes = _commonest(cluster_of[members], labels[members])
         scores = votes.astype(np.float32) / sizes.astype(np.float32)
-        sweep = Sweep(np.where(valid, level, np.float32(np.nan)), shift, found.parted[kept].astype(np.int32))
+        sensors, parted = cloud.viewpoints and cloud.viewpoints.turned(transform), found.parted[kept]
+        sweep = Sweep(np.where(valid, level, np.float32(np.nan)), shift, parted.astype(np.int32), sensors)
         return Clusters(cluster_of, sizes, centroids, boxes, classes, scores, found.oversized).with_sweep(
             sweep
         )
@@ -80,10 +82,7 @@ def _within_crop(level: HostArray, shift: HostArray, settings: ClusterSettings) 
         within = np.isfinite(moved).all(axis=0) & (z >= low) & (z <= high)
         if settings.max_range:
             within &= x * x + y * y <= np.float32(settings.max_range) ** 2
-    if settings.ego_box:
-        low, high = np.array(settings.ego_box, np.float32).reshape(2, 3, 1)
-        within &= ~((moved >= low) & (moved <= high)).all(axis=0)
-    return within
+    return within & ~in_ego_box(moved, settings.ego_box) if settings.ego_box else within
 
 
 def _select(components: HostArray, smallest: int, largest: int) -> Selection:

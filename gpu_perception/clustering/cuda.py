@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..frames import Cloud, Column, Transform
+from ..frames.cloud import beside
 from ..frames.views import cloud_view, column_view, label_set
 from ..gpu import pinned
-from ..gpu.arrays import BYTE, address, start_upload, to_device, to_host
+from ..gpu.arrays import BYTE, address, to_device, to_host
 from ..gpu.columns import ColumnLayout
 from ..gpu.program import Kernel, Program
 from .boxes import CONSTANTS, DIRECTIONS
@@ -64,13 +65,6 @@ _DESCRIBE = (
 )
 
 
-def _on_device(column: Column | None, cloud: Cloud, resident: Cloud) -> Column | None:
-    """A field of the cloud has been uploaded with it."""
-    if not column:
-        return None
-    return column._replace(data=resident.data if column.data is cloud.data else start_upload(column.data))
-
-
 class CudaClusterer:
     def __init__(self) -> None:
         plain_steps = *_FIND_COMPONENTS, Kernel("select_components"), *_DESCRIBE
@@ -95,7 +89,7 @@ class CudaClusterer:
     ) -> Clusters:
         program, job, count = self._program, self._program.job, len(cloud)
         resident = cloud.start_upload()
-        columns = _on_device(labels, cloud, resident), _on_device(heights, cloud, resident)
+        columns = beside(labels, cloud, resident), beside(heights, cloud, resident)
 
         job.cloud = cloud_view(resident, settings.min_range, transform)
         job.labels, job.heights = map(column_view, columns)
@@ -120,7 +114,8 @@ class CudaClusterer:
         found = _RESULTS.take(table, program.counters.clusters)
         if pinned.is_scarce() and not cloud.on_device:  # results are being kept, and must not fill the GPU
             xyz = to_host(xyz)
-        sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), found.pop("parted"))
+        sensors = cloud.viewpoints and cloud.viewpoints.turned(transform)
+        sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), found.pop("parted"), sensors)
         return Clusters(labels=cluster_of, oversized=program.counters.oversized, **found).with_sweep(sweep)
 
     def _apply(self, settings: ClusterSettings) -> None:
@@ -135,8 +130,7 @@ class CudaClusterer:
             settings.max_range,
             settings.heights,
             settings.heights_above_ground,
-            bool(settings.ego_box),
-            settings.ego_box,
+            (bool(settings.ego_box), settings.ego_box),
         )
 
     def _reserve(self, count: int, most_clusters: int) -> None:

@@ -24,9 +24,7 @@ DEVICE int cell_index(float value, float cells_per_metre) {
 DEVICE bool within_crop(const Job& job, float3 level) {
   const Crop& crop = job.crop;
   const float x = level.x + crop.shift[0], y = level.y + crop.shift[1], z = level.z + crop.shift[2];
-  const float* ego = crop.ego_box;
-  if (crop.has_ego_box && x >= ego[0] && y >= ego[1] && z >= ego[2] && x <= ego[3] && y <= ego[4] && z <= ego[5])
-    return false;
+  if (contains(crop.ego_box, {x, y, z})) return false;
   if (crop.max_range && x * x + y * y > crop.max_range * crop.max_range) return false;
   return is_finite({x, y, z}) && z >= crop.heights[0] && z <= crop.heights[1];
 }

@@ -1,5 +1,6 @@
 // The data that the clustering steps share.
 #include "frames/cloud.cuh"
+#include "frames/ego_box.cuh"
 
 constexpr int NONE = -1;
 
@@ -101,8 +102,7 @@ struct Crop {
   float max_range;  // 0: none
   float heights[2];
   float heights_above_ground[2];
-  bool has_ego_box;
-  float ego_box[6];
+  EgoBox ego_box;
   float shift[3];  // Job's, since most GPUs are slow in double
 };
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from ..errors import FrameError, SettingError
+from ..frames.ego_box import check_ego_box, ego_box_setting
+from ..frames.viewpoints import Viewpoints
 from ..gpu.arrays import Array, HostArray, to_host
 from ..labels import UNDERGROUND
 from ..settings import setting
@@ -50,12 +52,7 @@ class ClusterSettings(LidarSettings):
     max_height: float | None = setting(
         None, "Leave out points whose z, in metres, is above this.", between=(-1e6, 1e6), live=True
     )
-    ego_box: tuple[float, ...] = setting(
-        (),
-        "Leave out the robot itself: min x, y, z, then max x, y, z; empty: none.",
-        between=(-1e6, 1e6),
-        live=True,
-    )
+    ego_box: tuple[float, ...] = ego_box_setting()
     min_height_above_ground: float | None = setting(
         None,
         "Leave out points that are less than this, in metres, above the ground.",
@@ -114,9 +111,7 @@ class ClusterSettings(LidarSettings):
         low, high = self.heights_above_ground
         if low > high:
             raise SettingError(f"max_height_above_ground ({high}) is below min_height_above_ground ({low})")
-        box = self.ego_box
-        if box and not (len(box) == 6 and all(box[axis] < box[axis + 3] for axis in range(3))):
-            raise SettingError(f"ego_box must be min x, y, z and then a greater max x, y, z, not {list(box)}")
+        check_ego_box(self.ego_box)
         for name, size in ("min_size", self.min_size), ("max_size", self.max_size):
             if len(size) not in (0, 2):
                 raise SettingError(f"{name} must be a length and a height, not {list(size)}")
@@ -186,6 +181,8 @@ class Sweep(NamedTuple):
     """Where the sensor is in the boxes' frame."""
     parted: Array
     """int32 (m,): 1 for a mover that was cut out of something larger."""
+    sensors: Viewpoints | None = None
+    """Of a merged cloud, along the same axes. `viewpoint` is then their centre."""
 
 
 @dataclass(frozen=True)

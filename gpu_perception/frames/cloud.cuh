@@ -1,5 +1,5 @@
 // Reads points from a message's own bytes. cloud.py has checked every offset against the data.
-#include "gpu/common.cuh"
+#include "frames/viewpoints.cuh"
 
 // The datatype codes of sensor_msgs/PointField.
 enum Datatype { INT8 = 1, UINT8, INT16, UINT16, INT32, UINT32, FLOAT32, FLOAT64, INT64, UINT64 };
@@ -21,6 +21,7 @@ struct Cloud {
   Column z;
   int count;
   float min_range;
+  float3 centre;  // of a merged cloud's sensors, from which points are measured
   bool tilted;
   float rotation[9];  // if it is tilted: to a frame whose z is up, row by row
 };
@@ -80,7 +81,7 @@ DEVICE u32 read_label(const Column& column, int point) {
 }
 
 DEVICE float3 read_point(const Cloud& cloud, int point) {
-  return make_float3(read_float(cloud.x, point), read_float(cloud.y, point), read_float(cloud.z, point));
+  return make_float3(read_float(cloud.x, point), read_float(cloud.y, point), read_float(cloud.z, point)) - cloud.centre;
 }
 
 DEVICE float3 rotate(const Cloud& cloud, float3 p) {

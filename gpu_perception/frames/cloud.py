@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FrameError
-from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, to_host
+from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, start_upload, to_host
 from .fields import CODES, DTYPES, XYZ, Field, point_layout
 from .frame import Frame
+from .transform import Transform
+from .viewpoints import VIEWPOINT_FIELDS, Viewpoints
 
 MAX_POINTS = 2**24
 
@@ -58,6 +60,8 @@ class Column(NamedTuple):
 
 class Cloud(Frame):
     """Bytes and layout as in sensor_msgs/PointCloud2, checked against each other. `data` is not copied."""
+
+    _viewpoints: Viewpoints | None = None
 
     def __init__(
         self,
@@ -132,6 +136,30 @@ class Cloud(Frame):
         host = self.to_host()
         return np.stack([host.column(axis).floats() for axis in "xyz"])
 
+    @property
+    def viewpoints(self) -> Viewpoints | None:
+        """Of a merged cloud. Any other is in its sensor's frame."""
+        if not self._viewpoints and self.layout.has_viewpoints:
+            host = self.readable()
+            self._viewpoints = Viewpoints.find([host.column(name).values() for name in VIEWPOINT_FIELDS])
+        return self._viewpoints
+
+    def seen_from(self, viewpoints: Viewpoints | None) -> "Cloud":
+        """For whoever wrote its viewpoints, to spare the search for them."""
+        return self._with(_viewpoints=viewpoints)
+
+    def xyz_from_sensor(self) -> HostArray:
+        """As `xyz`, but in a merged cloud from the centre of its sensors. Kernels read points so."""
+        xyz = self.xyz()
+        if viewpoints := self.viewpoints:
+            with np.errstate(over="ignore"):
+                xyz -= viewpoints.centre[:, None]
+        return xyz
+
+    def transform_from_sensor(self, transform: Transform | None) -> Transform | None:
+        """A transform from the cloud's frame, as it applies to `xyz_from_sensor`."""
+        return viewpoints.from_centre(transform) if (viewpoints := self.viewpoints) else transform
+
     def _used_bytes(self, data: Array) -> Array:
         self.layout.check_coordinates()
         if self.row_step < self.width * self.point_step:
@@ -146,6 +174,26 @@ class Cloud(Frame):
                 f"point_step {self.point_step} and row_step {self.row_step} need {needed}"
             )
         return data[:needed] if data.size > needed else data
+
+
+def column_for(cloud: Cloud, field: str, given: Any, kind: str) -> Column | None:
+    """The values that were given for each point, or else the cloud's own, if it has that field."""
+    if given is None:
+        return cloud.column(field) if cloud.has(field) else None
+    name = f"{field}s"
+    values = as_array(given, name)
+    if values.shape != (len(cloud),):
+        raise FrameError(f"{name} must have the shape ({len(cloud)},), one a point, not {values.shape}")
+    if values.dtype.kind not in "iuf":
+        raise FrameError(f"{name} must be {kind}, not {values.dtype}")
+    return Column.of(values)
+
+
+def beside(column: Column | None, cloud: Cloud, resident: Cloud) -> Column | None:
+    """On the GPU, as `resident` is. A field of the cloud has been uploaded with it."""
+    if not column:
+        return None
+    return column._replace(data=resident.data if column.data is cloud.data else start_upload(column.data))
 
 
 def as_cloud(points: Any) -> Cloud:

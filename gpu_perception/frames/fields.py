@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..errors import FrameError
+from .viewpoints import VIEWPOINT_FIELDS
 
 INTENSITY_NAMES = ("intensity", "i", "intensities", "reflectivity", "reflectance", "remission", "signal")
 
@@ -52,6 +53,7 @@ class PointLayout:
         self.size = min(max((field.end for field in self.fields), default=0), step)
         lowered = {name.lower(): name for name in self.names}
         self.intensity_name = next((lowered[name] for name in INTENSITY_NAMES if name in lowered), None)
+        self.has_viewpoints = all(name in self.names for name in VIEWPOINT_FIELDS)
         self._checked: dict[str, Field] = {}
 
     def field(self, name: str) -> Field:

@@ -12,6 +12,7 @@ class Frame:
     data: Array
     """Flat bytes."""
     _shared_upload: "_SharedUpload | None" = None
+    _source: HostArray | None = None  # of an upload that may still be queued
 
     @property
     def on_device(self) -> bool:
@@ -38,6 +39,10 @@ class Frame:
 
     def to_host(self: F) -> F:
         return self._with(data=to_host(self.data)) if on_device(self.data) else self
+
+    def readable(self: F) -> F:
+        """On the host, without a download if `start_upload` brought it from there."""
+        return self.to_host() if self._source is None else self._with(data=self._source)
 
     def _with(self: F, **changes: Any) -> F:
         """Unchecked. `copy.copy` would take as long as a kernel."""

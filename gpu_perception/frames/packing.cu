@@ -1,10 +1,9 @@
 // Packs output clouds. A thread writes one word, not one point, so that a warp writes whole lines.
 #include "frames/cloud.cuh"
 
-constexpr int FLOATS = 4;
-
 struct Sources {
-  Column columns[8];  // FLOATS floats, then labels
+  Column columns[11];
+  bool is_float[11];  // or else a label
   int column_count;
   int colour;  // the column that is the colour,
   int key;     // and the one that chooses it
@@ -22,7 +21,7 @@ KERNEL pack_points(Sources given, int count, u32* table) {
   for (int i : each_thread(count * width)) {
     const int point = i / width, column = i % width;
     u32 word;
-    if (column < FLOATS) {
+    if (sources.is_float[column]) {
       word = __float_as_int(read_float(sources.columns[column], point));
     } else if (column != sources.colour) {
       word = read_label(sources.columns[column], point);

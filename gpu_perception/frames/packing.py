@@ -11,13 +11,14 @@ from ..gpu.source import structs
 from ..labels import UNDERGROUND
 from .cloud import Cloud, Column
 from .fields import Field
+from .viewpoints import VIEWPOINT_FIELDS
 from .views import column_view
 
 if TYPE_CHECKING:
     from ..gpu.program import Module
 
 _SOURCE = "frames/packing.cu"
-_FLOATS = 4  # x, y, z and intensity
+_FLOATS = "x", "y", "z", "intensity", *VIEWPOINT_FIELDS
 _NO_COLOUR = 0x404040
 
 
@@ -28,7 +29,7 @@ def pack_points(
     coloured_by: str,
     palette: HostArray,
 ) -> Cloud:
-    """Every point as x, y, z, intensity and the `extras`.
+    """Every point as x, y, z, intensity, the `extras`, and its viewpoint if it has one.
 
     An extra is an array of 4-byte items, a column of labels, or None for label 0. The extra `rgb`
     becomes the palette's entry for the extra `coloured_by`, which wraps around; -1 is grey.
@@ -42,10 +43,12 @@ def pack_points(
             columns[name], dtypes[name] = values, np.uint32
         else:
             columns[name], dtypes[name] = Column.of(values.view(np.uint32)), values.dtype
+    for name in VIEWPOINT_FIELDS if cloud.layout.has_viewpoints else ():
+        columns[name], dtypes[name] = cloud.column(name), np.float32
 
     pack = _pack_on_device if cloud.on_device else _pack_on_host
     names = list(columns)
-    table = pack(list(columns.values()), len(cloud), names.index("rgb"), names.index(coloured_by), palette)
+    table = pack(columns, len(cloud), names.index("rgb"), names.index(coloured_by), palette)
     fields = [Field.of(name, 4 * i, dtype) for i, (name, dtype) in enumerate(dtypes.items())]
     return Cloud(table, fields, cloud.width, cloud.height, 4 * len(fields))
 
@@ -74,12 +77,12 @@ def prepare_packing(device: str) -> None:
 
 
 def _pack_on_host(
-    columns: list[Column | None], count: int, colour: int, key: int, palette: HostArray
+    columns: dict[str, Column | None], count: int, colour: int, key: int, palette: HostArray
 ) -> HostArray:
     table = np.zeros((count, len(columns)), np.uint32)
-    for i, column in enumerate(columns):
+    for i, (name, column) in enumerate(columns.items()):
         if column:
-            table[:, i] = column.floats().view(np.uint32) if i < _FLOATS else column.labels()
+            table[:, i] = column.floats().view(np.uint32) if name in _FLOATS else column.labels()
     table[:, colour] = np.where(table[:, key] == 2**32 - 1, _NO_COLOUR, palette[table[:, key] % len(palette)])
     return table
 
@@ -95,11 +98,12 @@ def _select_on_host(cloud: Cloud, chosen: HostArray, labels: HostArray, step: in
 
 
 def _pack_on_device(
-    columns: list[Column | None], count: int, colour: int, key: int, palette: HostArray
+    columns: dict[str, Column | None], count: int, colour: int, key: int, palette: HostArray
 ) -> Array:
     resident_palette = start_upload(palette)
     sources = structs(_SOURCE)["Sources"](
-        columns=tuple(map(column_view, columns)),
+        columns=tuple(map(column_view, columns.values())),
+        is_float=tuple(name in _FLOATS for name in columns),
         column_count=len(columns),
         colour=colour,
         key=key,

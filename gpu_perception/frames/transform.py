@@ -19,6 +19,13 @@ class Transform(NamedTuple):
     def yaw(self) -> float:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
 
+    @property
+    def matrix(self) -> HostArray:
+        """4 × 4."""
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = self
+        return matrix
+
     def apply(self, points: HostArray) -> HostArray:
         """To one point or an (n, 3) array, in float64."""
         return points @ self.rotation.T + self.translation

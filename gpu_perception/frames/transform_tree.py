@@ -20,6 +20,10 @@ class MissingTransformError(FrameError):
     """Usual for a moment at start-up, so nodes log it as a warning."""
 
 
+class UnconnectedError(MissingTransformError):
+    """tf has no way between the frames, at any time."""
+
+
 class Link(NamedTuple):
     """Where a frame is within its parent."""
 
@@ -73,7 +77,7 @@ class TransformTree:
         up, down = self._route(target, source, stamp)
         steps = [self._to_parent(frame, stamp) for frame in up]
         steps += [self._to_parent(frame, stamp).inverse() for frame in reversed(down)]
-        transform = steps[0]
+        transform = steps[0] if steps else Transform(np.eye(3), np.zeros(3))
         for step in steps[1:]:
             transform = Transform(step.rotation @ transform.rotation, step.apply(transform.translation))
         return transform
@@ -93,7 +97,7 @@ class TransformTree:
                 return up[:place], down[: down.index(frame)]
         unknown = [repr(frame) for frame in (source, target) if frame not in self.frames]
         why = f"tf has no frame {' or '.join(unknown)}" if unknown else "tf does not connect them"
-        raise MissingTransformError(f"no transform from {source!r} to {target!r}: {why}")
+        raise UnconnectedError(f"no transform from {source!r} to {target!r}: {why}")
 
     def _ancestry(self, frame: str, stamp: int) -> list[str]:
         frames: list[str] = []

@@ -9,9 +9,10 @@ from .cloud import Cloud, Column
 from .fields import DTYPES, PointLayout
 from .image import Image
 from .transform import Transform
+from .viewpoints import Viewpoints
 
 _STRUCTS = structs("frames/cloud.cuh") | structs("frames/image.cuh")
-_NO_COLUMN = _STRUCTS["Column"]()
+_NO_COLUMN, _NO_VIEWPOINTS = _STRUCTS["Column"](), _STRUCTS["Viewpoints"]()
 
 
 def column_view(column: Column | None) -> Any:
@@ -27,7 +28,16 @@ def cloud_view(cloud: Cloud, min_range: float, transform: Transform | None = Non
     rows = _rows(cloud.width, cloud.point_step, cloud.row_step)
     x, y, z = _coordinates(address(cloud.data), cloud.layout, cloud.big_endian, *rows)
     tilt = (True, tuple(transform.rotation.ravel().tolist())) if transform else ()
-    return _STRUCTS["Cloud"](x, y, z, cloud.width * cloud.height, min_range, *tilt)
+    centre = tuple(viewpoints.centre.tolist()) if (viewpoints := cloud.viewpoints) else (0, 0, 0)
+    return _STRUCTS["Cloud"](x, y, z, cloud.width * cloud.height, min_range, centre, *tilt)
+
+
+def viewpoints_view(viewpoints: Viewpoints | None, transform: Transform | None = None) -> Any:
+    """Along the axes that `transform` leads to."""
+    if not viewpoints:
+        return _NO_VIEWPOINTS
+    offsets = viewpoints.turned(transform).offsets
+    return _STRUCTS["Viewpoints"](len(offsets), viewpoints.ends, tuple(offsets.ravel().tolist()))
 
 
 def _rows(width: int, point_step: int, row_step: int) -> tuple[int, int]:

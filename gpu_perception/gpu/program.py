@@ -30,11 +30,12 @@ class Module:
         module.compile()
         self._kernel = functools.cache(module.get_function)
         gpu = cupy.cuda.Device().attributes
-        self._full_grid = gpu["MultiProcessorCount"] * gpu["MaxThreadsPerMultiProcessor"] // THREADS
+        self.blocks = gpu["MultiProcessorCount"] * gpu["MaxThreadsPerMultiProcessor"] // THREADS
+        """Of a grid that fills the GPU."""
 
     def launch(self, kernel: str, *args: Any, blocks: int | None = None) -> None:
         """Queue a kernel on the current stream; by default with a grid that fills the GPU."""
-        self._kernel(kernel)((blocks or self._full_grid,), (THREADS,), tuple(map(_argument, args)))
+        self._kernel(kernel)((blocks or self.blocks,), (THREADS,), tuple(map(_argument, args)))
 
     def run(self, kernel: str, *args: Any, blocks: int | None = None) -> None:
         """Launch a kernel and wait for it."""
@@ -70,6 +71,7 @@ class Program:
 
     def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: float | str) -> None:
         self._module = Module(name, **defines)
+        self.blocks = self._module.blocks
         self._scratch: dict[str, Array] = {}
         self._capacities: dict[str, int] = {}
 

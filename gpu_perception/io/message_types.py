@@ -19,13 +19,21 @@ _VISION_MSGS = {  # which rosbags lacks
     "Detection2DArray": "std_msgs/Header header, Detection2D[] detections",
     "Detection3DArray": "std_msgs/Header header, Detection3D[] detections",
 }
+_LIVOX_MSGS = {
+    "CustomPoint": "uint32 offset_time, float32 x, float32 y, float32 z, "
+    "uint8 reflectivity, uint8 tag, uint8 line",
+    "CustomMsg": "std_msgs/Header header, uint64 timebase, uint32 point_num, uint8 lidar_id, uint8[3] rsvd, "
+    "CustomPoint[] points",
+}
+_PACKAGES = {"vision_msgs": _VISION_MSGS, "livox_ros_driver": _LIVOX_MSGS, "livox_ros_driver2": _LIVOX_MSGS}
 
 
 @functools.cache
 def type_store() -> Typestore:
     store = get_typestore(Stores.ROS2_HUMBLE)
-    vision: dict[str, Any] = {}
-    for name, members in _VISION_MSGS.items():
-        vision |= get_types_from_msg(members.replace(", ", "\n"), f"vision_msgs/msg/{name}")
-    store.register(vision)
+    added: dict[str, Any] = {}
+    for package, messages in _PACKAGES.items():
+        for name, members in messages.items():
+            added |= get_types_from_msg(members.replace(", ", "\n"), f"{package}/msg/{name}")
+    store.register(added)
     return store

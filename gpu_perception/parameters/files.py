@@ -9,7 +9,7 @@ from ..log import logger
 from ..pipelines.settings import TargetSettings
 from ..settings import Setting, declarations, unknown_name
 from ..stage import LidarSettings
-from .nodes import CLUSTERER, DECLARED, OF_ROS, PIPELINE, SEGMENTER
+from .nodes import CLUSTERER, DECLARED, MAPPER, MERGER, OF_ROS, PIPELINE, SEGMENTER
 from .sections import Section, read_sections
 from .settings import TfSettings
 
@@ -21,8 +21,11 @@ _SECTIONS = {
     SEGMENTER: (PIPELINE, SEGMENTER),
     CLUSTERER: (PIPELINE, CLUSTERER),
     PIPELINE: (PIPELINE, CLUSTERER, SEGMENTER),
+    MERGER: (MERGER,),
+    MAPPER: (MAPPER,),
 }
 _SHARED_BY_LIDAR_NODES = declarations([LidarSettings, TargetSettings, TfSettings]).keys() - {"device"}
+_INHERITED = "ego_box", "floor_height"  # by the merger and the mapper, unless they have their own
 
 
 def read_parameters(
@@ -45,6 +48,8 @@ class _File:
         for section in self._sections:
             if section.is_wildcard and section.applies_to(node, self._namespace):
                 values |= section.values
+        if node in (MERGER, MAPPER):
+            values |= {key: value for key, value in self.of(PIPELINE).items() if key in _INHERITED}
         for name in _SECTIONS.get(node, (node,)):
             for section in self._own_sections(name):
                 values |= section.values

@@ -4,11 +4,14 @@ from ..io.bin_scans import BinSettings
 from ..pipelines import PIPELINES, Pipeline
 from ..pipelines.inputs import IMAGE
 from ..pipelines.lidar import ClusterPipeline, LidarPipeline, SegmentPipeline
+from ..pipelines.mapping import MapPipeline
+from ..pipelines.merging import MergePipeline
 from ..pipelines.settings import TargetSettings
 from ..settings import Settings, declarations
 from .settings import CameraSettings, NodeSettings, PlayerSettings, TfSettings
 
 SEGMENTER, CLUSTERER, PIPELINE = SegmentPipeline.NODE, ClusterPipeline.NODE, LidarPipeline.NODE
+MERGER, MAPPER = MergePipeline.NODE, MapPipeline.NODE
 
 OF_ROS = ("use_sim_time", "qos_overrides.", "start_type_description_service", "keypoint_names")
 """How the names of the parameters start that are no settings."""

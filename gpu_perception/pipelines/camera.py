@@ -63,11 +63,11 @@ class PosePipeline(Pipeline):
     def _lift(self, people: People, matcher: Matcher) -> bool:
         """Give them joints, if there is depth with their picture's stamp."""
         depth = matcher.nearest(DEPTH, people.header, self.parts.settings(DepthSettings).depth_tolerance)
-        calibration = matcher.latest(CAMERA_INFO)
-        if depth is None or calibration is None:
+        camera = matcher.latest(CAMERA_INFO)
+        if depth is None or camera is None:
             return False
-        matrix = calibration.matrix_at(*people.image_size)
         try:
+            matrix = camera.matrix(people.image_size)
             people.joints = lift_keypoints(people.poses, depth, matrix, people.image_size)
         except FrameError as error:
             if not matcher.live:

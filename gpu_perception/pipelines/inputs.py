@@ -1,11 +1,13 @@
 """What pipelines read."""
 
+import posixpath
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from ..frames import Cloud, Image
-from ..wire import Bytes, Header, sensor, types
+from ..wire import Bytes, Header, livox, sensor, types
 
 Stamped = tuple[Header, Any]
 Decoder = Callable[[Bytes], Stamped]
@@ -33,7 +35,7 @@ IMAGE = Input(
 )
 DEPTH = Input(
     "depth",
-    {types.IMAGE: sensor.decode_depth},
+    {types.IMAGE: sensor.decode_depth, types.COMPRESSED_IMAGE: sensor.decode_compressed_depth},
     description="The bag's topic of depth images that are registered to the pictures.",
 )
 CAMERA_INFO = Input(
@@ -41,3 +43,18 @@ CAMERA_INFO = Input(
     {types.CAMERA_INFO: sensor.decode_camera_info},
     description="The pictures' CameraInfo topic; empty: the bag's only one.",
 )
+RANGES = Input(
+    "inputs",
+    POINTS.decoders
+    | {types.LASER_SCAN: sensor.decode_laser_scan}
+    | dict.fromkeys(types.LIVOX, livox.decode_livox)
+    | DEPTH.decoders,
+    (Cloud,),
+    description="PointCloud2, LaserScan, Livox CustomMsg or depth image",
+)
+"""Any number of topics, of any of these types. A pipeline gets their frames as a `Gathering`."""
+
+
+def camera_info_of(topic: str) -> str:
+    """Beside a picture's topic, where image_transport has it."""
+    return posixpath.join(posixpath.dirname(re.sub("/compressed(Depth)?$", "", topic)), CAMERA_INFO.name)

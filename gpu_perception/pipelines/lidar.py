@@ -16,6 +16,7 @@ from ..tracking import ObjectTracker, ObjectTrackSettings
 from ..yaml_file import read_mapping
 from .inputs import POINTS
 from .matcher import Match, Matcher
+from .parts import Parts
 from .pipeline import Command, Pipeline
 from .settings import MarkerSettings, NamingSettings, ObjectTrackSwitch, TargetSettings
 
@@ -64,7 +65,7 @@ class ClusterPipeline(Pipeline):
         prepare_packing(parts.device)
 
     def process(self, match: Match) -> Outputs:
-        scan, (to_target, to_fixed) = self._scan(match.frame), match.transforms
+        scan, (to_target, to_fixed) = as_labelled(match.frame, self.parts), match.transforms
         header, tracker = match.header.in_frame(self.tf_frames[0]), self._tracker
         parts_movers, style = (
             self.parts.settings(ObjectTrackSwitch).part_movers,
@@ -85,11 +86,6 @@ class ClusterPipeline(Pipeline):
         if self._tracker:
             self._tracker.catch_up()
         return {}
-
-    def _scan(self, frame: LabelledScan | Cloud) -> LabelledScan:
-        if isinstance(frame, LabelledScan):
-            return frame
-        return LabelledScan(self.parts.resident(frame), frame.intensity_name)
 
 
 class LidarPipeline(Pipeline):
@@ -120,6 +116,12 @@ class LidarPipeline(Pipeline):
 
     def catch_up(self, matcher: Matcher) -> Outputs:
         return self._cluster.catch_up(matcher)
+
+
+def as_labelled(frame: LabelledScan | Cloud, parts: Parts) -> LabelledScan:
+    if isinstance(frame, LabelledScan):
+        return frame
+    return LabelledScan(parts.resident(frame), frame.intensity_name)
 
 
 def _read_label_table(model: str) -> LabelTable:

@@ -5,12 +5,14 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from ..frames import Transform
+from ..frames import Camera, Transform
 from ..frames.transform_tree import Link, MissingTransformError, TransformTree
 from ..wire import Header
-from .inputs import Input, Stamped
+from .inputs import Input, Stamped, camera_info_of
+
+T = TypeVar("T")
 
 
 class Match(NamedTuple):
@@ -23,6 +25,8 @@ class Match(NamedTuple):
     is_wanted: Callable[[str], bool]
     """Whether somebody will ask for that output."""
     matcher: "Matcher"
+    timeout: float = 0
+    """The seconds for which further transforms may be waited for."""
 
 
 class Matcher:
@@ -32,6 +36,7 @@ class Matcher:
         """`live`: what is missing may still come. `kept`: so many messages of each side input."""
         self.live, self.tree = live, TransformTree(live)
         self._kept: dict[str, deque[Stamped]] = defaultdict(functools.partial(deque, maxlen=kept))
+        self._cameras: dict[str, Stamped] = {}
         self._changed, self._interruptions = threading.Condition(), 0
 
     def add_links(self, links: Iterable[Link], static: bool) -> None:
@@ -42,6 +47,17 @@ class Matcher:
     def add(self, side_input: Input, stamped: Stamped) -> None:
         with self._changed:
             self._kept[side_input.name].append(stamped)
+
+    def add_camera(self, topic: str, stamped: Stamped) -> None:
+        with self._changed:
+            self._cameras[topic.strip("/")] = stamped
+
+    def camera_for(self, topic: str, header: Header) -> Camera | None:
+        """The latest beside that picture's topic, or else in its frame."""
+        with self._changed:
+            in_frame = (one for one in self._cameras.values() if one[0].frame_name == header.frame_name)
+            stamped = self._cameras.get(camera_info_of(topic).strip("/")) or next(in_frame, None)
+        return stamped[1] if stamped else None
 
     def latest(self, side_input: Input) -> Any:
         """None if nothing has come."""
@@ -61,15 +77,20 @@ class Matcher:
     ) -> Match:
         """Returns the moment that the transforms are there. Meanwhile, later frames queue up."""
         header, frame = stamped
+        transforms = self.wait_for(lambda: self._look_up(frames, header), timeout) if frames else ()
+        return Match(header, frame, transforms, is_wanted, self, timeout)
+
+    def wait_for(self, look_up: Callable[[], T], timeout: float) -> T:
+        """`look_up` may read the tree. It is tried again whenever that changes."""
         with self._changed:
             end, interruptions = time.monotonic() + timeout, self._interruptions
             while True:
                 try:
-                    return Match(header, frame, self._look_up(frames, header), is_wanted, self)
+                    return look_up()
                 except MissingTransformError as error:
                     if time.monotonic() >= end or self._interruptions != interruptions:
                         hint = "; if it is only late, raise tf_timeout" * self.live
-                        raise MissingTransformError(f"{error}{hint}") from None
+                        raise type(error)(f"{error}{hint}") from None
                 self._changed.wait(end - time.monotonic())
 
     def interrupt(self) -> None:

@@ -18,6 +18,8 @@ class Command(NamedTuple):
     """The outputs that have a form outside bags."""
     topic_prefix: str = ""
     """In the bags that it writes; empty: the node's name."""
+    also_of: tuple[str, ...] = ()
+    """Other nodes whose sections of a parameter file it reads."""
 
 
 class Fact(NamedTuple):
@@ -41,6 +43,8 @@ class Pipeline:
 
     tf_frames: tuple[str, ...] = ()
     """Those that `Match.transforms` lead to, each from the one before. An empty name stays there."""
+    reads_tf = False
+    """Whether it looks up further transforms itself."""
     always_runs = False
     """Whether frames are processed even when no output is wanted."""
     unused_outputs: Collection[str] = ()
@@ -48,8 +52,13 @@ class Pipeline:
     facts: tuple[Fact, ...] = ()
 
     def __init__(self, parts: Parts) -> None:
-        self.parts = parts
+        self.parts, self.outputs = parts, self.OUTPUTS
         self.set_up()
+
+    @property
+    def named_frames(self) -> tuple[str, ...]:
+        """All that the settings name, the target frame first. Some may be empty."""
+        return self.tf_frames
 
     def set_up(self) -> None:
         """Add the stages to `parts`."""

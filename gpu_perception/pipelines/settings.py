@@ -2,12 +2,33 @@
 
 from dataclasses import dataclass
 
+from ..errors import SettingError
+from ..frames.viewpoints import MOST_VIEWPOINTS
 from ..settings import Settings, setting
 
 
 @dataclass(frozen=True)
 class TargetSettings(Settings):
     target_frame: str = setting("", "A frame with z up, for ground, crops and boxes; empty: the cloud's own.")
+
+
+@dataclass(frozen=True)
+class SensorSettings(Settings):
+    inputs: tuple[str, ...] = setting(
+        ("points",),
+        "The range sensors' topics. The first sets the rate and the stamps, for as long as it lives.",
+    )
+    fixed_frame: str = setting(
+        "", "A frame such as odom, in which the robot's motion is taken out of the points; empty: none."
+    )
+    sync_timeout: float = setting(0.1, "Seconds for which a late sensor is waited for.", between=(0, 10))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < len(set(self.inputs)) == len(self.inputs) <= MOST_VIEWPOINTS:
+            raise SettingError(
+                f"inputs must be 1 to {MOST_VIEWPOINTS} different topics, not {list(self.inputs)}"
+            )
 
 
 @dataclass(frozen=True)

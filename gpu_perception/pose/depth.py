@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FrameError
+from ..frames.depth import as_depth
 from ..gpu.arrays import Array, HostArray, as_array, library, on_device, to_device, to_host
 from .types import Poses
 
@@ -30,11 +31,7 @@ def lift_keypoints(
     `depth` is (h, w): uint16 millimetres or float metres. `camera_matrix` is the 3 × 3 K of the image that
     the poses were found in, and `image_size` that image's height and width if they are not the depth's.
     """
-    depth = as_array(depth, "depth")
-    if depth.ndim != 2 or not depth.size or not (depth.dtype.kind == "f" or depth.dtype.str[1:] == "u2"):
-        raise FrameError(
-            f"depth must be (h, w) uint16 millimetres or float metres, not {depth.dtype} {depth.shape}"
-        )
+    depth = as_depth(depth)
     focal, centre = _intrinsics(camera_matrix)
     keypoints, boxes = to_host(poses.keypoints), to_host(poses.boxes)
 

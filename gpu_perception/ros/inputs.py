@@ -30,6 +30,7 @@ class Inputs:
         self, node: Node, bus: Bus, pipeline: Pipeline, parameters: Parameters, health: Health
     ) -> None:
         self._node, self._bus, self._pipeline, self._health = node, bus, pipeline, health
+        self._parameters = parameters
         self._settings, self._transport = (
             parameters.get(NodeSettings),
             parameters.get(CameraSettings).transport,
@@ -38,9 +39,8 @@ class Inputs:
         self.matcher = Matcher(live=True, kept=self._kept)
         self.subscriptions: dict[str, Subscription] = {}
         # Only where it is needed, since a busy /tf costs CPU.
-        self._tf = (
-            [self._subscribe_to_tf(static) for static in (False, True)] if any(pipeline.tf_frames) else []
-        )
+        reads_tf = pipeline.reads_tf or any(pipeline.tf_frames)
+        self._tf = [self._subscribe_to_tf(static) for static in (False, True)] if reads_tf else []
 
     def open(self, worker: Worker) -> None:
         for side_input in self._pipeline.SIDE_INPUTS:
@@ -57,6 +57,21 @@ class Inputs:
         self.close()
         while self._tf:
             self._tf.pop().close()
+
+    @property
+    def topic(self) -> str:
+        return self.subscriptions[self._pipeline.INPUT.name].topic
+
+    @property
+    def reliability(self) -> str:
+        return self.subscriptions[self._pipeline.INPUT.name].reliability
+
+    def explain_silence(self) -> str:
+        return self.subscriptions[self._pipeline.INPUT.name].explain_silence()
+
+    def follow_publishers(self) -> None:
+        for subscription in self.subscriptions.values():
+            subscription.follow_publishers()
 
     @property
     def problems(self) -> list[str]:

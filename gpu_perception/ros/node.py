@@ -18,12 +18,13 @@ from ..log import logger
 from ..parameters import DECLARED
 from ..parameters.settings import NodeSettings
 from ..pipelines import Parts, Pipeline
+from ..pipelines.inputs import RANGES
 from .bus import Bus
 from .health import Health
 from .inputs import Inputs
 from .parameters import Parameters
 from .publisher import Publisher
-from .subscription import Subscription
+from .sensors import SensorInputs
 from .worker import Worker
 
 _TICKS_A_SECOND = 4
@@ -84,9 +85,10 @@ class PipelineNode(LifecycleNode):
             self.is_configuring = False
         for fact in pipeline.facts:
             self._settings.show(fact)
+        inputs = SensorInputs if pipeline.INPUT is RANGES else Inputs
         self._pipeline, self._inputs = (
             pipeline,
-            Inputs(self, self._bus, pipeline, self._settings, self._health),
+            inputs(self, self._bus, pipeline, self._settings, self._health),
         )
         return TransitionCallbackReturn.SUCCESS
 
@@ -100,9 +102,7 @@ class PipelineNode(LifecycleNode):
         )
         self._worker.start(self._stream_on(device))
         self._inputs.open(self._worker)
-        logger.info(
-            "ready on %s, reading %s", device, self._inputs.subscriptions[self._kind.INPUT.name].topic
-        )
+        logger.info("ready on %s, reading %s", device, self._inputs.topic)
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _state: Any) -> TransitionCallbackReturn:
@@ -129,8 +129,8 @@ class PipelineNode(LifecycleNode):
         self._pipeline.parts.update(changes)
 
     def _tick(self) -> None:
-        for subscription in self._inputs.subscriptions.values() if self._inputs else ():
-            subscription.follow_publishers()
+        if self._inputs and self._worker:
+            self._inputs.follow_publishers()
         self._ticks += 1
         if self._ticks % _TICKS_A_SECOND == 0:
             self._report()
@@ -141,9 +141,8 @@ class PipelineNode(LifecycleNode):
             parts = self._pipeline.parts
             problems, details = parts.all_warnings, details | {"device": parts.device} | parts.details
         if self._inputs and self._worker:
-            main = self._inputs.subscriptions[self._kind.INPUT.name]
-            details |= {"input": main.topic, "reliability": main.reliability}
-            problems += self._inputs.problems + self._silence_on(main)
+            details |= {"input": self._inputs.topic, "reliability": self._inputs.reliability}
+            problems += self._inputs.problems + self._silence_on(self._inputs)
         if self._diagnostics.get_subscription_count():
             report = DiagnosticArray(
                 status=[self._health.status(self.get_fully_qualified_name(), problems, details)]
@@ -151,13 +150,13 @@ class PipelineNode(LifecycleNode):
             report.header.stamp = self.get_clock().now().to_msg()
             self._diagnostics.publish(report)
 
-    def _silence_on(self, subscription: Subscription) -> list[str]:
+    def _silence_on(self, inputs: Inputs) -> list[str]:
         was_silent = self._was_silent
         self._was_silent = self._health.silence > self._settings.get(NodeSettings).input_timeout
         if not self._was_silent:
             return []
         how = "input stopped" if self._health.has_heard else "no input yet"
-        problem = f"{how} on {subscription.topic}: {subscription.explain_silence()}"
+        problem = f"{how} on {inputs.topic}: {inputs.explain_silence()}"
         if not was_silent:
             logger.warning(problem)
         return [problem]

@@ -44,6 +44,10 @@ class Subscription:
         self._endpoint = self._subscribe()
         bus.replace(None, self._endpoint)
 
+    @property
+    def message_type(self) -> str:
+        return self._reader.message_type
+
     def follow_publishers(self) -> None:
         if self._follows and (offered := self._offered_reliability()) and offered != self.reliability:
             self.reliability = offered
@@ -53,7 +57,7 @@ class Subscription:
 
     def explain_silence(self) -> str:
         """Why nothing may be arriving."""
-        expected, publishers = self._reader.message_type, self._publishers()
+        expected, publishers = self.message_type, self._publishers()
         if not publishers:
             return "it has no publisher"
         if all(info.topic_type != expected for info in publishers):

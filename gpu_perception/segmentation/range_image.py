@@ -28,7 +28,7 @@ class RangeImagePainter:
         return (self._on_device if cloud.on_device else self._on_host)(cloud, labels, min_range)
 
     def _on_host(self, cloud: Cloud, labels: Array, min_range: float) -> HostArray:
-        xyz = cloud.xyz()
+        xyz = cloud.xyz_from_sensor()
         valid = valid_points(xyz, min_range)
         projected = self._projection.project(xyz[:, valid])
         colours = np.zeros(self._projection.pixels, "<u4")

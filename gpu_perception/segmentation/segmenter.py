@@ -65,7 +65,8 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         `transform`, 4 × 4, leads to a frame whose z is up. It levels the cloud for the ground and the
         heights; a network sees the scan as the sensor took it.
         """
-        cloud, level = as_cloud(points), as_transform(transform)
+        cloud, given = as_cloud(points), as_transform(transform)
+        level = cloud.transform_from_sensor(given)
         self._check_place(cloud.data)
         if probabilities and not self._network:
             raise SettingError("probabilities need a model")
@@ -78,9 +79,10 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         else:
             result, findings = self._ground.segment(resident, level, settings, cloud.on_device)
         # A cloud that does not suit the network has its one warning already.
-        self.warnings.set(
-            "ground", None if "input" in self.warnings else broken_assumption(findings, settings, level)
+        problem = (
+            None if "input" in self.warnings else broken_assumption(findings, settings, level, bool(given))
         )
+        self.warnings.set("ground", problem)
         return result
 
     @exclusive

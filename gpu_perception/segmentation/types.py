@@ -8,7 +8,7 @@ from ..gpu.arrays import Array
 from ..inference import NetworkSettings
 from ..labels import UNDERGROUND
 from ..settings import setting
-from ..stage import LidarSettings
+from ..stage import LidarSettings, floor_height_setting
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,7 @@ class SegmenterSettings(LidarSettings, NetworkSettings):
         between=(0, 2),
         live=True,
     )
-    floor_height: float | None = setting(
-        None,
-        "The z of the floor under the robot, in target_frame or else the cloud's frame; unset: estimated.",
-        between=(-1e6, 1e6),
-        live=True,
-    )
+    floor_height: float | None = floor_height_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()

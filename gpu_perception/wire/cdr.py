@@ -13,7 +13,7 @@ from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 Bytes: TypeAlias = bytes | memoryview
 """A whole message."""
 
-_NUMBERS = {order + code: struct.Struct(order + code) for order in "<>" for code in "?BiI"}
+_NUMBERS = {order + code: struct.Struct(order + code) for order in "<>" for code in "?BiIfQ"}
 _LENGTH = _NUMBERS["<I"]
 _LONGEST_FRAME_ID = 1024
 _WORD = bytes(4)
@@ -54,21 +54,26 @@ class Reader:
         if bytes(message[:2]) not in (b"\0\0", b"\0\1"):
             raise FrameError("the message is not in plain CDR")
         self._order = "<" if message[1] else ">"
+        self.big_endian = not message[1]
         self._body, self._at = memoryview(message)[_PREAMBLE:], 0
 
     def number(self, code: str) -> Any:
         """One number, by its `struct` code."""
         form = _NUMBERS[self._order + code]
         self._at += -self._at % form.size
-        return form.unpack(self._take(form.size))[0]
+        return form.unpack(self.take(form.size))[0]
 
     def doubles(self, count: int) -> tuple[float, ...]:
         self._at += -self._at % 8 if count else 0
-        return struct.unpack(f"{self._order}{count}d", self._take(8 * count))
+        return struct.unpack(f"{self._order}{count}d", self.take(8 * count))
+
+    def floats(self) -> HostArray:
+        """A float32 sequence, as a view."""
+        return np.frombuffer(self.take(4 * self.number("I")), f"{self._order}f4")
 
     def blob(self) -> memoryview:
         """A uint8 sequence, as a view."""
-        return self._take(self.number("I"))
+        return self.take(self.number("I"))
 
     def text(self) -> str:
         return str(self.blob()[:-1], "utf-8", "backslashreplace")
@@ -79,7 +84,7 @@ class Reader:
             raise FrameError(f"a frame id has at most {_LONGEST_FRAME_ID:,} bytes, not {len(frame_id):,}")
         return Header(sec, nanosec, bytes(frame_id))
 
-    def _take(self, size: int) -> memoryview:
+    def take(self, size: int) -> memoryview:
         self._at += size
         if self._at > len(self._body):
             raise FrameError("the message is cut short")

@@ -1,11 +1,11 @@
-"""sensor_msgs: PointCloud2, Image, CompressedImage and CameraInfo."""
+"""sensor_msgs: PointCloud2, Image, CompressedImage, CameraInfo and LaserScan."""
 
 import numpy as np
 
 from ..errors import FrameError
-from ..frames import Cloud, Field, Image
-from ..frames.calibration import Calibration
+from ..frames import Camera, Cloud, Field, Image, LaserScan
 from ..frames.compressed import decompress
+from ..frames.compressed_depth import decompress_depth
 from ..frames.image import check_size
 from ..gpu.arrays import HostArray
 from .cdr import Bytes, Header, Reader, Writer
@@ -74,7 +74,7 @@ def decode_depth(message: Bytes) -> tuple[Header, HostArray]:
     """A view of the message: uint16 millimetres or float32 metres."""
     header, data, width, height, encoding, step, big_endian = _read_image(message)
     if encoding not in _DEPTH_TYPES:
-        raise FrameError(f"depth must be 16UC1 or 32FC1, not {encoding!r}")
+        raise FrameError(f"depth must be 16UC1 or 32FC1, not {encoding!r}; give the camera's depth topic")
     check_size(width, height)
     dtype = np.dtype((">" if big_endian else "<") + _DEPTH_TYPES[encoding])
     if step < width * dtype.itemsize or len(data) < (height - 1) * step + width * dtype.itemsize:
@@ -84,11 +84,20 @@ def decode_depth(message: Bytes) -> tuple[Header, HostArray]:
     return header, np.ndarray((height, width), dtype, data, 0, (step, dtype.itemsize))
 
 
-def decode_camera_info(message: Bytes) -> tuple[Header, Calibration]:
+def decode_compressed_depth(message: Bytes) -> tuple[Header, HostArray]:
     reader = Reader(message)
-    header, height, width, _ = reader.header(), reader.number("I"), reader.number("I"), reader.text()
-    reader.doubles(reader.number("I"))  # D
-    return header, Calibration(height, width, np.reshape(reader.doubles(9), (3, 3)))
+    header, described = reader.header(), reader.text()
+    return header, decompress_depth(bytes(reader.blob()), described)
+
+
+def decode_camera_info(message: Bytes) -> tuple[Header, Camera]:
+    reader = Reader(message)
+    header, height, width, model = reader.header(), reader.number("I"), reader.number("I"), reader.text()
+    d, k, r, p = (reader.doubles(count) for count in (reader.number("I"), 9, 9, 12))
+    bin_x, bin_y, left, top, roi_height, roi_width = (reader.number("I") for _ in range(6))
+    return header, Camera(
+        k, height, width, model, d, r, p, (bin_x, bin_y), (left, top, roi_height, roi_width)
+    )
 
 
 def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> Bytes:
@@ -99,4 +108,22 @@ def encode_camera_info(header: Header, width: int, height: int, matrix: HostArra
     writer.text("plumb_bob")
     writer.put("I 5d", 5, *[0] * 5)
     writer.put("30d 24x x", *matrix.ravel(), *np.eye(3).ravel(), *projection.ravel())  # no binning, no region
+    return writer.finish()
+
+
+def decode_laser_scan(message: Bytes) -> tuple[Header, LaserScan]:
+    reader = Reader(message)
+    header = reader.header()
+    angle_min, _, increment, time_increment, _, range_min, range_max = (reader.number("f") for _ in range(7))
+    ranges, intensities = reader.floats(), reader.floats()
+    return header, LaserScan(ranges, angle_min, increment, range_min, range_max, time_increment, intensities)
+
+
+def encode_laser_scan(header: Header, scan: LaserScan) -> Bytes:
+    writer, angle_max = Writer(), scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)
+    writer.header(header)
+    writer.put("3f", scan.angle_min, angle_max, scan.angle_increment)
+    writer.put("4f", scan.time_increment, 0, scan.range_min, scan.range_max)
+    for values in scan.ranges, () if scan.intensities is None else scan.intensities:
+        writer.put(f"I{4 * len(values)}s", len(values), np.asarray(values, np.float32).tobytes())
     return writer.finish()

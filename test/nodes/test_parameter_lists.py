@@ -20,7 +20,11 @@ def test_each_pipeline_has_an_executable():
 
 @pytest.mark.parametrize("node", PIPELINES)
 def test_the_config_files_hold_every_default(node):
-    path = ROOT / "config" / ("lidar.yaml" if re.match("lidar|euclidean", node) else "camera.yaml")
+    path = (
+        ROOT
+        / "config"
+        / ("lidar.yaml" if re.match("lidar|euclidean|cloud|obstacle", node) else "camera.yaml")
+    )
     values = LaunchSettings({"params_file": str(path)}).of(node)
     known = PAGES[node]
     assert values == {name: known[name].default for name in values}

@@ -22,6 +22,8 @@ from gpu_perception import (
 from gpu_perception.clustering import boxes
 from gpu_perception.clustering.whole import constants as whole
 from gpu_perception.gpu import source
+from gpu_perception.mapping import constants as mapping
+from gpu_perception.merging import constants as merging
 from gpu_perception.outputs.objects import style
 from gpu_perception.segmentation.ground import constants as ground
 from gpu_perception.tracking import model
@@ -34,6 +36,8 @@ DEFINES = {
     "clustering": boxes.CONSTANTS | whole.CONSTANTS,
     "tracking": model.CONSTANTS,
     "tracking/motion": motion.CONSTANTS | rules.CONSTANTS,
+    "merging": merging.CONSTANTS,
+    "mapping": mapping.CONSTANTS,
     "outputs": style.CONSTANTS,
 }
 

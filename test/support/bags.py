@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from gpu_perception import Image
 from gpu_perception.wire import Header, types
@@ -13,13 +13,32 @@ from gpu_perception.wire.sensor import encode_camera_info, encode_image
 
 from . import data
 
-TYPES = get_typestore(Stores.ROS2_HUMBLE)
+_LIVOX = {
+    "CustomPoint": "uint32 offset_time,float32 x,float32 y,float32 z,uint8 reflectivity,uint8 tag,uint8 line",
+    "CustomMsg": "std_msgs/Header header,uint64 timebase,uint32 point_num,uint8 lidar_id,uint8[3] rsvd,"
+    "CustomPoint[] points",
+}
+_ADDED = {"tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms"} | {
+    f"livox_ros_driver{version}/msg/{name}": members
+    for name, members in _LIVOX.items()
+    for version in ("", 2)
+}
+
+
+def _types(distribution):
+    store = get_typestore(distribution)
+    for name, members in _ADDED.items():
+        store.register(get_types_from_msg(members.replace(",", "\n"), name))
+    return store
+
+
+TYPES = _types(Stores.ROS2_HUMBLE)
 
 
 def write(folder, rows, kind="MCAP"):
     """`rows` are (topic, type, seconds, CDR). `kind` is MCAP, SQLITE3 or ros1."""
     if kind == "ros1":
-        path, store = folder / "drive.bag", get_typestore(Stores.ROS1_NOETIC)
+        path, store = folder / "drive.bag", _types(Stores.ROS1_NOETIC)
         bag = rosbag1.Writer(path)
     else:
         path, store = folder / "drive", TYPES

@@ -70,11 +70,11 @@ def scorer(assets):
     return runpy.run_path(str(assets / "tools/drives.py"))
 
 
-def score_drive(assets, name, preset, device):
+def score_drive(assets, name, preset, device, prepare=lambda scan: scan):
     """The figures of one of the labelled drives."""
     tools, folder, chain, results = scorer(assets), assets / "data/drives" / name, Chain(preset, device), []
     for frame in tools["read_drive"](folder)["frames"]:
-        _, tracks = chain(tools["read_scan"](folder / frame["scan"]), frame["stamp"], frame["pose"])
+        _, tracks = chain(prepare(tools["read_scan"](folder / frame["scan"])), frame["stamp"], frame["pose"])
         rows = zip(tracks.boxes.tolist(), tracks.ids.tolist(), tracks.velocities.tolist(), strict=True)
         results.append([{"class": "object", "box": box, "id": id_, "velocity": v} for box, id_, v in rows])
     return tools["score"](folder, results)

@@ -87,20 +87,26 @@ SENSORS = {
 """The rays of each, with x forward and z up."""
 
 
+def trace(world, origins, rays):
+    """How many times its length each of (3, n) rays goes, and to which box. They may share one origin."""
+    ranges, hits = np.full(rays.shape[1], np.inf), np.zeros(rays.shape[1], int)
+    for number, (_, size, place) in enumerate(world):
+        turn, size = place[:3, :3].T, np.array(size)[:, None]
+        low = -size * [[0.5], [0.5], [0]] - turn @ (origins - place[:3, 3:])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            inverse = 1 / (turn @ rays)
+            near, far = low * inverse, (low + size) * inverse
+        enter, leave = np.minimum(near, far).max(axis=0), np.maximum(near, far).min(axis=0)
+        first = (enter > 0) & (enter <= leave) & (enter < ranges)
+        ranges[first], hits[first] = enter[first], number
+    return ranges, hits
+
+
 def cast(world, sensor, mount, seed=0, noise=0.01, repeats=True):
     rays, reach = SENSORS[sensor], 10 if sensor == "depth camera" else 80
     if sensor in _NON_REPEATING and not repeats:
         rays = _scattered(*_NON_REPEATING[sensor], seed)
-    ranges, hits = np.full(len(rays), np.inf), np.zeros(len(rays), int)
-    for number, (_, size, place) in enumerate(world):
-        seen_from = np.linalg.inv(place) @ mount
-        low = -np.array(size) * (0.5, 0.5, 0) - seen_from[:3, 3]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            inverse = 1 / (seen_from[:3, :3] @ rays.T)
-            near, far = low[:, None] * inverse, (low + size)[:, None] * inverse
-        enter, leave = np.minimum(near, far).max(axis=0), np.maximum(near, far).min(axis=0)
-        first = (enter > 0) & (enter <= leave) & (enter < ranges)
-        ranges[first], hits[first] = enter[first], number
+    ranges, hits = trace(world, mount[:3, 3:], mount[:3, :3] @ rays.T)
     seen = ranges < reach
     points = rays[seen] * (ranges[seen] + np.random.default_rng(seed).normal(0, noise, seen.sum()))[:, None]
     names = np.array([one.name for one in world])[hits[seen]]

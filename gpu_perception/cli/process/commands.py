@@ -13,19 +13,24 @@ from typing import Any
 import click
 
 from ...errors import SettingError
+from ...io import find_bag
 from ...io.bag_files import METADATA
 from ...io.bin_scans import BinSettings
 from ...io.files import stem
 from ...parameters import PRESETS, read_parameters
-from ...pipelines import PIPELINES, Parts, Pipeline
+from ...pipelines import COMMANDS as PIPELINE_COMMANDS
+from ...pipelines import Parts, Pipeline
 from ...pipelines.lidar import ClusterPipeline, LidarPipeline
+from ...pipelines.merging import Merged, MergePipeline, asks_for_merger
 from ...pipelines.pipeline import Command
-from ...pipelines.settings import ObjectTrackSwitch, TargetSettings
+from ...pipelines.settings import ObjectTrackSwitch, SensorSettings, TargetSettings
 from ...settings import Setting, Settings, Values, setting
 from ...stage import LidarSettings
+from ...wire import types
 from ..flags import EXISTING_PATH, flag_for, flags_for, given
 from ..progress import EXIT_SKIPPED, for_each
-from ..sources import KINDS, PICTURES, BagSource, FileSource, Item, Source, VideoSource, open_source
+from ..sensor_source import SensorSource
+from ..sources import KINDS, PICTURES, SCANS, BagSource, FileSource, Item, Source, VideoSource, open_source
 from .folder import OutputFolder
 from .records import Coco, JsonLines
 from .runner import Runner
@@ -37,7 +42,6 @@ from .viewer import Viewer
 
 @dataclass(frozen=True)
 class _RunSettings(Settings):
-    topic: str = setting("", "The bag's topic to read; empty: its only one of the right type.")
     fps: float = setting(10.0, "Frames a second of files, which have no times.", between=(0.001, 1000))
     only: tuple[str, ...] = setting((), "Write only these outputs, such as detections; empty: all.")
     start: float = setting(0.0, "Seconds from the first frame at which to start.", between=(0, 1e9))
@@ -69,15 +73,22 @@ def _run(
 ) -> None:
     assert kind.COMMAND
     command, settings, stopwatch, done = kind.COMMAND, Values(given(flags)).get(_RunSettings), Stopwatch(), 0
-    parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])[kind.NODE]
-    values = Values(parameters) | given(flags)
-    reads, mount = KINDS[kind.INPUT.name], values.get(_MountSettings).mount
+    values, reads = _values(kind, flags), KINDS[kind.INPUT.name]
+    mount = values.get(_MountSettings).mount
     if mount and not values.get(TargetSettings).target_frame:
         values |= {"target_frame": "base_link"}
-    source = open_source(
-        inputs, reads, settings.fps, settings.topic, flags.get("depth"), values.get(BinSettings)
+    sensors, topics = values.get(SensorSettings), [one for one in flags["topic"] if one]
+    if not topics and sensors.inputs != SensorSettings().inputs and find_bag(inputs[0]):
+        topics = list(sensors.inputs)
+    source = open_source(inputs, reads, settings.fps, topics, flags.get("depth"), values.get(BinSettings))
+    values |= {"inputs": source.topics if isinstance(source, BagSource) else SensorSettings().inputs}
+    if reads is SCANS and isinstance(source, BagSource) and not _is_one_cloud(source):
+        if mount and len(source.topics) > 1:
+            raise SettingError("--mount is one sensor's; several need the bag's tf")
+        source = SensorSource(source, sensors.sync_timeout)
+    pipeline = _set_up(
+        kind, values, flags, merges=isinstance(source, SensorSource) or asks_for_merger(values)
     )
-    pipeline = _set_up(kind, values, flags)
     runner = Runner(pipeline, source, flags, mount, stopwatch)
 
     def process(item: Item) -> None:
@@ -119,14 +130,28 @@ def _within(items: Iterable[Item], start: float, end: float | None) -> Iterator[
         raise SettingError(f"no frame lies between --start and --end; the nearest is at {last:g} s")
 
 
-def _set_up(kind: type[Pipeline], values: Values, flags: dict[str, Any]) -> Pipeline:
+def _values(kind: type[Pipeline], flags: dict[str, Any]) -> Values:
+    """The flags over the parameters of the nodes that the command stands for."""
+    assert kind.COMMAND
+    parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])
+    merger, values = [MergePipeline.NODE] * (KINDS[kind.INPUT.name] is SCANS), Values({})
+    for node in *merger, *kind.COMMAND.also_of, kind.NODE:
+        values |= parameters[node]
+    return values | given(flags)
+
+
+def _is_one_cloud(source: BagSource) -> bool:
+    return [source.bag.topics[topic] for topic in source.topics] == [types.CLOUD]
+
+
+def _set_up(kind: type[Pipeline], values: Values, flags: dict[str, Any], merges: bool) -> Pipeline:
     if flags.get("tracking_frame") and not values.get(ObjectTrackSwitch).track:
         raise SettingError("--tracking-frame needs --track")
-    if values.get(_SegmentSwitch).segment:
-        return kind(Parts(values))
-    if flags["model"]:
-        raise SettingError("--model and --no-segment contradict each other")
-    return ClusterPipeline(Parts(values))
+    if not values.get(_SegmentSwitch).segment:
+        if flags["model"]:
+            raise SettingError("--model and --no-segment contradict each other")
+        kind = ClusterPipeline
+    return Merged(Parts(values), kind) if merges and kind is not MergePipeline else kind(Parts(values))
 
 
 def _title(inputs: tuple[Path, ...], command: Command) -> str:
@@ -140,7 +165,7 @@ def _title(inputs: tuple[Path, ...], command: Command) -> str:
 def _sinks(
     folder: OutputFolder, source: Source, pipeline: Pipeline, command: Command, only: tuple[str, ...]
 ) -> list[Sink]:
-    topics = {name: kind for name, kind in pipeline.OUTPUTS.items() if name not in pipeline.unused_outputs}
+    topics = {name: kind for name, kind in pipeline.outputs.items() if name not in pipeline.unused_outputs}
     known = list(topics if isinstance(source, BagSource) else command.files)
     if unknown := set(only) - set(known):
         raise SettingError(
@@ -149,7 +174,7 @@ def _sinks(
     outputs = [name for name in known if name in (only or known)]
     sinks: list[Sink] = []
     if isinstance(source, BagSource):
-        prefix = command.topic_prefix or pipeline.NODE
+        prefix = command.topic_prefix or PIPELINE_COMMANDS[command.name].NODE
         sinks.append(BagFile(folder, source, prefix, {name: topics[name] for name in outputs}))
     elif isinstance(source, FileSource):
         sinks += [FrameFiles(folder, source.stems, name) for name in outputs if name in FRAME_FILES]
@@ -178,6 +203,7 @@ def _parameter_flags(reads_pictures: bool) -> list[click.Option]:
 
 def _command(kind: type[Pipeline], name: str) -> click.Command:
     reads = KINDS[kind.INPUT.name]
+    more = () if reads is PICTURES else (*MergePipeline.SETTINGS, _MountSettings, BinSettings)
     folder = click.Path(file_okay=False, path_type=Path)
     parameters = [
         click.Argument(["inputs"], type=EXISTING_PATH, nargs=-1, required=True, metavar="INPUT…"),
@@ -187,8 +213,10 @@ def _command(kind: type[Pipeline], name: str) -> click.Command:
         ),
         click.Option(["--save-view"], is_flag=True, help="Save Rerun's recording as a file."),
         *_parameter_flags(reads is PICTURES),
-        *flags_for([_RunSettings, *kind.SETTINGS, *[_SegmentSwitch] * (kind is LidarPipeline)]),
-        *flags_for([] if reads is PICTURES else [_MountSettings, BinSettings]),
+        click.Option(["--topic"], multiple=True, metavar="TEXT", help=reads.topic_help),
+        *flags_for(
+            [_RunSettings, *kind.SETTINGS, *[_SegmentSwitch] * (kind is LidarPipeline), *more], ["inputs"]
+        ),
         *(flag_for(Setting(one.name, str, description=one.description)) for one in kind.SIDE_INPUTS),
     ]
     others = "a video or a bag" if reads is PICTURES else "or a bag"
@@ -196,6 +224,4 @@ def _command(kind: type[Pipeline], name: str) -> click.Command:
     return click.Command(name, params=parameters, callback=functools.partial(_run, kind), help=text)
 
 
-COMMANDS = {
-    kind.COMMAND.name: _command(kind, kind.COMMAND.name) for kind in PIPELINES.values() if kind.COMMAND
-}
+COMMANDS = {name: _command(kind, name) for name, kind in PIPELINE_COMMANDS.items()}

@@ -14,6 +14,7 @@ from ...pipelines import Matcher, Pipeline
 from ...pipelines.inputs import Input
 from ...pipelines.matcher import Match
 from ...wire.tf import decode_links
+from ..sensor_source import SensorSource
 from ..sources import BagSource, Item, Source
 from .stopwatch import Stopwatch
 
@@ -51,10 +52,13 @@ class Runner:
         self._pipeline, self._stopwatch = pipeline, stopwatch
         self._matcher = Matcher(live=False, kept=_KEPT)
         self._side_inputs = None
-        self._mount = _as_link(mount, pipeline.tf_frames[0]) if mount else None
+        self._mount = _as_link(mount, pipeline.named_frames[0]) if mount else None
         self.bad_transforms = 0
-        if recorded := list(filter(None, pipeline.tf_frames[bool(mount) :])):
-            self._read_transforms(_bag(source, "a target or tracking frame"), recorded)
+        recorded = list(filter(None, pipeline.named_frames[bool(mount) :]))
+        if recorded or (pipeline.reads_tf and not mount):
+            self._read_transforms(_bag(source, "a target, fixed or tracking frame"), recorded)
+        if isinstance(source, SensorSource):
+            source.on_camera = self._matcher.add_camera
         if pipeline.SIDE_INPUTS and topics.get((first := pipeline.SIDE_INPUTS[0]).name):
             self._side_inputs = _SideInputs(
                 _bag(source, _flag(first)), pipeline.SIDE_INPUTS, topics, self._matcher

@@ -13,6 +13,7 @@ from ...io.pcd import encode_pcd
 from ...io.pictures import VideoWriter, encode_png
 from ...io.scans import encode_labels
 from ...outputs.objects import Objects
+from ...outputs.obstacle_map import grid_picture
 from ..sources import BagSource
 from .folder import OutputFolder
 from .runner import Result
@@ -45,6 +46,7 @@ FRAME_FILES: dict[str, tuple[str, Callable[[Result], bytes]]] = {
     "points": (".pcd", lambda result: encode_pcd(result.value("points"))),
     "labels": (".label", _label_file),
     "range_image": (".png", _png_of("range_image")),
+    "grid": (".png", lambda result: encode_png(grid_picture(result.value("grid")))),
     "image": (".png", _png_of("image")),
 }
 """By output: the suffix, and how the content is made."""

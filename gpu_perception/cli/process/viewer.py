@@ -12,9 +12,11 @@ from ...frames import Cloud, Transform
 from ...frames.colour import to_bgr
 from ...gpu.arrays import HostArray
 from ...io.paths import as_text
+from ...labels import PALETTE
 from ...log import logger
 from ...outputs.camera import People
 from ...outputs.objects import Objects
+from ...outputs.obstacle_map import grid_picture
 from ...wire.vision import poses_and_sizes
 from .folder import OutputFolder
 from .runner import Result
@@ -47,6 +49,8 @@ class Viewer:
         for name in {"image", "range_image"} & set(result.outputs):
             jpeg = cv2.imencode(".jpg", to_bgr(result.value(name)))[1].tobytes()
             self._stream.log(name, self._rerun.EncodedImage(contents=jpeg, media_type="image/jpeg"))
+        if grid := result.value("grid"):
+            self._stream.log("grid", self._rerun.Image(grid_picture(grid).to_array()))
         found = result.value("detections")
         if isinstance(found, Objects):
             self._show_objects(found)
@@ -68,7 +72,12 @@ class Viewer:
             raise SettingError(f"Rerun does not start, so try --save-view: {error}") from None
 
     def _show_cloud(self, cloud: Cloud, to_target: Transform | None) -> None:
-        points, colours = cloud.xyz().T, cloud.column("rgb").labels()
+        points = cloud.xyz().T
+        if cloud.has("rgb"):
+            colours = cloud.column("rgb").labels()
+        else:  # a merged cloud or a map's points, which are in the target frame
+            sensors = cloud.column("sensor").labels() if cloud.has("sensor") else np.zeros(len(cloud), int)
+            colours, to_target = PALETTE[sensors], None
         if to_target:
             points = to_target.apply(points)
         finite = np.isfinite(points).all(axis=1)

@@ -16,7 +16,7 @@ from . import mcap_file, ros1_file, sqlite_file
 from .storage import Storage, Topic
 
 # The packages whose messages have the same members in ROS 1 and ROS 2.
-_PORTABLE = ("geometry_msgs/", "nav_msgs/", "sensor_msgs/", "std_msgs/", "tf2_msgs/")
+_PORTABLE = ("geometry_msgs/", "livox_", "nav_msgs/", "sensor_msgs/", "std_msgs/", "tf2_msgs/")
 _FAULTS_SHOWN = 5
 
 

@@ -9,15 +9,19 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 
+from ...errors import SettingError
 from ...io import open_recording
 from ...outputs import objects
-from ...parameters.nodes import CLUSTERER, PIPELINE, SEGMENTER
-from ...settings import Setting
+from ...parameters.nodes import CLUSTERER, DECLARED, MAPPER, MERGER, PIPELINE, SEGMENTER
+from ...pipelines.merging import asks_for_merger
+from ...settings import Setting, Values
+from ...wire import types
 from ..process import EXIT_CUDA_LOST
 from .node_settings import LaunchSettings
 from .transport import config_file, transport_environment
 
 _RESTARTS = 3
+_INPUTS = DECLARED[MERGER]["inputs"]
 
 # The others are empty by default, which leaves the choice to the parameter file and then to the node.
 _DEFAULTS = {"use_composition": "true"}
@@ -35,7 +39,11 @@ _COMMON = {
 }
 _LIDAR = {
     "preset": "road, offroad or indoor: settings for whole objects, which params_file overrides.",
-    "points": "The PointCloud2 topic; by default points, or the bag's only one.",
+    "points": "The range sensor's topic, or several with commas; by default points, or the bag's only cloud.",
+    "map": "true starts obstacle_mapper, for Nav2; by default, several points topics do.",
+    "merge": "true starts cloud_merger; by default, several points topics, map or fixed_frame do.",
+    "fixed_frame": "A fixed frame, such as odom, for deskewing.",
+    "ego_box": "The robot's own body in target_frame: min x, y, z, then max x, y, z.",
     "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
     "target_frame": "A frame with z up, for ground, crops and boxes.",
     "floor_height": "The z of the floor under the robot, in target_frame or else the cloud's frame.",
@@ -106,14 +114,45 @@ class _Launch:
         return self._actions
 
     def _start_lidar(self) -> None:
-        points = self._input("points", "PointCloud2")
+        sensors = self._sensors()
+        maps = self._flag("map", default=len(sensors) > 1)
+        points = self._start_merger(sensors) if self._needs_merger(sensors, maps) else {"points": sensors[0]}
         segmented = {f"~/{name}": f"lidar/{name}" for name in ("obstacles", "range_image")}
         clustered = {f"~/{name}": f"lidar/{name}" for name in objects.TOPICS}
-        if self._flag("fused"):
+        if self._flag("fused") and maps:
+            self._actions.append(
+                LogInfo(msg="fused is ignored, since the mapper reads the segmenter's topic")
+            )
+        if self._flag("fused") and not maps:
             self._start(PIPELINE, points | segmented | clustered)
         else:
             self._start(SEGMENTER, points | segmented)
             self._start(CLUSTERER, {"points": f"{SEGMENTER}/points"} | clustered)
+        if maps:
+            self._start(MAPPER, {"points": f"{SEGMENTER}/points"})
+
+    def _sensors(self) -> tuple[str, ...]:
+        """The argument's topics, or else the parameter file's, or else the bag's."""
+        written = self._settings.of(MERGER).get("inputs", _INPUTS.default)
+        if "points" not in self._given and written != _INPUTS.default:
+            return written
+        return _INPUTS.check(self._input("points", "PointCloud2")["points"])
+
+    def _needs_merger(self, sensors: tuple[str, ...], maps: bool) -> bool:
+        if len(sensors) > 1:
+            if not self._flag("merge", default=True):
+                raise SettingError("several points topics need the merger; leave merge:= out")
+            return True
+        kinds = {kind for topic, kind in self._recorded.items() if topic.strip("/") == sensors[0].strip("/")}
+        is_asked = asks_for_merger(Values(self._settings.of(MERGER)))
+        return self._flag("merge", default=maps or is_asked or bool(kinds - {types.CLOUD}))
+
+    def _start_merger(self, sensors: tuple[str, ...]) -> dict[str, str]:
+        """Returns the remapping that reads its cloud."""
+        self._settings.override(MERGER, inputs=sensors)
+        self._inputs["points"] = sensors[0]
+        self._start(MERGER, {})
+        return {"points": f"{MERGER}/points"}
 
     def _start_camera(self) -> None:
         compressed = self._settings.of("sobel_filter").get("transport") == "compressed"
@@ -209,4 +248,6 @@ def _spelt_for_ros(value: Any) -> Any:
 def _as_parameter(value: Any) -> Any:
     """launch_ros would read text as YAML."""
     value = _spelt_for_ros(value)
+    if isinstance(value, tuple) and isinstance(value[0], str):
+        value = ",".join(value)
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value

@@ -17,6 +17,8 @@ _ARGUMENTS = (
     "target_frame",
     "floor_height",
     "tracking_frame",
+    "fixed_frame",
+    "ego_box",
 )
 _MODEL_ARGUMENTS = {SEGMENTER: "lidar_model", PIPELINE: "lidar_model", "pose_detector": "pose_model"}
 
@@ -29,6 +31,9 @@ class LaunchSettings:
         self._written = read_parameters(
             arguments.get("preset"), path, arguments.get("namespace", ""), get_logger(__package__).warning
         )
+
+    def override(self, node: str, **values: Any) -> None:
+        self._written[node] |= values
 
     def of(self, node: str) -> dict[str, Any]:
         values, known = dict(self._written[node]), DECLARED[node]

@@ -45,7 +45,7 @@ def too_many_underground(underground: int, valid: int) -> bool:
 
 
 def broken_assumption(
-    found: Findings, settings: SegmenterSettings, transform: Transform | None
+    found: Findings, settings: SegmenterSettings, transform: Transform | None, has_target_frame: bool
 ) -> str | None:
     """The likeliest cause, and its remedy."""
     if found.valid < _FEWEST_POINTS:
@@ -56,7 +56,7 @@ def broken_assumption(
             "ground cannot be found; give the cloud in the sensor's frame, and set target_frame for results "
             "in another"
         )
-    if not transform and found.around_z_axis > 0.99 * found.valid:
+    if not has_target_frame and found.around_z_axis > 0.99 * found.valid:
         return (
             "all points lie along +z, as in a camera's optical frame, so the ground cannot be found; "
             "set target_frame to a frame whose z is up"
@@ -65,7 +65,7 @@ def broken_assumption(
         return _wrong_floor(found, settings.floor_height, transform)
     frame = (
         "check that the z of target_frame is up"
-        if transform
+        if has_target_frame
         else "if the sensor is upside down or tilted by more than 15°, or the cloud is in a map frame, "
         "give the cloud in the sensor's frame and set target_frame"
     )

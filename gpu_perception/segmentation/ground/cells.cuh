@@ -10,7 +10,7 @@ DEVICE void raise_to(int& bound, float z) {
 }
 
 DEVICE bool is_hidden(const Job& job, const Point& point) {
-  return point.direction != INVALID &&
+  return point.direction >= 0 &&
          point.z < from_ordered(job.highest[point.direction]) - (HIDDEN_DEPTH + HIDDEN_SLOPE * point.range);
 }
 
@@ -32,10 +32,21 @@ DEVICE bool is_flat(const Cell* cells, int ring, int sector, float span) {
   return !upright;
 }
 
+// From the point's own sensor.
+DEVICE int direction_to(const Viewpoints& viewpoints, int point, float3 p) {
+  const int sensor = sensor_of(viewpoints, point);
+  const float3 eye = offset_of(viewpoints, sensor), ray = p - eye;
+  if (viewpoints.count && ray.z > -LEVEL_RAY && p.z < fmaxf(eye.z, 0) + LEVEL_RAY) return EDGE_ON;
+  const float range = sqrtf(ray.x * ray.x + ray.y * ray.y);
+  const int elevation = min(int(-ray.z / fmaxf(range + fabsf(ray.z), 1e-20f) * ELEVATIONS), ELEVATIONS - 1);
+  return elevation < GRAZING ? INVALID : (sensor * ELEVATIONS + elevation) * SECTORS + sector_of(ray.x, ray.y, SECTORS);
+}
+
 // Empties the cells, the directions and the columns.
 KERNEL clear_grid(const Job& __restrict__ job, Counters& counters) {
   for (int cell : each_thread(CELLS)) job.cells[cell] = {ordered(INF), ordered(INF), ordered(-INF), true};
-  for (int direction : each_thread(ELEVATIONS * SECTORS)) job.highest[direction] = ordered(-INF);
+  for (int direction : each_thread(sensor_count(job.viewpoints) * ELEVATIONS * SECTORS))
+    job.highest[direction] = ordered(-INF);
   for (int column : each_thread(CELLS * COLUMNS)) job.covered[column] = false;
 }
 
@@ -52,11 +63,10 @@ KERNEL locate_points(const Job& __restrict__ job, Counters& counters) {
     }
     const float3 p = levelled(job.cloud, given);
     const float range = sqrtf(p.x * p.x + p.y * p.y);
-    const int elevation = min(int(-p.z / fmaxf(range + fabsf(p.z), 1e-20f) * ELEVATIONS), ELEVATIONS - 1);
     const short column_ring = column_ring_of(range), sector = sector_of(p.x, p.y, SECTORS);
-    const int direction = elevation < GRAZING ? INVALID : elevation * SECTORS + sector;
+    const int direction = direction_to(job.viewpoints, i, p);
     job.points[i] = {p.z, range, column_ring, sector, direction};
-    if (direction != INVALID) raise_to(job.highest[direction], p.z);
+    if (direction >= 0) raise_to(job.highest[direction], p.z);
 
     counts.valid += 1;
     counts.nearby += range < NEARBY;
@@ -72,7 +82,7 @@ KERNEL locate_points(const Job& __restrict__ job, Counters& counters) {
 KERNEL find_lowest(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.cloud.count)) {
     const Point point = job.points[i];
-    if (point.column_ring == INVALID) continue;
+    if (point.column_ring == INVALID || point.direction == EDGE_ON) continue;
     Cell& cell = job.cells[cell_of(point)];
     lower_to(is_hidden(job, point) ? cell.lowest_hidden : cell.lowest, point.z);
   }

@@ -21,6 +21,10 @@ class Points(NamedTuple):
     sectors: HostArray
     cells: HostArray
     columns: HostArray
+    directions: HostArray
+    """From the point's own sensor, of which each has ELEVATIONS by SECTORS."""
+    edge_on: HostArray
+    """The indices of the points that were not seen from above, though they are low enough to be a floor."""
 
 
 class Cells(NamedTuple):
@@ -39,7 +43,25 @@ def locate(x: HostArray, y: HostArray, z: HostArray) -> Points:
     ranges = np.sqrt(x * x + y * y)
     column_rings, sectors = grid.column_rings(ranges), sector_of(x, y, c.SECTORS)
     cells = (column_rings // c.COLUMNS * c.SECTORS + sectors).astype(np.intp)
-    return Points(x, y, z, ranges, sectors, cells, column_rings * c.SECTORS + sectors)
+    columns = column_rings * c.SECTORS + sectors
+    return Points(x, y, z, ranges, sectors, cells, columns, _directions(z, ranges, sectors), cells[:0])
+
+
+def seen_from(points: Points, offsets: HostArray, sensors: HostArray) -> Points:
+    """The points of a merged cloud, given each sensor's place and each point's sensor."""
+    eye = offsets.T.take(sensors, axis=1)
+    x, y, z = points.x - eye[0], points.y - eye[1], points.z - eye[2]
+    directions = _directions(z, np.sqrt(x * x + y * y), sector_of(x, y, c.SECTORS))
+    edge_on = np.flatnonzero(
+        (z > -c.LEVEL_RAY) & (points.z < np.maximum(eye[2], 0) + np.float32(c.LEVEL_RAY))
+    )
+    directions[edge_on] = 0  # a grazing one, which hides nothing
+    return points._replace(directions=directions + sensors * (c.ELEVATIONS * c.SECTORS), edge_on=edge_on)
+
+
+def _directions(z: HostArray, ranges: HostArray, sectors: HostArray) -> HostArray:
+    elevations = (-z / np.maximum(ranges + np.abs(z), 1e-20) * c.ELEVATIONS).astype(np.int32)
+    return (elevations.clip(0, c.ELEVATIONS - 1) * c.SECTORS + sectors).astype(np.intp)
 
 
 def flat_span(ground_thickness: float) -> float:
@@ -53,7 +75,9 @@ def fill_cells(points: Points, span: float) -> Cells:
     np.minimum.at(lowest_hidden, cells[hidden], z[hidden])
     shown = z.copy()
     shown[hidden] = np.inf
-    np.minimum.at(lowest, cells, shown)
+    from_above = shown.copy()
+    from_above[points.edge_on] = np.inf
+    np.minimum.at(lowest, cells, from_above)
 
     overhang = np.minimum(c.OVERHANG + c.OVERHANG_SLOPE * grid.RADII[:rings, None], c.OVERHANG_LIMIT)
     lowest = lowest.reshape(rings, -1)
@@ -65,13 +89,11 @@ def fill_cells(points: Points, span: float) -> Cells:
 
 def _hidden(points: Points) -> HostArray:
     """The indices of the returns that lie behind a surface."""
-    z, ranges = points.z, points.ranges
-    elevations = (-z / np.maximum(ranges + np.abs(z), 1e-20) * c.ELEVATIONS).astype(np.int32)
-    directions = (elevations.clip(0, c.ELEVATIONS - 1) * c.SECTORS + points.sectors).astype(np.intp)
-    highest = np.full(c.ELEVATIONS * c.SECTORS, -np.inf, np.float32)
-    np.maximum.at(highest, directions, z)
-    highest[: c.GRAZING * c.SECTORS] = -np.inf
-    return np.flatnonzero(z < highest[directions] - (c.HIDDEN_DEPTH + c.HIDDEN_SLOPE * ranges))
+    z, directions, size = points.z, points.directions, c.ELEVATIONS * c.SECTORS
+    highest = np.full((directions.max(initial=0) // size + 1, size), -np.inf, np.float32)
+    np.maximum.at(highest.ravel(), directions, z)
+    highest[:, : c.GRAZING * c.SECTORS] = -np.inf
+    return np.flatnonzero(z < highest.take(directions) - (c.HIDDEN_DEPTH + c.HIDDEN_SLOPE * points.ranges))
 
 
 def _flat(lowest: HostArray, top: HostArray, overhang_from: HostArray, span: float) -> HostArray:

@@ -13,6 +13,10 @@ ELEVATIONS = 256  # directions from level to straight down
 GRAZING = 8  # in the first so many, the ground itself spans too many heights
 HIDDEN_DEPTH, HIDDEN_SLOPE = 0.2, 0.004
 
+# In a merged cloud, a return that its own sensor did not look down on shows no floor, though it may lie under
+# the sensors' centre: a low 2D laser draws a level line on every wall.
+LEVEL_RAY = 0.005
+
 # A cell is flat if its returns span no more than this, apart from those that overhang it.
 FLAT_SPAN = 0.12  # and what ground_thickness exceeds USUAL_THICKNESS by, as for tall grass
 USUAL_THICKNESS = 0.18

@@ -13,7 +13,7 @@ from ..results import spread_results
 from ..types import Segmentation, SegmenterSettings
 from . import constants as c
 from .assumptions import Findings, floor_below_sensor, too_many_underground
-from .cells import Cells, Points, fill_cells, flat_span, locate
+from .cells import Cells, Points, fill_cells, flat_span, locate, seen_from
 from .labels import on_the_ground, under_the_ground
 from .plane import Plane, count_on_floor, find_plane, with_known_floor
 from .surface import find_surface, thicknesses
@@ -50,11 +50,15 @@ def _segment(
     cloud: Cloud, transform: Transform | None, settings: SegmenterSettings
 ) -> tuple[HostArray, HostArray, HostArray, Findings]:
     """Which points are valid, and their labels and heights."""
-    xyz = cloud.xyz()
+    xyz = cloud.xyz_from_sensor()
     valid = valid_points(xyz, settings.min_range)
     xyz = xyz if valid.all() else xyz.compress(valid, axis=1)
     np.clip(xyz, -c.FARTHEST, c.FARTHEST, out=xyz)
     points = locate(*(transform.rotate(xyz) if transform else xyz))
+    if viewpoints := cloud.viewpoints:
+        points = seen_from(
+            points, viewpoints.turned(transform).offsets, viewpoints.sensor_of_each_point()[valid]
+        )
     cells = fill_cells(points, flat_span(settings.ground_thickness))
 
     samples, floor = pick_samples(cells), floor_below_sensor(settings, transform)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...frames import Cloud, Transform
-from ...frames.views import cloud_view
+from ...frames.views import cloud_view, viewpoints_view
 from ...gpu.arrays import address, empty
 from ...gpu.program import Kernel, Program
 from ...labels import GROUND, NOT_GROUND, UNDERGROUND
@@ -41,7 +41,6 @@ class CudaGround:
     def __init__(self) -> None:
         self._program = Program("segmentation/ground/ground.cu", _STEPS, **c.CONSTANTS)
         self._program.reserve(
-            highest=c.ELEVATIONS * c.SECTORS,
             cells=_CELLS,
             voters=c.WEDGES * c.VOTERS,
             uprights=c.WEDGES * c.PATCHES,
@@ -79,13 +78,15 @@ class CudaGround:
     def _prepare(self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings) -> None:
         job = self._program.job
         job.cloud = cloud_view(cloud, settings.min_range, transform)
+        job.viewpoints = viewpoints_view(cloud.viewpoints, transform)
         if settings is not self._settings:
             self._settings = settings
             job.flat_span = flat_span(settings.ground_thickness)
             job.max_slope, job.tilt_step = settings.max_slope, tilt_step(settings.max_slope)
             job.thickness, job.floor_is_known = settings.ground_thickness, settings.floor_height is not None
         job.floor = floor_below_sensor(settings, transform) or 0
-        self._program.reserve(points=len(cloud))
+        sensors = job.viewpoints.count or 1
+        self._program.reserve(points=len(cloud), highest=sensors * c.ELEVATIONS * c.SECTORS)
 
     def _findings(self) -> Findings:
         counters = self._program.counters

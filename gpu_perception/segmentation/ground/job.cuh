@@ -2,14 +2,14 @@
 #include "segmentation/ground/grid.cuh"
 #include "segmentation/results.cuh"
 
-constexpr int INVALID = -1;
+constexpr int INVALID = -1, EDGE_ON = -2;
 
 struct Point {
   float z;            // along axes whose z is up; from measure_heights on, above the ground
   float range;        // from the z axis
   short column_ring;  // INVALID if the point is
   short sector;
-  int direction;  // in Job::highest; INVALID if the point cannot be hidden
+  int direction;  // in Job::highest; negative if the point cannot be hidden, such as one that was seen EDGE_ON
 };
 
 // Its heights are ordered() floats, for the atomics.
@@ -39,6 +39,7 @@ struct Plane {
 
 struct Job {
   Cloud cloud;
+  Viewpoints viewpoints;
   float max_slope;
   float tilt_step;
   float thickness;
@@ -50,7 +51,7 @@ struct Job {
   u32 underground_label;
 
   Point* points;
-  int* highest;  // in each direction, as an ordered() float
+  int* highest;  // in each direction from each sensor, as an ordered() float
   Cell* cells;
   Sample* voters;      // VOTERS flat patches for each wedge
   Sample* uprights;    // PATCHES for each wedge

@@ -10,7 +10,7 @@ DEVICE bool is_on_the_ground(const Job& job, const Point& point, const Plane& pl
   const float in_open = thickness_in(ring_of(point), job, plane), at_foot = fminf(in_open, FOOT);
   const float beside = fminf(in_open, fmaxf(STEP * job.thickness, FOOT));
   const bool covered = job.covered[column_of(point)], flat = job.cells[cell_of(point)].flat;
-  return covered ? fabsf(point.z) <= at_foot : point.z <= (flat ? in_open : beside);
+  return covered || point.direction == EDGE_ON ? fabsf(point.z) <= at_foot : point.z <= (flat ? in_open : beside);
 }
 
 // Reads the surface; writes each point's height, and marks the columns in which something stands.

@@ -20,7 +20,9 @@ def on_the_ground(
     covered = np.zeros(len(in_open) * c.COLUMNS, bool)
     covered[points.columns.compress((above > 0) & (above < c.COVER + c.COVER_SLOPE * points.ranges))] = True
     ground = heights <= limits[points.cells]
-    feet = np.flatnonzero(covered.take(points.columns) & ground)
+    is_doubtful = covered.take(points.columns)
+    is_doubtful[points.edge_on] = True
+    feet = np.flatnonzero(is_doubtful & ground)
     ground[feet] = np.abs(heights[feet]) <= at_foot[points.cells[feet]]
     return ground
 

@@ -32,7 +32,7 @@ class CpuRangeNet:
         probabilities: bool,
         _on_device: bool,
     ) -> tuple[Segmentation, InputStatistics]:
-        xyz = cloud.xyz()
+        xyz = cloud.xyz_from_sensor()
         valid = valid_points(xyz, settings.min_range)
         xyz, brightness = xyz[:, valid], _scaled(cloud, intensity)[valid]
         projected = self._projection.project(xyz)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...frames.views import viewpoints_view
 from ...gpu.arrays import BYTE, address, allocate, start_upload
 from ...gpu.columns import ColumnLayout
 from ...gpu.program import Kernel, Program
@@ -21,6 +22,7 @@ _STEPS = (
     Kernel("measure_objects"),
     Kernel("update_objects", (True,)),
 )
+_PIXELS, _LINES = c.ROWS * c.COLUMNS, c.ROWS + c.COLUMNS
 _CLUSTER = np.dtype([("box", np.float32, 7), ("size", np.int32)])
 _RESULTS = ColumnLayout(  # as in update_objects
     ids=(np.int32,),
@@ -34,16 +36,13 @@ _RESULTS = ColumnLayout(  # as in update_objects
 
 
 class CudaMotion:
-    def __init__(
-        self,
-    ) -> None:
+    def __init__(self) -> None:
         self._tracker = tracker = CudaTracker()
         self._program = program = Program(
             "tracking/motion/motion.cu", _STEPS, **c.CONSTANTS, **rules.CONSTANTS
         )
         self._without_points = program.with_steps([Kernel("update_objects", (False,))])
         program.reserve(subjects=MOST_TRACKED, measurements=MOST_TRACKED)
-        program.reserve(nearest=c.ROWS * c.COLUMNS, used=c.ROWS + c.COLUMNS)
         program.job.sightings = address(tracker.sightings)
         self._clusters = program.output("clusters", (MOST_TRACKED,), _CLUSTER, device=False)
         self._table = program.output("table", (MOST_TRACKED, _RESULTS.row_size), BYTE, device=False)
@@ -70,19 +69,21 @@ class CudaMotion:
         xyz, cluster_of = start_upload(seen.clusters.sweep.xyz), start_upload(seen.clusters.labels)
         job.xyz, job.cluster_of, job.point_count = address(xyz), address(cluster_of), len(cluster_of)
         job.is_bare, job.seed = seen.is_bare, seen.keyframes.seed
+        job.viewpoints = viewpoints_view(seen.clusters.sweep.sensors, seen.to_fixed)
+        sensors = job.viewpoints.count or 1
         # Bare memory, which is quicker to get than arrays.
         ids, free, samples = (
-            allocate(4 * size) for size in (count, c.ROWS * c.COLUMNS, 3 * count * c.SAMPLES)
+            allocate(4 * size) for size in (count, sensors * (_PIXELS + 3), 3 * count * c.SAMPLES)
         )
-        now = Keyframe(seen.moment.time, seen.origin, count, ids, free, samples)
+        now = Keyframe(seen.moment.time, seen.origin, count, ids, free, samples, sensors)
         job.now, job.earlier_count = _view(now, now), len(seen.earlier)
         job.earlier = tuple([_view(then, now) for then in seen.earlier])
-        self._program.reserve(winners=count * c.SAMPLES)
+        self._program.reserve(winners=count * c.SAMPLES, nearest=sensors * _PIXELS, used=sensors * _LINES)
         self._program.run()
         seen.keyframes.offer(now, seen.earlier)
 
 
 def _view(frame: Keyframe, now: Keyframe) -> tuple[object, ...]:
     """As the struct Keyframe."""
-    arrays = frame.ids.ptr, frame.free.ptr, frame.samples.ptr
+    arrays = frame.ids.ptr, (frame.free.ptr, frame.sensor_count), frame.samples.ptr
     return *arrays, frame.object_count, now.time - frame.time, frame.travel_to(now.origin)

@@ -1,10 +1,12 @@
 """What a scan saw through: the counterpart of free_space.cuh."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from ...frames.cloud import squared_length
-from ...frames.sectors import sector_of
+from ...frames.directions import pixels_and_ranges
+from ...frames.viewpoints import Viewpoints
 from ...gpu.arrays import HostArray
 from . import constants as c
 
@@ -12,9 +14,42 @@ _NOTHING = np.finfo(np.float32).max
 _WIDEST, _HIGHEST = c.WINDOWS[-1]
 
 
-def free_ranges(xyz: HostArray, is_bare: bool) -> HostArray:
-    """The image of `Keyframe.free`, from finite points."""
-    pixels, ranges = _project(xyz)
+class FreeSpace(NamedTuple):
+    """For each sensor."""
+
+    images: list[HostArray]
+    """float32 (ROWS × COLUMNS): how far each direction is free; 0 if that is unknown, infinite in a void."""
+    offsets: HostArray
+    """float32 (3, 1) each: its place, from the keyframe's origin."""
+
+    @classmethod
+    def of(cls, xyz: HostArray, sensors: Viewpoints | None, is_bare: bool) -> "FreeSpace":
+        offsets = sensors.offsets[..., None] if sensors else np.zeros((1, 3, 1), np.float32)
+        shares = np.split(xyz, sensors.ends[:-1] if sensors else [], axis=1)
+        finite = (share.compress(np.isfinite(share[0]), axis=1) for share in shares)
+        return cls(
+            [_free_ranges(own - at, is_bare) for own, at in zip(finite, offsets, strict=True)], offsets
+        )
+
+    def look_at(self, xyz: HostArray) -> tuple[HostArray, HostArray, HostArray]:
+        """Which of some finite points lie on a surface; else were seen through; else lie in a void.
+
+        One sensor suffices, except that it is no void if something hid it from another.
+        """
+        occupied, seen_through, void, has_return = np.zeros((4, xyz.shape[1]), bool)
+        for image, offset in zip(self.images, self.offsets, strict=True):
+            pixels, ranges = pixels_and_ranges(xyz - offset, c.ROWS, c.COLUMNS)
+            reached, margins = image[pixels], ranges * np.float32(c.MARGIN_SLOPE) + np.float32(c.MARGIN)
+            beyond, is_void = reached - ranges, reached == np.inf
+            occupied |= np.abs(beyond) <= margins
+            seen_through |= (beyond > margins) & ~is_void
+            void |= is_void
+            has_return |= (reached > 0) & ~is_void
+        return occupied, seen_through & ~occupied, void & ~(has_return | occupied)
+
+
+def _free_ranges(xyz: HostArray, is_bare: bool) -> HostArray:
+    pixels, ranges = pixels_and_ranges(xyz, c.ROWS, c.COLUMNS)
     nearest: HostArray = np.full(c.ROWS * c.COLUMNS, _NOTHING)
     np.minimum.at(nearest, pixels, ranges)
     nearest = nearest.reshape(c.ROWS, c.COLUMNS)
@@ -44,28 +79,3 @@ def _surrounded(has_return: HostArray, width: int, height: int) -> HostArray:
     rows, columns = has_return.shape
     both = quadrants[:rows] & quadrants[height + 1 :][:rows]
     return both[:, :columns] & both[:, width + 1 :][:, :columns]
-
-
-def look_at(free: HostArray, xyz: HostArray) -> tuple[HostArray, HostArray]:
-    """Which of some finite points were seen through, and which lie in a void."""
-    pixels, ranges = _project(xyz)
-    reached = free[pixels]
-    void = reached == np.inf
-    return (reached - ranges > _margins(ranges)) & ~void, void
-
-
-def was_occupied(free: HostArray, xyz: HostArray) -> HostArray:
-    """Which points lie on a surface of that scan."""
-    pixels, ranges = _project(xyz)
-    return np.abs(free[pixels] - ranges) <= _margins(ranges)
-
-
-def _margins(ranges: HostArray) -> HostArray:
-    return ranges * np.float32(c.MARGIN_SLOPE) + np.float32(c.MARGIN)
-
-
-def _project(xyz: HostArray) -> tuple[HostArray, HostArray]:
-    ranges = np.sqrt(squared_length(xyz))
-    sines = xyz[2] / np.maximum(ranges, np.float32(1e-10))
-    rows = np.minimum(((sines + 1) * (c.ROWS // 2)).astype(np.int32), c.ROWS - 1)
-    return rows * c.COLUMNS + sector_of(xyz[0], xyz[1], c.COLUMNS), ranges

@@ -1,7 +1,8 @@
 // The data that the steps of measuring motion share. measurement.py explains them.
+#include "frames/viewpoints.cuh"
 #include "tracking/track.cuh"
 
-constexpr int NONE = -1, PIXELS = ROWS * COLUMNS;
+constexpr int NONE = -1, PIXELS = ROWS * COLUMNS, LINES = COLUMNS + ROWS;
 
 struct Cluster {
   float box[7];
@@ -32,9 +33,14 @@ struct Transform {
   double yaw;
 };
 
+struct FreeSpace {
+  float* ranges;  // an image for each sensor, and behind these each one's offset from the keyframe's origin
+  int sensors;
+};
+
 struct Keyframe {
   int* ids;
-  float* free;
+  FreeSpace free;
   float* samples;  // x, y and z, each for all objects
   int count;
   float lag;
@@ -55,6 +61,7 @@ struct Job {
   const float* xyz;
   const int* cluster_of;
   int point_count;
+  Viewpoints viewpoints;
   float rotation[9];  // to_fixed's, since most GPUs are slow in double
   bool is_bare;
   u32 seed;
@@ -63,8 +70,8 @@ struct Job {
   int earlier_count;
 
   Subject* subjects;
-  int* nearest;    // the ordered() range in each pixel
-  bool* used;      // whether each column, and then each row, has a return
+  int* nearest;    // the ordered() range in each pixel of each sensor
+  bool* used;      // whether each column, and then each row, of each sensor has a return
   u64* winners;    // for each place of a sample, the highest pack_key(lot, point + 1)
   Measurement* measurements;
 };
@@ -74,8 +81,7 @@ struct Counters {
   int unused;  // every Program has some
 };
 
-DEVICE float3 operator+(float3 a, float3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-DEVICE float3 operator-(float3 a, float3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+DEVICE float3* offsets_of(const FreeSpace& free) { return reinterpret_cast<float3*>(free.ranges + free.sensors * PIXELS); }
 DEVICE float squared_length(float3 p) { return (p.x * p.x + p.y * p.y) + p.z * p.z; }
 DEVICE bool exists(float3 p) { return isfinite(p.x); }
 

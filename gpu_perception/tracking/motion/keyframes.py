@@ -14,13 +14,14 @@ class Keyframe(NamedTuple):
 
     time: float
     origin: Place
-    """The sensor's place."""
+    """The sensor's place, or the centre of several."""
     object_count: int
     ids: Array
     free: Array
-    """float32 (ROWS × COLUMNS): how far each direction is free; 0 if that is unknown, infinite in a void."""
+    """The `FreeSpace` of free_space.py, or that of job.cuh."""
     samples: Array
     """float32 (3, m, SAMPLES); NaN in an empty place."""
+    sensor_count: int = 1
 
     def travel_to(self, origin: Place) -> tuple[float, float, float]:
         x, y, z = self.origin

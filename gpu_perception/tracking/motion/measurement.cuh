@@ -7,7 +7,7 @@ KERNEL project_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.point_count)) {
     const float3 p = read_point(job, i);
     if (!exists(p)) continue;
-    add_return(job, p);
+    add_return(job, sensor_of(job.viewpoints, i), p);
     if (const int object = job.cluster_of[i]; object >= 0 && object < job.now.count) enter_draw(job, object, i, p);
   }
 }
@@ -17,7 +17,7 @@ class Count {
  public:
   int all = 0, seen_through = 0, in_void = 0, occupied = 0;
 
-  DEVICE void add(const float* free, float3 p) {
+  DEVICE void add(const FreeSpace& free, float3 p) {
     const Sight sight = look_at(free, p);
     const auto lanes = [](bool marked) { return __popc(__ballot_sync(WHOLE_WARP, marked)); };
     all += lanes(exists(p)), seen_through += lanes(sight == SEEN_THROUGH);

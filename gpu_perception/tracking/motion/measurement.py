@@ -7,7 +7,7 @@ import numpy as np
 from ...frames.cloud import squared_length
 from ...gpu.arrays import HostArray, to_host
 from . import constants as c
-from .free_space import free_ranges, look_at, was_occupied
+from .free_space import FreeSpace
 from .keyframes import Keyframe
 from .observation import Observation
 from .registration import register
@@ -53,7 +53,8 @@ def measure(seen: Observation, subjects: Subjects) -> tuple[Keyframe, Measuremen
     assert seen.clusters.sweep
     xyz = seen.to_fixed.rotate(to_host(seen.clusters.sweep.xyz).clip(-c.FARTHEST, c.FARTHEST))
     samples = draw_samples(xyz, to_host(seen.clusters.labels), subjects.lengths, seen.keyframes.seed)
-    free = free_ranges(xyz.compress(np.isfinite(xyz[0]), axis=1), seen.is_bare)
+    sensors = seen.clusters.sweep.sensors
+    free = FreeSpace.of(xyz, sensors and sensors.turned(seen.to_fixed), seen.is_bare)
     now = Keyframe(seen.moment.time, seen.origin, len(subjects.ids), subjects.ids, free, samples)
     views = [_EarlierView(now, then) for then in seen.earlier]
 
@@ -102,13 +103,14 @@ class _EarlierView:
         self.has_it = self._points.counts > 0
 
     def evidence(self, points: FilledPlaces, is_compact: HostArray) -> HostArray:
-        appeared, out_of_void = look_at(self._then.free, points.xyz + self._travel)
-        vanished, into_void = look_at(self._now.free, self._points.xyz)
+        _, appeared, out_of_void = self._then.free.look_at(points.xyz + self._travel)
+        _, vanished, into_void = self._now.free.look_at(self._points.xyz)
         weak = np.minimum(points.share(appeared | out_of_void), self._points.share(vanished | into_void))
         return np.maximum(np.maximum(points.share(appeared), self._points.share(vanished)), weak * is_compact)
 
     def contradiction(self, samples: HostArray, shifts: HostArray, lengths: HostArray) -> HostArray:
         here, back = FilledPlaces(samples), FilledPlaces(samples - shifts[:, :, None])
         jumped = np.sqrt(squared_length(shifts)) > lengths + np.float32(c.MARGIN)
-        was_here = here.share(was_occupied(self._then.free, here.xyz + self._travel))
-        return np.maximum(back.share(look_at(self._then.free, back.xyz + self._travel)[0]), was_here * jumped)
+        was_here, _, _ = self._then.free.look_at(here.xyz + self._travel)
+        _, seen_through, _ = self._then.free.look_at(back.xyz + self._travel)
+        return np.maximum(back.share(seen_through), here.share(was_here) * jumped)

@@ -12,8 +12,8 @@ KERNEL prepare(const Job& __restrict__ job, Counters& counters) {
     job.subjects[i] = {float(length), lag, {float(own[0]), float(own[1]), float(of_box[0]), float(of_box[1])}, track.history.belief > 0};
     job.now.ids[i] = track.id;
   }
-  for (int i : each_thread(PIXELS)) job.nearest[i] = ordered(INF);
-  for (int i : each_thread(COLUMNS + ROWS)) job.used[i] = false;
+  for (int i : each_thread(job.now.free.sensors * PIXELS)) job.nearest[i] = ordered(INF);
+  for (int i : each_thread(job.now.free.sensors * LINES)) job.used[i] = false;
   for (int i : each_thread(job.now.count * SAMPLES)) job.winners[i] = 0;
 }
 

@@ -1,0 +1,32 @@
+# For Nav2: merge this into its parameter file. docs/nav2.md gives the reasons.
+local_costmap:
+  local_costmap:
+    ros__parameters:
+      plugins: [obstacle_layer, inflation_layer]
+      obstacle_layer:
+        plugin: nav2_costmap_2d::ObstacleLayer
+        # These are z in the costmap's frame. The mapper has cropped by the height above the ground.
+        min_obstacle_height: -100.0
+        max_obstacle_height: 100.0
+        observation_sources: scan ground
+        scan:
+          topic: /obstacle_mapper/scan
+          data_type: LaserScan
+          marking: true
+          clearing: true
+          inf_is_valid: true
+          min_obstacle_height: -100.0
+          max_obstacle_height: 100.0
+          obstacle_max_range: 5.0  # below the mapper's map_range, or every inf becomes an obstacle
+          raytrace_max_range: 3.0  # at most the mapper's clear_range
+          expected_update_rate: 0.5  # seconds
+        ground:
+          topic: /obstacle_mapper/ground
+          data_type: PointCloud2
+          marking: false
+          clearing: true
+          min_obstacle_height: -100.0
+          max_obstacle_height: 100.0
+          raytrace_max_range: 6.0
+      inflation_layer:
+        plugin: nav2_costmap_2d::InflationLayer

@@ -1,0 +1,162 @@
+"""Decides which frames of several sensors are merged, and when, for topics and bags alike.
+
+The first sensor that is not absent leads: each of its frames is merged with the others' nearest in time.
+A sensor that lets a merge time out is absent, and is not waited for, until it sends again.
+"""
+
+import math
+import statistics
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ..wire import Header
+from .inputs import Stamped
+
+_USUAL_PERIOD, _LONGEST_PERIOD = 0.1, 0.5  # seconds
+_JITTER = 0.01
+_JUMP = 1.0  # stamps that go back further than this come from a bag that has started again
+_KEPT = 16  # frames of each sensor
+_REMEMBERED = 6  # stamps and arrivals, for its period
+
+
+class Gathering(NamedTuple):
+    """By sensor. Those that have nothing to give now are in neither."""
+
+    frames: dict[str, Stamped]
+    offsets: dict[str, float]
+    """The seconds by which a new frame's stamp missed the lead's, so that it was left out."""
+
+
+class _Frame(NamedTuple):
+    header: Header
+    value: Any
+    arrival: float
+
+
+class _Sensor:
+    def __init__(self) -> None:
+        self.fresh: deque[_Frame] = deque(maxlen=_KEPT)
+        self.used: _Frame | None = None
+        self.is_absent = False
+        self._stamps: deque[float] = deque(maxlen=_REMEMBERED)
+        self._arrivals: deque[float] = deque(maxlen=_REMEMBERED)
+
+    def add(self, frame: _Frame) -> None:
+        self.fresh.append(frame)
+        self._stamps.append(frame.header.seconds)
+        self._arrivals.append(frame.arrival)
+        self.is_absent = False
+
+    def is_far_past(self, stamp: float) -> bool:
+        return bool(self._stamps) and self._stamps[-1] > stamp + _JUMP
+
+    def forget(self) -> None:
+        self.fresh.clear()
+        self._stamps.clear()
+        self.used = None
+
+    @property
+    def period(self) -> float:
+        """Of its stamps."""
+        gaps = [later - earlier for earlier, later in pairwise(self._stamps) if later > earlier]
+        return min(*gaps, _LONGEST_PERIOD) if gaps else _USUAL_PERIOD
+
+    @property
+    def due(self) -> float:
+        """When its next frame should arrive."""
+        gaps = [later - earlier for earlier, later in pairwise(self._arrivals)] or [_USUAL_PERIOD]
+        return self._arrivals[-1] + min(statistics.median_low(gaps), 1) if self._arrivals else -math.inf
+
+    def has_reached(self, stamp: float) -> bool:
+        """Whether its next frame would be no nearer to that stamp."""
+        return bool(self._stamps) and self._stamps[-1] >= stamp - self.period / 2 - _JITTER
+
+    def take(self, stamp: float, timeout: float) -> tuple[_Frame | None, float | None]:
+        """Its frame for that stamp, which may have served before; or else by how much a new one missed."""
+
+        def gap(frame: _Frame) -> float:
+            return abs(frame.header.seconds - stamp)
+
+        reusable = [self.used] if self.used and gap(self.used) <= self.period / 2 + _JITTER else []
+        nearest = min([*reversed(self.fresh), *reusable], key=gap, default=None)
+        if nearest is None:
+            return None, None
+        while any(frame is nearest for frame in self.fresh):
+            self.fresh.popleft()
+        if gap(nearest) > self.period + timeout:
+            return None, nearest.header.seconds - stamp
+        self.used = nearest
+        return nearest, None
+
+
+class Gatherer:
+    """Times are seconds on any one clock."""
+
+    def __init__(self, names: Sequence[str], timeout: float) -> None:
+        self._sensors, self._timeout = {name: _Sensor() for name in names}, timeout
+        self._last: tuple[_Sensor | None, float] = None, -math.inf  # the lead and the stamp of the last merge
+
+    @property
+    def absent(self) -> list[str]:
+        return [name for name, sensor in self._sensors.items() if sensor.is_absent]
+
+    @property
+    def deadline(self) -> float:
+        """When `ready` gives something even if no frame comes."""
+        lead, *others = self._present()
+        if lead.fresh:
+            return lead.fresh[0].arrival + self._timeout
+        waiting = min((sensor.fresh[0].arrival for sensor in others if sensor.fresh), default=math.inf)
+        return max(waiting, lead.due) + self._timeout
+
+    def add(self, name: str, stamped: Stamped, now: float) -> None:
+        if self._sensors[name].is_far_past(stamp := stamped[0].seconds):
+            for sensor in self._sensors.values():
+                if sensor.is_far_past(stamp):
+                    sensor.forget()
+        self._sensors[name].add(_Frame(*stamped, now))
+
+    def ready(self, now: float) -> Iterator[tuple[Header, Gathering]]:
+        while True:
+            (lead, *others), is_overdue = self._present(), now >= (deadline := self.deadline)
+            if lead.fresh and self._is_merged_already(lead):
+                lead.fresh.popleft()
+            elif lead.fresh:
+                late = [sensor for sensor in others if not sensor.has_reached(lead.fresh[0].header.seconds)]
+                if late and not is_overdue:
+                    return
+                for sensor in late:
+                    sensor.is_absent = not sensor.fresh
+                yield self._gather(lead)
+            elif is_overdue and deadline < math.inf:
+                lead.is_absent = True
+                self._catch_up(self._present()[0])
+            else:
+                return
+
+    def _present(self) -> list[_Sensor]:
+        return [sensor for sensor in self._sensors.values() if not sensor.is_absent]
+
+    def _is_merged_already(self, lead: _Sensor) -> bool:
+        """When the lead changes, stamps must not go back."""
+        last_lead, stamp = self._last
+        return lead is not last_lead and stamp - _JUMP < lead.fresh[0].header.seconds <= stamp
+
+    def _catch_up(self, lead: _Sensor) -> None:
+        while len(lead.fresh) > 1:
+            lead.fresh.popleft()
+
+    def _gather(self, lead: _Sensor) -> tuple[Header, Gathering]:
+        lead.used = first = lead.fresh.popleft()
+        self._last, gathering = (lead, first.header.seconds), Gathering({}, {})
+        for name, sensor in self._sensors.items():
+            frame, offset = (
+                (first, None) if sensor is lead else sensor.take(first.header.seconds, self._timeout)
+            )
+            if frame:
+                gathering.frames[name] = frame.header, frame.value
+            elif offset is not None:
+                gathering.offsets[name] = offset
+        return first.header, gathering

@@ -1,0 +1,14 @@
+"""nav_msgs/OccupancyGrid."""
+
+from ..gpu.arrays import bytes_of
+from ..mapping import Grid
+from .cdr import Bytes, Header, Writer
+
+
+def encode_grid(header: Header, grid: Grid) -> Bytes:
+    writer, (height, width) = Writer(), grid.cells.shape
+    writer.header(header)
+    writer.put("iIfII", header.sec, header.nanosec, grid.resolution, width, height)
+    writer.put("7d", *grid.origin, 0, 0, 0, 1)
+    writer.blob(bytes_of(grid.cells), padding=0)
+    return writer.finish()
