@@ -22,19 +22,28 @@ _STEP = 0.02  # seconds between the poses that odometry gives
 _PATH = rigs.on_a_curve(np.arange(7) * _STEP, speed=2.5, turn_rate=0.2)
 
 
-def _frames(times=1):
+def _frames(times=1, pinned=False):
     """Real scans in the driver's layout, and the real office enlarged, with so many times the points."""
-    clouds = []
+    clouds, place = [], _in_pinned_memory if pinned else np.array
     for points in data.read_packed_scans(ASSETS, "ouster/moving/*.npz"):
         records = np.zeros((128, 1024), _OUSTER)
         records["x"], records["y"], records["z"], records["intensity"] = points.T.reshape(4, 128, 1024)
         records["t"] = np.arange(1024) * 97656
-        clouds.append(Cloud.from_array(np.repeat(records, times, axis=0)))
+        clouds.append(Cloud.from_array(place(np.repeat(records, times, axis=0))))
     office, size = rigs.office(ASSETS)[1], (round(1280 * times**0.5), round(720 * times**0.5))
     depth = cv2.resize(
         np.nan_to_num(1000 * office.data).astype(np.uint16), size, interpolation=cv2.INTER_NEAREST
     )
-    return [(clouds[i - 1], clouds[i], office._replace(data=depth.copy())) for i in range(3)]
+    return [(clouds[i - 1], clouds[i], office._replace(data=place(depth))) for i in range(3)]
+
+
+def _in_pinned_memory(array):
+    """As nodes take their messages."""
+    import cupyx
+
+    copy = cupyx.empty_like_pinned(array)
+    copy[...] = array
+    return copy
 
 
 def _poses_at(path, seconds):
@@ -95,6 +104,12 @@ def merge_and_map(results):
         "merge, ground and map, host to host": ours.with_ground,
     }
     results.update(wall_times({name: (work, frames) for name, work in jobs.items()}))
+    pinned = _frames(pinned=True)
+    jobs = {
+        "floor: upload them from pinned memory": _uploads(),
+        "merge and map from pinned memory": _Steps("cuda", pinned).merge_and_map,
+    }
+    results.update(wall_times({name: (work, pinned) for name, work in jobs.items()}))
     same = np.array_equal(*(steps.merge_and_map(frames[0]).grid.cells for steps in (ours, plain)))
     check = f"our CPU code; {'the same' if same else 'another'} grid"
     results["merge and map in NumPy"] = wall_time(plain.merge_and_map, frames, 12) | {"check": check}

@@ -9,6 +9,7 @@ requirements=$root/scripts/requirements
 sources=(gpu_perception nodes launch config resource package.xml setup.cfg setup.py)
 STAND_IN=isaacsim-ros2==6.2.0.0
 UV_VERSION=0.13.15
+export UV_COMPILE_BYTECODE=1 # as pip does; where Python cannot cache it, each start would take a second longer
 TENSORRT_RTX_VERSION=1.4.0.76 # later ones refuse Hopper GPUs
 
 say() { echo "${0##*/}: $*" >&2; }

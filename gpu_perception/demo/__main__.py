@@ -36,6 +36,7 @@ def main() -> int:
     arguments = {name: value for name, value in vars(options).items() if isinstance(value, str)}
     if options.pose_model is None:
         arguments["pose_model"] = _suggested_pose_model()
+    arguments["map"] = str(not options.fused)
     with Observer() as observer, tempfile.TemporaryDirectory() as scratch:
         parameters = Path(scratch) / "parameters.yaml"
         parameters.write_text(f"player: {{ros__parameters: {{rate: {options.rate}}}}}")
@@ -51,7 +52,7 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--bag", "--folder", default="scene", help="a bag, a KITTI folder or a folder of pictures"
     )
-    parser.add_argument("--points", help="the bag's cloud topic, if it has several")
+    parser.add_argument("--points", help="the bag's range sensor topics, with commas, if it has several")
     parser.add_argument("--image", help="the bag's image topic, if it has several")
     parser.add_argument(
         "--pose-model", help=f"an ONNX file; default: {_SUGGESTED_POSE_MODEL} (AGPL-3.0); '': none"
@@ -65,7 +66,9 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument("--tracking-frame", help="a fixed frame of the bag, for velocities over ground")
     parser.add_argument("--device", choices=("auto", "cuda", "cpu"))
     parser.add_argument("--precision", choices=("fp16", "fp32"))
-    parser.add_argument("--fused", action="store_const", const="true", help="run the two lidar nodes as one")
+    parser.add_argument(
+        "--fused", action="store_const", const="true", help="run the two lidar nodes as one, without the map"
+    )
     parser.add_argument("--rate", type=float, default=1.0, help="the speed of the replay")
     parser.add_argument(
         "--output", "-o", type=Path, default=Path("demo-output"), help="the folder for the pictures"

@@ -6,9 +6,10 @@ from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import OccupancyGrid
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import Image, LaserScan, PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
@@ -17,6 +18,9 @@ _TOPICS = {
     "lidar/detections": Detection3DArray,
     "lidar/markers": MarkerArray,
     "lidar/tracks": PointCloud2,
+    "cloud_merger/points": PointCloud2,
+    "obstacle_mapper/scan": LaserScan,
+    "obstacle_mapper/grid": OccupancyGrid,
     "pose_detector/markers": MarkerArray,
     "lidar/range_image": Image,
     "pose_detector/detections": Detection2DArray,

@@ -9,7 +9,9 @@ import numpy as np
 from sensor_msgs_py.point_cloud2 import read_points
 
 from ..gpu.arrays import HostArray
+from ..mapping.constants import FREE, OCCUPIED
 from ..stage import LidarSettings
+from .map_view import draw_map
 from .observer import Observer
 from .skeleton_view import draw_skeletons
 from .top_view import draw_top_view
@@ -33,6 +35,14 @@ def report(observer: Observer, folder: Path) -> bool:
         found["lidar_segmenter"] = f"{ground:,} of {len(points):,} points are ground"
         found["euclidean_clusterer"] = _count(objects)
         found["lidar_pipeline"] = "; ".join(found.values())
+    merged, scan, grid = map(
+        observer.latest, ("cloud_merger/points", "obstacle_mapper/scan", "obstacle_mapper/grid")
+    )
+    if merged and scan and grid:
+        pictures["map.png"] = draw_map(grid, scan, read_points(merged))
+        free, occupied = (grid.data.count(state) * grid.info.resolution**2 for state in (FREE, OCCUPIED))
+        found["cloud_merger"] = f"{merged.width:,} points"
+        found["obstacle_mapper"] = f"{free:.0f} m² free, {occupied:.1f} m² occupied"
     if people := observer.latest("pose_detector/detections"):
         found["pose_detector"] = _count(people)
     skeletons = observer.latest("pose_detector/markers")

@@ -30,8 +30,11 @@ class Frame:
         """As `to_device`, but only queued: the data must not change until the stream is waited for."""
         if on_device(self.data):
             return self
-        data = self._shared_upload.get() if self._shared_upload else start_upload(self.data)
-        return self._with(data=data, _source=self.data, _shared_upload=None)
+        return self.uploaded_as(self._shared_upload.get() if self._shared_upload else start_upload(self.data))
+
+    def uploaded_as(self: F, data: Array) -> F:
+        """The same frame, whose bytes somebody has brought to the GPU."""
+        return self if on_device(self.data) else self._with(data=data, _source=self.data, _shared_upload=None)
 
     def shared(self: F) -> F:
         """The same frame, which stages on any threads upload only once. Its data must not change."""

@@ -1,5 +1,7 @@
 """When each point of a scan was taken. Drivers differ in the field, its unit and its zero."""
 
+import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from .cloud import Cloud
 
 TIME_FIELDS = "t", "time", "timestamp", "time_stamp", "offset_time"
 
-_SAMPLES = 400
+_SAMPLES = 150
 _UNITS = 1, 1e-3, 1e-6, 1e-9
 _LONGEST_SWEEP = 0.9  # seconds; the shortest is a thousandth of this, so only one unit fits
 
@@ -31,12 +33,14 @@ class PointTimes(NamedTuple):
 def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     """None if the cloud tells no times apart. `stamp` is in seconds."""
     field = next((name for name in cloud.layout.names if name.lower() in TIME_FIELDS), None)
-    if not field or not len(values := _sample(cloud, field)):
+    if not field or not (sample := _sample(values := cloud.readable().column(field).values())):
         return None
-    first, last = float(values.min()), float(values.max())
+    first, last = float(min(sample)), float(max(sample))
     is_nanoseconds = values.dtype.kind in "iu" and field.lower() in ("t", "offset_time")
     units = [unit for unit in _UNITS[-1 * is_nanoseconds :] if (last - first) * unit < _LONGEST_SWEEP]
-    is_too_coarse = values.dtype.kind == "f" and last - first < 16 * abs(last) * np.finfo(values.dtype).eps
+    is_too_coarse = values.dtype.kind == "f" and last - first < 16 * abs(last) * float(
+        np.finfo(values.dtype).eps
+    )
     if first == last or is_too_coarse or not units:
         return None
     start, duration = first * units[0], (last - first) * units[0]
@@ -46,16 +50,14 @@ def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     return PointTimes(field, first, last, start, start + duration, on_another_clock)
 
 
-def _sample(cloud: Cloud, field: str) -> HostArray:
+def _sample(column: HostArray) -> list[float]:
     """Without zeros, which drivers give to rays that had no return."""
-    values = cloud.readable().column(field).values()
-    sample = values[_spread(len(values))]
-    return sample[np.isfinite(sample) & (sample != 0)]
+    return [value for value in column[_spread(len(column))].tolist() if 0 < abs(value) < math.inf]
 
 
+@functools.lru_cache(maxsize=16)
 def _spread(count: int) -> HostArray:
-    return (_SHARES * (count - 1)).astype(np.intp) if count > _SAMPLES else np.arange(count)
-
-
-# Steps of the golden ratio, since even ones could all fall into one column of an organised cloud.
-_SHARES = np.sort(np.append(np.arange(_SAMPLES) * 0.6180339887 % 1, 1))
+    """By steps of the golden ratio, since even ones could all fall into one column of an organised cloud."""
+    if count <= _SAMPLES:
+        return np.arange(count)
+    return np.append(np.arange(_SAMPLES) * 0.6180339887 % 1 * count, count - 1).astype(np.intp)

@@ -1,5 +1,6 @@
 """Rigid transforms between frames."""
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -51,9 +52,14 @@ def as_transform(matrix: Any) -> Transform | None:
     matrix = to_host(as_array(matrix, "transform"))
     if matrix.shape not in ((4, 4), (3, 4)) or matrix.dtype.kind not in "fiu":
         raise FrameError(f"transform must be a 4 × 4 matrix of numbers, not {matrix.dtype} {matrix.shape}")
-    rotation, translation = matrix[:3, :3].astype(np.float64), matrix[:3, 3].astype(np.float64)
-    if not (np.isfinite(matrix).all() and np.abs(rotation @ rotation.T - np.eye(3)).max() < 1e-2):
+    rows = matrix.tolist()  # NumPy is slower for so few numbers
+    if not (math.isfinite(sum(map(sum, rows))) and _is_orthonormal(rows[:3])):
         raise FrameError("transform must be a finite rotation and translation")
-    if len(matrix) == 4 and matrix[3, :3].any():
+    if len(rows) == 4 and any(rows[3][:3]):
         raise FrameError("transform's last row must be 0, 0, 0, 1; is it transposed?")
-    return Transform(rotation, translation)
+    return Transform(matrix[:3, :3].astype(np.float64), matrix[:3, 3].astype(np.float64))
+
+
+def _is_orthonormal(rows: list[list[float]]) -> bool:
+    pairs = itertools.combinations_with_replacement(rows, 2)
+    return all(abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2] - (a is b)) < 1e-2 for a, b in pairs)

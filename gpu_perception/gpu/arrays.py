@@ -132,6 +132,14 @@ def start_upload(array: Array) -> Array:
     return copy
 
 
+def start_copy(target: int, source: HostArray) -> None:
+    """As `start_upload`, from contiguous memory to an address on the device."""
+    import cupy
+
+    runtime, stream = cupy.cuda.runtime, cupy.cuda.get_current_stream()
+    runtime.memcpyAsync(target, address(source), source.nbytes, runtime.memcpyHostToDevice, stream.ptr)
+
+
 def start_striped_upload(data: HostArray, count: int, size: int, step: int, target_step: int) -> Array:
     """Upload `count` stripes of `size` bytes that lie `step` apart, and put them `target_step` apart."""
     import cupy

@@ -19,7 +19,7 @@ struct Drop {
 
 // The floor is followed outwards, up to the first obstacle, for as long as it falls no faster than a ramp.
 DEVICE Drop first_drop(const Job& job, int bearing, float sensor_height) {
-  const float nearest = from_ordered(job.bearings[bearing].nearest);
+  const float nearest = nearest_range(job.bearings[bearing]);
   float level = job.floor, seen_at = 0;
   for (int ring = 0; ring < RINGS; ++ring) {
     const Levels levels = job.rings[ring * bearing_count(job) + bearing];
@@ -50,9 +50,16 @@ KERNEL find_drops(const Job& __restrict__ job, Counters& counters) {
     job.drops[bearing] = {edge.x, edge.y, edge.z, drop.safe_range};
     if (drop.edge == INF || cell_of(job, edge) == NONE) continue;
     const Sight sight = from_scan_origin(job, edge);
-    lower_to(job.rays[sight.direction].nearest, ordered(sight.range));
+    lower_to(job.rays[sight.direction].nearest, obstacle_key(sight.range, edge.z));
     raise_to(job.rays[sight.direction].farthest, ordered(sight.range));
   }
+}
+
+// Whether the ray to a point went under its bearing's nearest obstacle.
+DEVICE bool passes_under(const Job& job, Sight sight, float z, float sensor_height) {
+  const Extent extent = job.bearings[sight.direction];
+  const float nearest = nearest_range(extent);
+  return sight.range > nearest && (z - sensor_height) * nearest < (nearest_z(extent) - sensor_height) * sight.range;
 }
 
 // The free range of the first bearing with returns, from `first` to `last` steps on; 0 if none has any.
@@ -60,7 +67,7 @@ DEVICE float first_free_range(const Job& job, int bearing, int way, int first, i
   for (int step = first; step <= last; ++step) {
     const int other = bearing / BEARINGS * BEARINGS + (bearing + way * step + BEARINGS) % BEARINGS;
     const Extent extent = job.bearings[other];
-    if (extent.farthest > 0) return fminf(from_ordered(min(extent.nearest, extent.farthest)), job.drops[other].w);
+    if (extent.farthest > 0) return fminf(fminf(nearest_range(extent), from_ordered(extent.farthest)), job.drops[other].w);
   }
   return 0;
 }

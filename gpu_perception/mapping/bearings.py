@@ -44,6 +44,20 @@ def from_sensor(x: HostArray, y: HostArray, sensors: HostArray | int) -> Sights:
     return Sights(sector_of(x, y, c.BEARINGS) + sensors * c.BEARINGS, np.sqrt(x * x + y * y))
 
 
+def pass_under(
+    sights: Sights, z: HostArray, is_obstacle: HostArray, nearest: HostArray, chosen: HostArray
+) -> HostArray:
+    """Whether the rays to the chosen points went under their bearings' nearest obstacles.
+
+    `z` is measured from each point's own sensor.
+    """
+    fronts = np.flatnonzero(is_obstacle & (sights.ranges == nearest[sights.directions]))
+    obstacle_z = np.full_like(nearest, np.inf)
+    np.minimum.at(obstacle_z, sights.directions[fronts], z[fronts])
+    own, ranges = sights.directions[chosen], sights.ranges[chosen]
+    return (ranges > nearest[own]) & (z[chosen] * nearest[own] < obstacle_z[own] * ranges)
+
+
 def free_ranges(nearest: HostArray, farthest: HostArray) -> HostArray:
     """For sensors by bearings. One that merely lies between two rays is as free as the lesser of them."""
     own, has_returns = np.minimum(nearest, farthest), farthest > 0

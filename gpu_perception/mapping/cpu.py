@@ -11,7 +11,7 @@ from ..frames.ego_box import in_ego_box
 from ..frames.sectors import pseudo_angle
 from ..gpu.arrays import HostArray
 from . import constants as c
-from .bearings import Sights, find_drops, free_ranges, from_sensor
+from .bearings import Sights, find_drops, free_ranges, from_sensor, pass_under
 from .geometry import DIRECTIONS, Geometry, ray_edges
 from .types import MapSettings
 
@@ -39,7 +39,7 @@ class CpuMapper:
         with np.errstate(over="ignore", invalid="ignore"):
             frame = _Frame(geometry, settings)
             points = frame.classify(cloud, labels, heights)
-            x, y = points.xyz[:2] - frame.offsets[:2, points.sensors]
+            x, y, z = points.xyz - frame.offsets.take(points.sensors, axis=1)
             sights = from_sensor(x, y, points.sensors)
             nearest, farthest = sights.extents(points.is_obstacle, frame.bearings)
             safe, marks = frame.drops(points, sights, nearest)
@@ -48,7 +48,9 @@ class CpuMapper:
             )
 
             obstacles, ground = frame.thin(points)
+            # Ground beyond a drop or under a car is no place to drive.
             ground = ground[sights.ranges[ground] < safe[sights.directions[ground]]]
+            ground = ground[~pass_under(sights, z, points.is_obstacle, nearest, ground)]
             marks = marks.compress(frame.cells_of(marks) >= 0, axis=1)
             rows = np.vstack([points.xyz, points.heights])
             obstacle_rows, ground_rows = np.hstack([rows[:, obstacles], marks]), rows[:, ground]

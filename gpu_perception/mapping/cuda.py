@@ -5,7 +5,7 @@ import numpy as np
 from ..frames import Cloud, Column
 from ..frames.cloud import beside
 from ..frames.views import cloud_view, column_view, label_set, viewpoints_view
-from ..gpu.arrays import HostArray, address, to_device, to_host
+from ..gpu.arrays import HostArray, address, start_download, to_device, to_host
 from ..gpu.program import Kernel, Program
 from . import constants as c
 from .geometry import DIRECTIONS, Geometry, ray_edges
@@ -28,6 +28,7 @@ class CudaMapper:
         self._directions = to_device(DIRECTIONS)
         self._program.job.directions = address(self._directions)
         self._settings: MapSettings | None = None
+        self._expected_rows = 0
 
     def map(
         self,
@@ -58,10 +59,15 @@ class CudaMapper:
         ranges = program.output("ranges", (job.ray_count,), np.float32, device=False)
         cells = program.output("cells", (job.side, job.side), np.int8, device=False)
         rows = program.output("rows", (len(cloud) + bearings, 4), np.float32, device=True)
-        program.run()
+        # Their number is not known yet, but it changes little, and a second wait takes longer than the copy.
+        first_rows = program.run(meanwhile=lambda: start_download(rows[: self._expected_rows]))
         obstacles, ground = divmod(program.counters.kept, 2**32)
-        rows = to_host(rows[: obstacles + ground])
-        return ranges, cells, rows[:obstacles], rows[obstacles:]
+        count = obstacles + ground
+        found, self._expected_rows = (
+            first_rows if count <= len(first_rows) else to_host(rows[:count]),
+            count * 5 // 4,
+        )
+        return ranges, cells, found[:obstacles], found[obstacles:count]
 
     def _apply(self, settings: MapSettings) -> None:
         job, cells = self._program.job, settings.side**2

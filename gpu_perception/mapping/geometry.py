@@ -36,7 +36,7 @@ class Geometry(NamedTuple):
         floor = settings.floor_height
         return cls(
             transform,
-            sensors and sensors.turned(transform),
+            sensors and sensors.turned(given),
             shift,
             to_grid=(x - left, y - bottom),
             corner=(left, bottom, floor or 0.0),

@@ -5,10 +5,10 @@
 
 constexpr int NONE = -1, EMPTY = 0x7fffffff;
 
-// A direction's ranges, as ordered() floats for the atomics.
+// A direction's ranges, as integers for the atomics.
 struct Extent {
-  int nearest;   // obstacle
-  int farthest;  // return
+  u64 nearest;   // obstacle: see obstacle_key
+  int farthest;  // return, ordered()
 };
 
 // The z of a ring's returns that are no obstacles, as ordered() floats.
@@ -93,8 +93,14 @@ DEVICE int cell_of(const Job& job, float3 p) {
   return column >= 0 && row >= 0 && column < job.side && row < job.side ? int(row) * job.side + int(column) : NONE;
 }
 
+// Sorts by range, and then by z.
+DEVICE u64 obstacle_key(float range, float z) { return pack_key(ordered(range), ordered(z) ^ 0x80000000u); }
+DEVICE float nearest_range(const Extent& extent) { return from_ordered(key_major(extent.nearest)); }
+DEVICE float nearest_z(const Extent& extent) { return from_ordered(key_minor(extent.nearest) ^ 0x80000000u); }
+
 // Looking first spares most atomics, which would queue up under a depth camera's crowded points.
-DEVICE void lower_to(int& bound, int value) {
+template <class T>
+DEVICE void lower_to(T& bound, T value) {
   if (value < bound) atomicMin(&bound, value);
 }
 DEVICE void raise_to(int& bound, int value) {
@@ -102,9 +108,9 @@ DEVICE void raise_to(int& bound, int value) {
 }
 
 // By a whole warp, whose points mostly share their direction. That is NONE for a point that does not count.
-DEVICE void extend(Extent* extents, Sight sight, bool is_obstacle) {
+DEVICE void extend(Extent* extents, Sight sight, float z, bool is_obstacle) {
   const WarpSegment segment(sight.direction);
-  const int nearest = segment.least(ordered(is_obstacle ? sight.range : INF));
+  const u64 nearest = segment.reduce(obstacle_key(is_obstacle ? sight.range : INF, z), [](u64 a, u64 b) { return min(a, b); });
   const int farthest = segment.greatest(ordered(sight.range));
   if (!segment.leads || sight.direction == NONE) return;
   lower_to(extents[sight.direction].nearest, nearest);

@@ -30,8 +30,8 @@ class Point {
 KERNEL clear_map(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread((LAYERS + 1) * cell_count(job))) job.voxels[i] = EMPTY;
   for (int i : each_thread(cell_count(job))) job.has_obstacle[i] = job.has_ground[i] = false;
-  for (int i : each_thread(job.ray_count)) job.rays[i] = {ordered(INF), 0};
-  for (int i : each_thread(bearing_count(job))) job.bearings[i] = {ordered(INF), 0};
+  for (int i : each_thread(job.ray_count)) job.rays[i] = {obstacle_key(INF, 0), 0};
+  for (int i : each_thread(bearing_count(job))) job.bearings[i] = {obstacle_key(INF, 0), 0};
   for (int i : each_thread(job.min_drop ? RINGS * bearing_count(job) : 0)) job.rings[i] = {ordered(INF), ordered(-INF)};
 }
 
@@ -42,8 +42,8 @@ KERNEL enter_points(const Job& __restrict__ job, Counters& counters) {
     const Point point(job, i);
     const Sight nowhere = {NONE, 0};
     const Sight bearing = point.counts ? from_sensor(job, sensor_of(job.viewpoints, i), point.at) : nowhere;
-    extend(job.bearings, bearing, point.is_obstacle);
-    extend(job.rays, point.counts ? from_scan_origin(job, point.at) : nowhere, point.is_obstacle);
+    extend(job.bearings, bearing, point.at.z, point.is_obstacle);
+    extend(job.rays, point.counts ? from_scan_origin(job, point.at) : nowhere, point.at.z, point.is_obstacle);
     if (job.min_drop && point.counts && !point.is_obstacle) add_to_rings(job, bearing, point.at.z);
 
     const int voxel = point.voxel(job);
@@ -67,7 +67,7 @@ DEVICE float4 row_of(const Job& job, int item) {
 
 constexpr u64 AN_OBSTACLE = 1ull << 32, SOME_GROUND = 1;
 
-// Ground beyond a drop is left out, since clearing with it would clear the edge.
+// Ground beyond a drop or under a car is no place to drive, and clearing with it would clear those.
 DEVICE u64 weight_of(const Job& job, int item) {
   if (item >= job.cloud.count) {
     const float4 drop = job.drops[item - job.cloud.count];
@@ -76,9 +76,11 @@ DEVICE u64 weight_of(const Job& job, int item) {
   const int voxel = job.voxel_of[item];
   if (voxel == NONE || job.voxels[voxel] != item) return 0;
   if (voxel < LAYERS * cell_count(job)) return AN_OBSTACLE;
-  if (!job.min_drop) return SOME_GROUND;
-  const Sight sight = from_sensor(job, sensor_of(job.viewpoints, item), Point(job, item).at);
-  return sight.range < job.drops[sight.direction].w ? SOME_GROUND : 0;
+  const int sensor = sensor_of(job.viewpoints, item);
+  const float3 at = Point(job, item).at;
+  const Sight sight = from_sensor(job, sensor, at);
+  const bool is_safe = sight.range < job.drops[sight.direction].w;
+  return is_safe && !passes_under(job, sight, at.z, offset_of(job.viewpoints, sensor).z) ? SOME_GROUND : 0;
 }
 
 // Reads the voxels and the bearings; writes how many points each block keeps, and how far each bearing is free.
@@ -120,7 +122,7 @@ KERNEL write_map(const Job& __restrict__ job, Counters& counters) {
     reinterpret_cast<u32*>(job.cells)[word] = states;
   }
   for (int ray : each_thread(job.ray_count)) {
-    const float nearest = from_ordered(job.rays[ray].nearest), farthest = from_ordered(job.rays[ray].farthest);
+    const float nearest = nearest_range(job.rays[ray]), farthest = from_ordered(job.rays[ray].farthest);
     job.ranges[ray] = nearest < job.map_range ? nearest : farthest > 0 && farthest >= job.clear_range ? INF : NOT_A_NUMBER;
   }
 }

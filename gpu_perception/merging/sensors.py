@@ -10,6 +10,7 @@ from ..frames import Camera, Cloud, LaserScan, as_cloud, as_transform
 from ..frames.camera import Size
 from ..frames.depth import as_depth
 from ..frames.point_times import PointTimes
+from ..frames.viewpoints import VIEWPOINT_FIELDS
 from ..gpu.arrays import Array, HostArray
 from .constants import KNOTS
 from .types import MergeSettings, Motion, Reading
@@ -69,6 +70,7 @@ class Sensor(NamedTuple):
         else:
             is_planar = isinstance(reading.data, LaserScan)  # its returns are all rather lone
             cloud = reading.data.to_cloud() if is_planar else as_cloud(reading.data)
+            _check_fields(cloud)
             source, count = Lidar(cloud, times, 0 if is_planar else settings.snow_range), len(cloud)
         at_stamp = round(-times.start / (times.end - times.start) * (KNOTS - 1)) if times else 0
         poses = poses.astype(np.float32)
@@ -93,6 +95,12 @@ def undistorted_rays(camera: Camera, size: Size) -> HostArray:
 def _pinhole(camera: Camera, size: Size, rectified: bool) -> tuple[float, ...]:
     matrix = camera.matrix(size, rectified)
     return (*matrix[:2, 2].tolist(), *(1 / matrix.diagonal()[:2]).tolist())
+
+
+def _check_fields(cloud: Cloud) -> None:
+    """Now, while a fault still costs only this sensor."""
+    for name in filter(None, (cloud.intensity_name, *VIEWPOINT_FIELDS * cloud.layout.has_viewpoints)):
+        cloud.layout.field(name)
 
 
 def _check_calibration(camera: Camera, size: Size, rectified: bool) -> None:

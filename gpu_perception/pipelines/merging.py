@@ -49,8 +49,8 @@ class MergePipeline(Pipeline):
         gathering, deadline = match.frame, time.monotonic() + match.timeout
         if not isinstance(gathering, Gathering):  # one sensor's frame needs no gathering
             gathering = Gathering({self._names[0]: (match.header, match.frame)}, {})
-        # Without a target frame, the first lead's stays, so that the cloud does not jump if that sensor dies.
-        self._target = self._target or match.header.frame_name * (len(self._names) > 1)
+        if not self._target and len(self._names) > 1 and self._names[0] in gathering.frames:
+            self._target = match.header.frame_name  # so that the cloud does not jump if that sensor dies
         header, problems = match.header.in_frame(self._target), {}
 
         readings: list[Reading | None] = []
@@ -154,8 +154,10 @@ def _timing_problem(reading: Reading) -> str | None:
             f"has its field {times.field} on another clock than its stamps, so each stamp is taken for the "
             "start of its sweep; set the driver to use one clock"
         )
-    if times or not isinstance(reading.data, Cloud):
+    if times or reading.camera:
         return None
+    if isinstance(reading.data, LaserScan):
+        return "is not deskewed, since its time_increment is 0; have its driver fill that in"
     return (
         f"is not deskewed, since its points have no usable times in a field {', '.join(TIME_FIELDS)}; "
         "choose a point type with times in its driver, unless it is deskewed already or from a camera"

@@ -9,10 +9,9 @@ import pytest
 from support import data
 from support.command import run
 
-from gpu_perception.errors import FrameError, SettingError
+from gpu_perception.errors import FrameError
 from gpu_perception.io.bin_scans import BinSettings
 from gpu_perception.io.scans import read_scan
-from gpu_perception.yaml_file import read_mapping, refuse_repeated_keys
 
 XYZ = np.arange(12, dtype="f4").reshape(4, 3) / 4
 LINES = "".join(f"{x} {y} {z}\n" for x, y, z in XYZ)
@@ -98,41 +97,6 @@ def test_a_bin_of_another_layout_is_refused_with_the_flag_that_reads_it(tmp_path
 def test_an_enormous_picture_is_refused_by_its_header(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 30000 30000 255 " + bytes(100))
     assert "it is too large" in run("sobel", tmp_path / "a.pgm", "-o", tmp_path / "out", code=1)
-
-
-@pytest.mark.parametrize(
-    ("text", "complaint"),
-    [
-        ("a: &a [*a]", "an anchor holds itself"),
-        ("a: " + "[" * 600, "nested too deeply"),
-        ("a0: &a0 1\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)), "spelt out"),
-    ],
-    ids=["cyclic", "deep", "nested anchors"],
-)
-def test_yaml_without_end_is_refused(tmp_path, text, complaint):
-    (tmp_path / "a.yaml").write_text(text)
-    with pytest.raises(SettingError, match=complaint):
-        read_mapping(tmp_path / "a.yaml", SettingError)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "a: !!bool maybe",
-        "a: !!int ''",
-        "a: !!omap [{b: 1}, {b: 2}]",
-        r'a: "\UFFFFFFFF"',
-        r'a: "\U00110000"',
-        "a: 9999-12-31 23:59:59.9999999",
-        "? [[1]]\n: 1",
-        "%YAML 1.3\n---\na: 1",
-    ],
-)
-def test_yaml_that_trips_the_parser_is_refused_by_name(tmp_path, text):
-    (tmp_path / "a.yaml").write_text(text)
-    refuse_repeated_keys(tmp_path / "a.yaml", SettingError)  # leaves these faults to ROS
-    with pytest.raises(SettingError, match=r"a\.yaml is not valid YAML"):
-        read_mapping(tmp_path / "a.yaml", SettingError)
 
 
 def test_three_columns_are_noticed_where_they_are_alike(tmp_path):

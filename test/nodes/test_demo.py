@@ -18,7 +18,7 @@ def test_the_demo_finds_kittis_cars_and_the_people_with_both_real_networks(
     assert demo.wait() == 0
     assert re.search(rf"pose_detector +{network_device} .* 4 × person", demo.output)
     assert re.search(rf"euclidean_clusterer +{network_device} .* \d\d × car", demo.output)
-    for name in "lidar", "range_image", "poses", "edges":
+    for name in "lidar", "range_image", "poses", "edges", "map":
         assert cv2.imread(str(tmp_path / f"{name}.png")).std() > 10
 
 

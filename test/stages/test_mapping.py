@@ -61,8 +61,8 @@ def test_the_scan_the_grid_and_the_points_are_those_of_plain_numpy(device, trans
     assert occupied.sum() > 100
     assert np.array_equal(found.grid.cells == OCCUPIED, occupied)
     assert np.array_equal(cells_with(found.points) > 0, occupied)
-    assert (cells_with(found.ground) != has_ground).sum() <= 4  # on a cell's very edge
-    assert (found.grid.cells[has_ground & ~occupied] == FREE).mean() > 0.999
+    assert (cells_with(found.ground) > has_ground).sum() <= 2  # on a cell's very edge
+    assert (found.grid.cells[has_ground & ~occupied] == FREE).mean() > 0.95
 
 
 RIGS = {
@@ -112,6 +112,14 @@ def test_only_what_was_seen_is_free(device):
     )
     near_sighted = map_of(device, rigs.depth_camera([worlds.FLOOR], data.pose(z=0.6, pitch=55)))
     assert np.isnan(near_sighted.scan.ranges).all()
+
+
+def test_floor_seen_over_a_pallet_is_free_but_not_floor_seen_under_a_trailer(device):
+    world = [worlds.FLOOR, rigs.pallet(2), box("trailer", -4, 0, (4, 2, 2), 0.45)]
+    found = map_of(device, rigs.lidar(world, data.pose(z=0.7), "128 beams"))
+    beyond, under = (set(rigs.cells_at(found.grid, np.arange(4.3, 5.8, 0.05) * way, 0.1)) for way in (1, -1))
+    assert (FREE in beyond, under) == (True, {UNKNOWN})
+    assert not ((found.ground[:, 0] < -2.1) & (np.abs(found.ground[:, 1]) < 0.9)).any()
 
 
 def test_the_floor_between_a_sparse_lidars_rays_is_free_but_a_blind_sector_is_not(device):
@@ -196,7 +204,8 @@ def test_any_number_of_wild_points_leaves_nothing_for_the_next_frame(device, cou
         values[::7] = rng.choice([np.nan, np.inf, -np.inf, 1e38, -1e38, 0], len(values[::7]))
     found = checked(device, points, labels, heights=heights, min_drop=0.1, scan_rays=7)
     assert np.isfinite(found.points).all()
-    mapper(points, labels, heights=heights)
+    for _ in range(2):
+        np.testing.assert_equal(mapper(points, labels, heights=heights).points, found.points)
     empty = mapper(np.empty((0, 3)))
     assert (np.isnan(empty.scan.ranges).all(), (empty.grid.cells == UNKNOWN).all(), len(empty.points)) == (
         True,

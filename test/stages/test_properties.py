@@ -4,25 +4,31 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from support import data, models, references
+from support import data, models, references, rigs
 
 from gpu_perception import (
     BrightnessFilter,
+    Camera,
     Cloud,
+    CloudMerger,
     EuclideanClusterer,
     Field,
     FrameError,
     Image,
+    LaserScan,
     LidarSegmenter,
     ObjectTracker,
+    ObstacleMapper,
     PoseDetector,
+    Reading,
     SobelFilter,
 )
 from gpu_perception.frames.encodings import ENCODINGS
 from gpu_perception.io.message_types import type_store
 from gpu_perception.outputs.lidar import LabelledScan, segmentation_outputs
 from gpu_perception.outputs.objects import TOPICS, Objects, ObjectTopics
-from gpu_perception.wire import Header
+from gpu_perception.pipelines.inputs import CAMERA_INFO, RANGES
+from gpu_perception.wire import Header, sensor, types
 from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
 
 HEADER = Header(1, 2, b"frame")
@@ -164,3 +170,56 @@ def test_any_damage_to_a_serialised_message(check_cloud, check_image, changes, e
             assert (decoded is None) == bool(end)
         if decoded:
             check(decoded[1])
+
+
+@pytest.fixture(scope="module")
+def check_sensor(device):
+    """Beside a sound lidar, through merger, ground and mapper."""
+    options = {"snow_range": 9, "drop_flying_pixels": True, "rectified": False, "ego_box": rigs.EGO_BOX}
+    merge, on_cpu = (CloudMerger(device=one, **options) for one in (device, "cpu"))
+    segment, draw = LidarSegmenter(device=device), ObstacleMapper(device=device, map_range=3, min_drop=0.1)
+    sound = Reading(data.small_street()[::8])
+
+    def check(frame, camera=None):
+        reading = accepted(
+            Reading(frame, data.pose(z=1), camera).moving, lambda times: rigs.on_a_curve(times, 1)
+        )
+        cloud, reference = (one([sound, reading], on_error=lambda *_: None) for one in (merge, on_cpu))
+        np.testing.assert_allclose(cloud.xyz(), reference.xyz(), 0, atol=1e-30)
+        assert (np.isfinite(cloud.xyz()).all(), len(cloud) > 200) == (True, True)
+        result = segment(cloud)
+        assert np.isfinite(draw(cloud, result.labels, heights=result.heights).points).all()
+
+    return check
+
+
+@settings(max_examples=100)
+@given(cloud_arguments())
+def test_any_cloud_layout_merges_and_maps(check_sensor, arguments):
+    content, fields, *layout = arguments
+    fields = [field._replace(name="time") if field.name in ("é", "label") else field for field in fields]
+    cloud = accepted(Cloud, content, fields, *layout)
+    assume(cloud is not None)
+    check_sensor(cloud)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(st.integers(0, 380), st.integers(0, 255)), max_size=4),
+    st.sampled_from([None, None, 40, -9]),
+)
+def test_any_damage_to_a_laser_scan_or_a_camera_info(check_sensor, changes, end):
+    def damaged(whole):
+        message = bytearray(whole)
+        for place, value in changes:
+            message[place % len(whole)] = value
+        return bytes(message[:end])
+
+    scan = sensor.encode_laser_scan(HEADER, LaserScan(np.linspace(1, 3, 9), -1, 0.2, 0, 9, 0.001))
+    for kind in types.LASER_SCAN, *types.LIVOX[:1]:
+        if decoded := accepted(RANGES.decoders[kind], damaged(scan)):
+            check_sensor(decoded[1])
+    info = sensor.encode_camera_info(HEADER, 8, 6, np.array([[9, 0, 4], [0, 9, 3], [0, 0, 1]]))
+    if decoded := accepted(CAMERA_INFO.decoders[types.CAMERA_INFO], damaged(info)):
+        assert isinstance(decoded[1], Camera)
+        check_sensor(data.noise(6, 8, dtype=np.uint16), decoded[1])

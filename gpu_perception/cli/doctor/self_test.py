@@ -12,13 +12,15 @@ import onnx.parser
 
 from ...clustering import EuclideanClusterer
 from ...filters import BrightnessFilter, SobelFilter
-from ...frames import Cloud
+from ...frames import Camera, Cloud
 from ...gpu.arrays import Array, to_host
 from ...inference import missing_cuda_runtime
 from ...io.scene import cast
 from ...labels import SEMANTIC_KITTI
 from ...log import logger
-from ...outputs import Outputs
+from ...mapping import ObstacleMapper
+from ...merging import CloudMerger, Reading
+from ...outputs import Outputs, obstacle_map
 from ...outputs.lidar import LabelledScan, segmentation_outputs
 from ...outputs.objects import Objects, ObjectTopics
 from ...pose import PoseDetector
@@ -47,6 +49,7 @@ def failures(device: str) -> Iterator[tuple[str, str | None]]:
     trials: dict[str, Callable[[str, Path], list[Array]]] = {
         "Sobel and brightness": _filters,
         "ground, range image and packing": _ground,
+        "merging and mapping": _mapping,
         "clustering": _clustering,
         "tracking, detections and markers": _tracking,
     }
@@ -99,6 +102,14 @@ def _ground(device: str, _folder: Path) -> list[Array]:
     cloud, segmenter = Cloud.from_array(_scan()), LidarSegmenter(device=device)
     cloud = cloud.to_device() if device == "cuda" else cloud
     return _bytes(segmentation_outputs(_HEADER, cloud, segmenter, segmenter(cloud)))
+
+
+def _mapping(device: str, _folder: Path) -> list[Array]:
+    depth = Reading(_noise(24, 32, dtype=np.uint16) // 8, camera=Camera([30, 0, 16, 0, 30, 12, 0, 0, 1]))
+    cloud = CloudMerger(snow_range=5, drop_flying_pixels=True, device=device)([Reading(_scan()), depth])
+    ground = LidarSegmenter(device="cpu")(cloud)
+    found = ObstacleMapper(min_drop=0.1, device=device)(cloud, ground.labels, heights=ground.heights)
+    return [cloud.data, *_bytes(obstacle_map.outputs(_HEADER, found))]
 
 
 def _clustering(device: str, _folder: Path) -> list[Array]:
