@@ -8,7 +8,6 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -9,6 +9,8 @@ def for_cuda(major):
     # A Jetson's TensorRT comes with JetPack. TensorRT for RTX 1.4 also takes Hopper GPUs, but no Python 3.14.
     return [
         f"cupy-cuda{major}x[ctk]>=14",
+        # With JPEG alone, it would complain of the other codecs at each start.
+        f"nvidia-nvimgcodec-cu{major}[all]>=0.9; platform_machine == 'x86_64'",
         f"tensorrt-rtx-cu{major}~=1.4.0; platform_machine == 'x86_64' and python_version < '3.14'",
         f"tensorrt-rtx-cu{major}>=1.6; platform_machine == 'x86_64' and python_version >= '3.14'",
     ]

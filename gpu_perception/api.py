@@ -1,6 +1,7 @@
 """The names that `gpu_perception` exports."""
 
 from .clustering import Clusters, EuclideanClusterer
+from .detection import Detections, ObjectDetector
 from .errors import DeviceError, FrameError, ModelError, PerceptionError, SettingError
 from .filters import BrightnessFilter, SobelFilter
 from .frames import Camera, Cloud, Field, Image, LaserScan
@@ -16,6 +17,7 @@ __all__ = [
     "Cloud",
     "CloudMerger",
     "Clusters",
+    "Detections",
     "DeviceError",
     "EuclideanClusterer",
     "Field",
@@ -24,6 +26,7 @@ __all__ = [
     "LaserScan",
     "LidarSegmenter",
     "ModelError",
+    "ObjectDetector",
     "ObjectTracker",
     "ObstacleMap",
     "ObstacleMapper",

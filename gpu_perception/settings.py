@@ -29,6 +29,8 @@ class Setting:
     between: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
     live: bool = False
+    with_spaces: bool = False
+    """Whether a list's items may hold spaces, so that only commas part them."""
 
     def check(self, value: Any) -> Any:
         """Return `value` as this setting's type. Text is parsed, since launch arguments are text."""
@@ -37,9 +39,10 @@ class Setting:
         if not self.is_list:
             return self._check_item(value)
         if isinstance(value, str):
-            value = re.findall(r"""[^\s,\[\]'"]+""", value)
+            parts = re.split(r"""[,\[\]'"]""" if self.with_spaces else r"""[\s,\[\]'"]""", value)
+            value = [part.strip() for part in parts if part.strip()]
         items = np.array(list(value) if isinstance(value, Iterable) else value, object)
-        return tuple(self._check_item(item) for item in items.ravel())
+        return tuple(self._check_item(str(one) if self.with_spaces else one) for one in items.ravel())
 
     def _check_item(self, given: Any) -> Any:
         wanted, convert = _KINDS[self.kind]
@@ -96,10 +99,11 @@ def setting(
     between: tuple[float, float] | None = None,
     choices: tuple[str, ...] = (),
     live: bool = False,
+    with_spaces: bool = False,
 ) -> Any:
     """Declare a field of a `Settings` class. A `live` one may change between frames."""
     details = {"description": description, "between": between, "choices": choices, "live": live}
-    return dataclasses.field(default=default, metadata=details)
+    return dataclasses.field(default=default, metadata=details | {"with_spaces": with_spaces})
 
 
 def declared(settings: type) -> dict[str, Setting]:

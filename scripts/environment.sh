@@ -80,6 +80,7 @@ gpu_packages() {
   local rtx="==$TENSORRT_RTX_VERSION"
   python -c 'import sys; sys.exit(sys.version_info >= (3, 14))' || rtx='>=1.6' # ours has no wheel there
   [[ -z $cuda ]] || echo "cupy-cuda$((cuda > 12 ? 13 : 12))x==$(($1 > 1 ? 14 : 13)).*"
+  [[ -z $cuda ]] || echo "nvidia-nvimgcodec-cu$((cuda > 12 ? 13 : 12))[all]==0.9.*"
   if ((${cuda:-13} > 12)); then
     printf '%s\n' "tensorrt-rtx-cu13$rtx" nvidia-cuda-{nvrtc,runtime}'==13.0.*'
   else

@@ -7,6 +7,8 @@ from typing import Any
 import click
 import numpy as np
 
+from ..detection import Detections, DetectorSettings, ObjectDetector
+from ..detection.layout import NoKeypointsError
 from ..errors import DeviceError, SettingError
 from ..gpu import remedies
 from ..gpu.device import choose_device, cuda_version
@@ -14,7 +16,7 @@ from ..inference import tensorrt_build
 from ..inference.cache import Cache
 from ..io.scene import cast
 from ..io.scene_recording import photo
-from ..pose import PoseDetector, Poses, PoseSettings
+from ..pose import PoseDetector, Poses
 from ..pose.depth import VISIBLE
 from ..segmentation import LidarSegmenter, Segmentation, SegmenterSettings
 from ..settings import Values, declared
@@ -40,39 +42,41 @@ _NOT_FLAGS = (
 def build(model: str, sample: Path | None, **flags: Any) -> None:
     """Build and cache TensorRT engines, and compare FP16 with FP32.
 
-    MODEL is a pose model's ONNX file or a RangeNet++ folder, on disk or as hf://.
+    MODEL is a camera model's ONNX file or a RangeNet++ folder, on disk or as hf://.
     Nodes find the engines if they have the same cache_dir and input_size.
     """
-    is_pose = model.lower().endswith(".onnx") and not Path(model).with_name("arch_cfg.yaml").exists()
-    kind: Any = PoseDetector if is_pose else LidarSegmenter
-    model = model if is_pose else model.removesuffix("model.onnx") or "."
+    is_camera = model.lower().endswith(".onnx") and not Path(model).with_name("arch_cfg.yaml").exists()
+    kind: Any = PoseDetector if is_camera else LidarSegmenter
+    model = model if is_camera else model.removesuffix("model.onnx") or "."
     for name, value in flags.items():
         if value is not None and name not in declared(kind.settings_type):
             raise SettingError(
-                f"--{name.replace('_', '-')} is not for a {'pose' if is_pose else 'lidar'} model"
+                f"--{name.replace('_', '-')} is not for a {'camera' if is_camera else 'lidar'} model"
             )
     choose_device("cuda")
     if not tensorrt_build.library():
         raise DeviceError(f"engines need TensorRT; {remedies.tensorrt(cuda_version()[0])}")
 
-    frame, results = _read(sample, is_pose), []
+    frame, results = _read(sample, is_camera), []
     for precision in "fp16", "fp32":
         start = time.monotonic()
-        stage = kind(
-            model, device="cuda", precision=precision, **Values(given(flags)).given(kind.settings_type)
-        )
+        settings = Values(given(flags)).given(kind.settings_type) | {"device": "cuda", "precision": precision}
+        try:
+            stage = kind(model, **settings)
+        except NoKeypointsError:
+            stage = ObjectDetector(model, **settings)
         click.echo(f"{precision}: ready in {time.monotonic() - start:.1f} s")
         if frame is not None:
             results.append(stage(frame))
     click.echo(f"The engines are in {Cache(flags['cache_dir'] or '').folder}.")
     if results:
         click.echo(f"FP16 against FP32, on {sample or 'the built-in sample'}:")
-        click.echo(compare_poses(*results) if is_pose else compare_segmentations(*results))
+        click.echo(compare_detections(*results) if is_camera else compare_segmentations(*results))
     else:
         click.echo("To compare FP16 with FP32, give a picture as --sample.")
 
 
-build.params += flags_for([PoseSettings, SegmenterSettings], without=_NOT_FLAGS)
+build.params += flags_for([DetectorSettings, SegmenterSettings], without=_NOT_FLAGS)
 
 
 def compare_segmentations(half: Segmentation, full: Segmentation) -> str:
@@ -85,7 +89,7 @@ def compare_segmentations(half: Segmentation, full: Segmentation) -> str:
     )
 
 
-def compare_poses(half: Poses, full: Poses) -> str:
+def compare_detections(half: Detections, full: Detections) -> str:
     counts = f"{len(half)} detection(s) against {len(full)}"
     if not (len(half) and len(full)):
         return counts
@@ -93,15 +97,16 @@ def compare_poses(half: Poses, full: Poses) -> str:
     # Pairs that are each other's nearest: one that only just passed the threshold has no partner.
     ours = np.flatnonzero(gaps.argmin(axis=0)[gaps.argmin(axis=1)] == np.arange(len(half)))
     theirs = gaps.argmin(axis=1)[ours]
+    scores = f"{counts}; scores differ by up to {np.abs(half.scores[ours] - full.scores[theirs]).max():.4f}"
+    boxes = f"boxes by {gaps[ours, theirs].max():.2f} px"
+    if not (isinstance(half, Poses) and isinstance(full, Poses)):
+        return f"{scores} and {boxes}"
     seen = full.keypoints[theirs, :, 2] > VISIBLE
     keypoints = np.abs(half.keypoints[ours] - full.keypoints[theirs])[seen][:, :2].max(initial=0)
-    return (
-        f"{counts}; scores differ by up to {np.abs(half.scores[ours] - full.scores[theirs]).max():.4f}, "
-        f"boxes by {gaps[ours, theirs].max():.2f} px and visible keypoints by {keypoints:.2f} px"
-    )
+    return f"{scores}, {boxes} and visible keypoints by {keypoints:.2f} px"
 
 
-def _read(sample: Path | None, is_pose: bool) -> Any:
+def _read(sample: Path | None, is_camera: bool) -> Any:
     if sample:
-        return next(iter(FileSource([sample], PICTURES if is_pose else SCANS, fps=10))).load()[1]
-    return photo() if is_pose else cast(0).points
+        return next(iter(FileSource([sample], PICTURES if is_camera else SCANS, fps=10))).load()[1]
+    return photo() if is_camera else cast(0).points

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import FrameError
 from ..frames import Cloud, Image, LaserScan
+from ..frames.compressed import CompressedImage
 from ..frames.transform_tree import TransformTree
 from ..io import find_bag, open_recording
 from ..io.recording import Message, is_latched
@@ -55,13 +56,14 @@ class _Topic:
             if self.message_type not in DEPTH.decoders:
                 raise
             header, value = DEPTH.decoders[self.message_type](message)
+        value = value.decoded() if isinstance(value, CompressedImage) else value
         self.frame, self.content = header.frame_name, f"frame {header.frame_name!r}"
         if isinstance(value, Cloud):
             names = " ".join(field.name for field in value.fields)
             self.content += f", {value.width:,} × {value.height} points, fields {names}"
         elif isinstance(value, Image):
             self.content += f", {value.width} × {value.height} {value.encoding}"
-            self.is_depth = value.encoding == "16UC1"
+            self.is_depth = value.encoding in ("16UC1", "32FC1")
         elif isinstance(value, LaserScan):
             self.content += f", {len(value.ranges):,} rays"
         elif isinstance(value, np.ndarray):
@@ -131,5 +133,7 @@ def _command_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_ba
         return ["cluster", *chosen, "--track", *_frame_flags(topic, tree, "--tracking-frame")]
     if topic.message_type in IMAGE.decoders and not topic.is_depth:
         depth = [one.name for one in topics if one.is_depth and one.frame == topic.frame][:1]
-        return ["pose", *chosen, "--model", "FILE.onnx", *["--depth"] * len(depth), *depth]
+        if not depth:
+            return ["detect", *chosen, "--model", "FILE.onnx"]
+        return ["pose", *chosen, "--model", "FILE.onnx", "--depth", *depth]
     return []

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..errors import FrameError
 from ..frames import Image, as_image
 from ..frames.encodings import Family
 from ..gpu.arrays import HostArray, as_array
@@ -44,6 +45,8 @@ class BrightnessFilter(Stage[BrightnessSettings]):
         image = image if isinstance(image, Image) else as_array(image, "image")
         frame = as_image(image, encoding)
         self._check_place(frame.data)
+        if not frame.format.is_native:
+            raise FrameError(f"the encoding {frame.encoding!r} is not supported: it has no range to clamp to")
         table = _table(self.settings.gain, frame.format.depth)
         samples = self._backend.look_up(frame, table, _kept_channel(frame))
         if isinstance(image, Image):

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..frames import Image, as_image
-from ..gpu.arrays import Array
+from ..frames import as_image
+from ..gpu.arrays import Array, to_host
+from ..picture_stage import PictureSettings, PictureStage
 from ..settings import setting
-from ..stage import Stage, StageSettings, exclusive
+from ..stage import exclusive
 
 if TYPE_CHECKING:
     from . import cpu, cuda
 
 
 @dataclass(frozen=True)
-class SobelSettings(StageSettings):
+class SobelSettings(PictureSettings):
     norm: str = setting(
         "l1",
         "The edge strength: l1 is half the sum of the absolute gradients, l2 their Euclidean norm.",
@@ -25,7 +26,7 @@ class SobelSettings(StageSettings):
     )
 
 
-class SobelFilter(Stage[SobelSettings]):
+class SobelFilter(PictureStage[SobelSettings]):
     """Works on the grey image. The one-pixel border is 0."""
 
     settings_type = SobelSettings
@@ -43,17 +44,13 @@ class SobelFilter(Stage[SobelSettings]):
     @exclusive
     def __call__(self, image: Any, encoding: str | None = None) -> Array:
         """The edge strength, saturating at 255, as a uint8 (h, w) array."""
-        settings = self.settings
-        return self._backend.edges(self._read(image, encoding), settings.norm == "l2", settings.threshold)
+        settings, given = self.settings, as_image(image, encoding)
+        edges = self._backend.edges(self._read(given), settings.norm == "l2", settings.threshold)
+        return edges if given.on_device else to_host(edges)
 
     @exclusive
     def gradients(self, image: Any, encoding: str | None = None) -> tuple[Array, Array]:
         """The signed gx and gy as int16 (h, w) arrays; positive where it gets brighter rightwards or down."""
-        gx, gy = self._backend.gradients(self._read(image, encoding))
-        return gx, gy
-
-    def _read(self, image: Any, encoding: str | None) -> Image:
-        frame = as_image(image, encoding)
-        frame.require_colour_or_grey()
-        self._check_place(frame.data)
-        return frame
+        given = as_image(image, encoding)
+        gx, gy = self._backend.gradients(self._read(given))
+        return (gx, gy) if given.on_device else (to_host(gx), to_host(gy))

@@ -71,7 +71,7 @@ class Camera:
         They are NaN where the lens's model has no ray for the pixel, as in corners that were not calibrated.
         """
         matrix = self.matrix(size, rectified)
-        if rectified or not any(self.d):
+        if rectified or not (any(self.d) or self.distortion_model == "equidistant") or not len(pixels):
             return (pixels - matrix[:2, 2]) / matrix.diagonal()[:2]
         if len(self.d) not in _COEFFICIENTS.get(self.distortion_model, ()):
             raise FrameError(

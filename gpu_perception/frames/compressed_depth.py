@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import FrameError
 from ..gpu.arrays import HostArray
-from .compressed import PNG, decompress
+from .compressed import PNG, CompressedImage
 
 _HEAD = struct.Struct("<4xff")  # how the inverse of a depth in metres was quantised
 
@@ -17,7 +17,7 @@ def decompress_depth(data: bytes, described: str) -> HostArray:
         raise FrameError("compressedDepth in RVL cannot be read; set its publisher's format to png")
     has_head = not data.startswith(PNG)  # the transport compressed stores 16 bits as a bare PNG
     picture = data[_HEAD.size * has_head :]
-    if not picture.startswith(PNG) or (image := decompress(picture, "")).encoding != "mono16":
+    if not picture.startswith(PNG) or (image := CompressedImage(picture).decoded()).encoding != "mono16":
         raise FrameError(
             f"the compressed image ({described!r}) holds no depth; give its compressedDepth topic"
         )

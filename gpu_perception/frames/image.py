@@ -12,10 +12,6 @@ from .encodings import ENCODINGS, Encoding, Family
 from .frame import Frame
 
 
-class UnknownEncodingError(FrameError):
-    """No kernel reads the encoding."""
-
-
 class Image(Frame):
     """Bytes and layout as in sensor_msgs/Image, checked against each other. `data` is not copied."""
 
@@ -41,7 +37,10 @@ class Image(Frame):
 
     @classmethod
     def from_array(cls, pixels: Any, encoding: str | None = None) -> "Image":
-        """From a uint8 or uint16 array (h, w) or (h, w, c): grey, BGR or BGRA unless told."""
+        """From a uint8 or uint16 array (h, w) or (h, w, c): grey, BGR or BGRA unless told.
+
+        Other types need their encoding, such as 32FC1.
+        """
         pixels = as_array(pixels, "image")
         return _pattern(pixels.shape, pixels.dtype, encoding)._with(data=bytes_of(pixels))
 
@@ -62,10 +61,9 @@ class Image(Frame):
             samples = self.data
         else:
             samples = xp.lib.stride_tricks.as_strided(self.data, (self.rows, self.row_size), (self.step, 1))
-        if self.format.depth == 2:
-            samples = samples.copy().view(np.uint16)
-            if self.big_endian:
-                samples = samples >> 8 | samples << 8
+        if self.format.dtype != np.uint8:
+            samples = samples.reshape(self.rows, -1, self.format.depth)
+            samples = (samples[..., ::-1] if self.big_endian else samples).copy().view(self.format.dtype)
         return samples.reshape(self.rows, self.width, self.format.channels)
 
     def require_colour_or_grey(self) -> None:
@@ -111,8 +109,11 @@ def check_size(width: int, height: int) -> None:
 @functools.lru_cache(maxsize=64)
 def _pattern(shape: tuple[int, ...], dtype: np.dtype[Any], encoding: str | None) -> Image:
     """An image without data, so that a camera's layout is checked only once."""
-    if dtype.kind != "u" or dtype.itemsize > 2:
-        raise FrameError(f"an image must be uint8 or uint16, not {dtype}")
+    named = ENCODINGS.get(encoding or "")
+    if dtype.kind != (named.kind if named else "u") or (dtype.kind == "u" and dtype.itemsize > 2):
+        raise FrameError(
+            f"an image must be uint8 or uint16, not {dtype}, or have its encoding named, such as 32FC1"
+        )
     if len(shape) not in (2, 3) or (len(shape) == 3 and not 1 <= shape[2] <= 4):
         raise FrameError(f"an image must have the shape (h, w) or (h, w, 1 to 4), not {shape}")
     height, width, channels = (*shape, 1)[:3]
@@ -135,5 +136,5 @@ def _pattern(shape: tuple[int, ...], dtype: np.dtype[Any], encoding: str | None)
 
 def _look_up(encoding: str) -> Encoding:
     if encoding not in ENCODINGS:
-        raise UnknownEncodingError(f"the encoding {encoding!r} is not supported")
+        raise FrameError(f"the encoding {encoding!r} is not supported")
     return ENCODINGS[encoding]

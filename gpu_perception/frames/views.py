@@ -63,5 +63,5 @@ def label_set(labels: tuple[int, ...]) -> Any:
 
 
 def image_view(image: Image) -> Any:
-    layout = image.step, image.width, image.height, *image.format, image.big_endian
+    layout = image.step, image.width, image.height, *image.format[:4], image.big_endian
     return _STRUCTS["Image"](address(image.data), *layout)

@@ -34,5 +34,10 @@ def tensorrt(cuda: int) -> str:
     )
 
 
+def nvimagecodec(cuda: int) -> str:
+    flavour = "tegra-cu12" if _is_jetson() else f"cu{min(cuda, 13)}[all]"
+    return f'pip install "nvidia-nvimgcodec-{flavour}>=0.9"'
+
+
 def _is_jetson() -> bool:
     return Path("/etc/nv_tegra_release").exists()

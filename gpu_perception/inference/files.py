@@ -1,7 +1,9 @@
 """Finds a model on disk or on the Hugging Face hub."""
 
+import contextlib
 import functools
 import os
+import posixpath
 import re
 from pathlib import Path
 from urllib.parse import unquote
@@ -26,6 +28,15 @@ def find_model(model: str, member: str = "") -> Path:
             f"the model folder {path} has no {member}" if member else f"the model {path} is no file"
         )
     return path / member
+
+
+def find_companion(model: str, name: str) -> Path | None:
+    """A file such as config.json: beside the model or, as on the hub, above its folder onnx/."""
+    folder = posixpath.dirname(model)
+    for place in [posixpath.dirname(folder)] * (posixpath.basename(folder) == "onnx") + [folder]:
+        with contextlib.suppress(ModelError):
+            return find_model(place or ".", name)
+    return None
 
 
 def _download(model: str, member: str) -> Path:

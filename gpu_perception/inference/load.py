@@ -9,7 +9,7 @@ from ..settings import setting
 from ..stage import StageSettings
 from . import tensorrt_build
 from .cache import Cache
-from .network import FitInput, Network
+from .network import Adapt, FitInput, Network
 
 _ENGINE_SUFFIXES = (".engine", ".trt", ".plan")
 
@@ -38,23 +38,29 @@ def missing_cuda_runtime() -> str | None:
     return "networks need TensorRT or ONNX Runtime for CUDA"
 
 
-def load_network(path: Path, device: str, settings: NetworkSettings, fit_input: FitInput) -> Network:
+def load_network(
+    path: Path, device: str, settings: NetworkSettings, fit_input: FitInput, adapt: Adapt | None = None
+) -> Network:
     """A `DeviceNetwork` for "cuda" and a `HostNetwork` for "cpu"."""
     with_tensorrt = device == "cuda" and tensorrt_build.library()
     is_engine = path.suffix.lower() in _ENGINE_SUFFIXES
     if is_engine and not with_tensorrt:
         raise ModelError(f"{path} is a TensorRT engine, which needs the GPU and TensorRT; give the ONNX file")
     try:
-        if with_tensorrt:
-            from . import tensorrt_network
+        if is_engine:
+            from .tensorrt_network import from_engine
 
-            cache = Cache(settings.cache_dir)
-            if is_engine:
-                return tensorrt_network.from_engine(path, fit_input, cache)
-            return tensorrt_network.from_onnx(path, fit_input, settings.precision, cache)
+            return from_engine(path, fit_input, Cache(settings.cache_dir))
+        from .onnx_file import read_onnx
+
+        file = read_onnx(path, fit_input, adapt)
+        if with_tensorrt:
+            from .tensorrt_network import from_onnx
+
+            return from_onnx(path, file, settings.precision, Cache(settings.cache_dir))
         from .onnx_runtime import OnnxCpuNetwork, OnnxCudaNetwork
 
-        return OnnxCudaNetwork(path, fit_input) if device == "cuda" else OnnxCpuNetwork(path, fit_input)
+        return OnnxCudaNetwork(file) if device == "cuda" else OnnxCpuNetwork(file)
     except ModuleNotFoundError as error:
         raise ModelError(f"running {path} needs {error.name}; pip install {error.name}") from None
     except (ModelError, OSError) as error:

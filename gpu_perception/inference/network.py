@@ -1,7 +1,7 @@
 """What a stage sees of a network. Its tensors are float32, whatever the file declares."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,6 +12,9 @@ Shape: TypeAlias = tuple[int, ...]
 
 FitInput: TypeAlias = Callable[[Shape, dict[str, str]], Shape]
 """From the declared input shape (-1 on a dynamic axis) and the metadata to the shape to run with."""
+
+Adapt: TypeAlias = Callable[[Any], None]
+"""Changes an ONNX model in place, before anything else looks at it."""
 
 
 class Tensor(NamedTuple):

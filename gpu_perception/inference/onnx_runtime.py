@@ -1,6 +1,6 @@
 """Networks on ONNX Runtime."""
 
-from pathlib import Path
+import weakref
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,15 @@ import onnxruntime
 
 from ..errors import ModelError
 from ..gpu.arrays import HostArray, address, wait
-from .network import DeviceNetwork, FitInput, HostNetwork, Tensor
-from .onnx_file import OnnxFile, read_onnx
+from .cache import cache_key
+from .network import DeviceNetwork, HostNetwork, Tensor
+from .onnx_file import OnnxFile
+
+_sessions: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()  # shared, for their weights
 
 
 class OnnxCpuNetwork(HostNetwork):
-    def __init__(self, path: Path, fit_input: FitInput) -> None:
-        file = read_onnx(path, fit_input)
+    def __init__(self, file: OnnxFile) -> None:
         self._session, tensors = _open(file, "CPUExecutionProvider")
         super().__init__(f"ONNX Runtime {onnxruntime.__version__}", tensors, file.metadata)
 
@@ -27,10 +29,10 @@ class OnnxCpuNetwork(HostNetwork):
 class OnnxCudaNetwork(DeviceNetwork):
     """Tensors stay on the device, but the session has its own stream and cannot join a graph."""
 
-    def __init__(self, path: Path, fit_input: FitInput) -> None:
+    def __init__(self, file: OnnxFile) -> None:
         import cupy
 
-        file, gpu = read_onnx(path, fit_input), cupy.cuda.runtime.getDevice()
+        gpu = cupy.cuda.runtime.getDevice()
         if hasattr(onnxruntime, "preload_dlls"):  # finds CUDA and cuDNN from pip; since 1.21
             onnxruntime.preload_dlls()
         self._session, tensors = _open(file, ("CUDAExecutionProvider", {"device_id": gpu, "use_tf32": 0}))
@@ -56,8 +58,11 @@ def _open(file: OnnxFile, provider: Any) -> tuple[Any, list[Tensor]]:
     options.add_session_config_entry(
         "session.intra_op.allow_spinning", "0"
     )  # leave idle cores to other nodes
+    content = file.model.SerializeToString()
+    key = cache_key(content, str(provider))
     try:
-        session = onnxruntime.InferenceSession(file.model.SerializeToString(), options, providers=[provider])
+        session = _sessions.get(key) or onnxruntime.InferenceSession(content, options, providers=[provider])
+        _sessions[key] = session
         outputs = session.run(None, {file.input.name: np.zeros(file.input.shape, file.input.dtype)})
     except Exception as error:  # its errors have no common base
         raise ModelError(f"ONNX Runtime refuses it: {' '.join(str(error).split())}") from None

@@ -1,9 +1,10 @@
 """Networks on TensorRT."""
 
 import json
+import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cupy
 
@@ -12,23 +13,36 @@ from ..gpu.arrays import address, wait
 from ..gpu.device import gpu_name
 from ..log import logger
 from .cache import Cache, cache_key
-from .network import DeviceNetwork, FitInput, Tensor
+from .network import DeviceNetwork, FitInput, Shape, Tensor
 from .progress import wait_for
 from .tensorrt_build import build_engine, create, failure, is_rtx, library, version
+
+if TYPE_CHECKING:
+    from .onnx_file import OnnxFile
 
 T = TypeVar("T")
 
 _RECIPE = "1"  # part of the cache key: raise it when half.py or build_engine changes the engines
 
 
+class _Weights:
+    """A loaded engine. Networks share it, each with a context of its own."""
+
+    def __init__(self, plan: bytes) -> None:
+        self._runtime = create(library().Runtime)
+        self.engine: Any = self._runtime.deserialize_cuda_engine(plan) if plan else None
+        if self.engine is None:
+            raise failure(f"it is not a whole engine for {version()} on {gpu_name()}; give the ONNX file")
+
+
+_loaded: weakref.WeakValueDictionary[tuple[str, int], _Weights] = weakref.WeakValueDictionary()
+
+
 class TensorRtNetwork(DeviceNetwork):
     def __init__(self, plan: bytes, fit_input: FitInput, metadata: dict[str, str], cache: Cache) -> None:
-        trt = library()
-        self._runtime = create(trt.Runtime)
-        engine = self._runtime.deserialize_cuda_engine(plan) if plan else None
-        if engine is None:
-            raise failure(f"it is not a whole engine for {version()} on {gpu_name()}; give the ONNX file")
-        self._engine = engine
+        trt, key, gpu = library(), cache_key(plan, version(), gpu_name()), cupy.cuda.runtime.getDevice()
+        weights = _loaded[key, gpu] = _loaded.get((key, gpu)) or _Weights(plan)
+        self._engine = engine = weights.engine
 
         names = [engine.get_tensor_name(i) for i in range(engine.num_io_tensors)]
         inputs = [name for name in names if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT]
@@ -36,9 +50,10 @@ class TensorRtNetwork(DeviceNetwork):
             raise ModelError(f"expected one input, found {inputs}")
         shape = fit_input(tuple(engine.get_tensor_shape(inputs[0])), metadata)
 
-        kernels_name = f"{cache_key(plan, version(), gpu_name())}.kernels"
+        kernels_name = f"{key}.kernels"
         kernels = cache.read(kernels_name)
         self._context = _with_progress(lambda: self._create_context(kernels), "preparing the engine")
+        self._weights = weights  # assigned after the context, so that it is released after it
         if not self._context.set_input_shape(inputs[0], shape):
             raise failure(f"the engine does not take the input shape {list(shape)}")
         tensors = [self._tensor(name) for name in sorted(names, key=lambda name: name not in inputs)]
@@ -94,10 +109,10 @@ class TensorRtNetwork(DeviceNetwork):
             raise failure("the engine failed to run")
 
 
-def from_onnx(path: Path, fit_input: FitInput, precision: str, cache: Cache) -> TensorRtNetwork:
-    from .onnx_file import read_onnx
+def from_onnx(path: Path, file: "OnnxFile", precision: str, cache: Cache) -> TensorRtNetwork:
+    def fit_input(_declared: Shape, _metadata: dict[str, str]) -> Shape:
+        return file.input.shape
 
-    file = read_onnx(path, fit_input)
     name = f"{cache_key(file.model.SerializeToString(), version(), gpu_name(), precision, _RECIPE)}.cached"
     if plan := cache.read(name):
         try:

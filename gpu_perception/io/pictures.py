@@ -26,7 +26,11 @@ def read_picture(path: Path) -> Image:
         stored = _decode(data, cv2.IMREAD_UNCHANGED)  # keeps alpha, but is not turned
         turns = (np.rot90(side, k) for side in (stored, stored[:, ::-1]) for k in range(4))
         upright = next((turned for turned in turns if np.array_equal(turned[..., :3], upright)), upright)
-    return Image.from_array(upright)
+    kind, channels = (
+        {"f": "F", "i": "S"}.get(upright.dtype.kind),
+        upright.shape[2] if upright.ndim == 3 else 1,
+    )
+    return Image.from_array(upright, f"{8 * upright.itemsize}{kind}C{channels}" if kind else None)
 
 
 def encode_png(image: Image) -> bytes:

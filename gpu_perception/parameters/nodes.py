@@ -2,6 +2,8 @@
 
 from ..io.bin_scans import BinSettings
 from ..pipelines import PIPELINES, Pipeline
+from ..pipelines.camera import DetectPipeline, PosePipeline
+from ..pipelines.filters import SobelPipeline
 from ..pipelines.inputs import IMAGE
 from ..pipelines.lidar import ClusterPipeline, LidarPipeline, SegmentPipeline
 from ..pipelines.mapping import MapPipeline
@@ -12,6 +14,7 @@ from .settings import CameraSettings, NodeSettings, PlayerSettings, TfSettings
 
 SEGMENTER, CLUSTERER, PIPELINE = SegmentPipeline.NODE, ClusterPipeline.NODE, LidarPipeline.NODE
 MERGER, MAPPER = MergePipeline.NODE, MapPipeline.NODE
+DETECTOR, POSE, SOBEL = DetectPipeline.NODE, PosePipeline.NODE, SobelPipeline.NODE
 
 OF_ROS = ("use_sim_time", "qos_overrides.", "start_type_description_service", "keypoint_names")
 """How the names of the parameters start that are no settings."""

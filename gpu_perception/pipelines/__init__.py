@@ -1,6 +1,6 @@
 """What a node or a command does with its frames. Stages are chained here and nowhere else."""
 
-from .camera import PosePipeline
+from .camera import DetectPipeline, PosePipeline
 from .filters import BrightnessPipeline, SobelPipeline
 from .lidar import ClusterPipeline, LidarPipeline, SegmentPipeline
 from .mapping import MapPipeline, SegmentAndMapPipeline
@@ -12,6 +12,7 @@ from .pipeline import Pipeline
 __all__ = ["COMMANDS", "PIPELINES", "Matcher", "Parts", "Pipeline"]
 
 _ALL = (
+    DetectPipeline,
     PosePipeline,
     MergePipeline,
     SegmentPipeline,

@@ -1,82 +1,81 @@
-"""From a picture to people, their tracks, and their joints in 3D."""
+"""From a picture to objects or people, and their tracks."""
 
-from collections import deque
-
-from ..errors import FrameError
-from ..outputs import Outputs, camera
-from ..outputs.camera import People
-from ..pose import PoseDetector, PoseSettings, lift_keypoints
+from ..detection import DetectorSettings, ObjectDetector
+from ..frames import Image
+from ..outputs import Outputs, camera, people, pictures
+from ..outputs.camera import Sightings
+from ..outputs.people import People
+from ..pose import PoseDetector
 from ..tracking import PoseTracker, TrackSettings
 from .inputs import CAMERA_INFO, DEPTH, IMAGE
+from .lifting import Lifter
 from .matcher import Match, Matcher
 from .pipeline import Command, Fact, Pipeline
 from .settings import DepthSettings, TrackSwitch
 
-_MOST_AWAITING = 5  # pictures whose depth may still come
+
+class _DetectingPipeline(Pipeline):
+    INPUT, DRAWN = IMAGE, tuple(pictures.TOPICS)
+
+    def _add_tracker(self) -> None:
+        self.always_runs = self.parts.settings(TrackSwitch).track
+        self._tracker = self.parts.add("track", PoseTracker) if self.always_runs else None
+
+    def _outputs(self, found: Sightings, image: Image) -> Outputs:
+        if self._tracker:
+            found.tracks = self._tracker(found.detections, found.header.seconds)
+        drawn = pictures.picture_outputs(found.header, lambda: found.drawn_on(image), self.parts.compress)
+        return {"detections": found.output(), **drawn}
 
 
-class PosePipeline(Pipeline):
+class DetectPipeline(_DetectingPipeline):
+    """Find objects in pictures.
+
+    --model names a YOLO, YOLOX or DETR model, such as
+    hf://opencv/object_detection_yolox/object_detection_yolox_2022nov.onnx (Apache-2.0).
+    """
+
+    NODE, COMMAND = "object_detector", Command("detect", files=("image", "coco", "detections"))
+    SETTINGS = DetectorSettings, TrackSettings, TrackSwitch
+    OUTPUTS = camera.TOPICS
+
+    def set_up(self) -> None:
+        self._detector = self.parts.add("detect", ObjectDetector)
+        self._add_tracker()
+
+    def process(self, match: Match) -> Outputs:
+        image = self.parts.picture(match.frame)
+        detections = self._detector(image, on_host=True)
+        return self._outputs(
+            Sightings(match.header, (image.height, image.width), self._detector, detections, None), image
+        )
+
+
+class PosePipeline(_DetectingPipeline):
     """Find people and their keypoints in pictures.
 
-    --model names a YOLO pose or face model, such as hf://Xenova/yolov8n-pose/onnx/model.onnx (AGPL-3.0).
+    --model names a YOLO pose or face model, YuNet, MoveNet MultiPose or RTMO, such as
+    hf://Xenova/movenet-multipose-lightning/onnx/model.onnx (Apache-2.0).
     """
 
     NODE, COMMAND = "pose_detector", Command("pose", files=("image", "keypoints", "detections"))
-    SETTINGS = PoseSettings, TrackSettings, TrackSwitch, DepthSettings
-    INPUT, SIDE_INPUTS, OUTPUTS = IMAGE, (DEPTH, CAMERA_INFO), camera.TOPICS
+    SETTINGS = DetectorSettings, TrackSettings, TrackSwitch, DepthSettings
+    SIDE_INPUTS, OUTPUTS, SIDE_OUTPUTS = (DEPTH, CAMERA_INFO), people.TOPICS, tuple(people.BODY_TOPICS)
 
     def set_up(self) -> None:
         self._detector = self.parts.add("pose", PoseDetector)
-        self.always_runs = self.parts.settings(TrackSwitch).track
-        self._tracker = self.parts.add("track", PoseTracker) if self.always_runs else None
+        self._add_tracker()
         self.facts = (
             Fact("keypoint_names", "The columns of ~/keypoints.", list(self._detector.keypoint_names)),
         )
-        self._awaiting_depth: deque[People] = deque(maxlen=_MOST_AWAITING)
+        self._lifter = Lifter(self.parts)
+        self.reads_tf = any(self._lifter.frames)
 
     def process(self, match: Match) -> Outputs:
-        header, image = match.header, match.frame.to_host()
-        poses = self._detector(image)
-        tracks = self._tracker(poses, header.seconds) if self._tracker else None
-        people = People(header, (image.height, image.width), self._detector, poses, tracks)
-        outputs = people.outputs(image)
-
-        if match.is_wanted("keypoints") or match.is_wanted("markers"):
-            if self._lift(people, match.matcher):
-                self._awaiting_depth.clear()
-            elif match.matcher.live:
-                # Depth that is merely late would make the skeletons flicker if they were cleared now.
-                if _has_depth(match.matcher) and not self._awaiting_depth:
-                    del outputs["markers"]
-                self._awaiting_depth.append(people)
-        return outputs
+        image = self.parts.picture(match.frame)
+        poses = self._detector(image, on_host=True)
+        found = People(match.header, (image.height, image.width), self._detector, poses, None)
+        return self._outputs(found, image) | self._lifter.process(found, match)
 
     def catch_up(self, matcher: Matcher) -> Outputs:
-        """A picture whose depth comes late gets its keypoints a second time, now in 3D."""
-        for place, people in enumerate(self._awaiting_depth):
-            if self._lift(people, matcher):
-                for _ in range(place + 1):
-                    self._awaiting_depth.popleft()
-                return people.joint_outputs()
-        return {}
-
-    def _lift(self, people: People, matcher: Matcher) -> bool:
-        """Give them joints, if there is depth with their picture's stamp."""
-        depth = matcher.nearest(DEPTH, people.header, self.parts.settings(DepthSettings).depth_tolerance)
-        camera = matcher.latest(CAMERA_INFO)
-        if depth is None or camera is None:
-            return False
-        try:
-            matrix = camera.matrix(people.image_size)
-            people.joints = lift_keypoints(people.poses, depth, matrix, people.image_size)
-        except FrameError as error:
-            if not matcher.live:
-                raise
-            self.parts.warnings.set("depth", f"joints stay in 2D: {error}")  # a robot still needs those
-            return False
-        self.parts.warnings.set("depth", None)
-        return True
-
-
-def _has_depth(matcher: Matcher) -> bool:
-    return matcher.latest(DEPTH) is not None and matcher.latest(CAMERA_INFO) is not None
+        return self._lifter.catch_up(matcher)

@@ -1,12 +1,8 @@
 """The image filters."""
 
-import dataclasses
-
 from ..filters import BrightnessFilter, BrightnessSettings, SobelFilter, SobelSettings
 from ..frames import Image
-from ..outputs import Output, Outputs
-from ..wire import types
-from ..wire.sensor import encode_image
+from ..outputs import Outputs, pictures
 from .inputs import IMAGE
 from .matcher import Match
 from .pipeline import Command, Pipeline
@@ -17,14 +13,14 @@ class SobelPipeline(Pipeline):
 
     NODE, COMMAND = "sobel_filter", Command("sobel", files=("image",))
     SETTINGS = (SobelSettings,)
-    INPUT, OUTPUTS = IMAGE, {"image": types.IMAGE}
+    INPUT, OUTPUTS = IMAGE, pictures.TOPICS
 
     def set_up(self) -> None:
         self._sobel = self.parts.add("sobel", SobelFilter)
 
     def process(self, match: Match) -> Outputs:
-        edges = self._sobel(self.parts.resident(match.frame))
-        return {"image": Output(match.header, lambda: Image.from_array(edges), encode_image)}
+        edges = self._sobel(self.parts.resident(self.parts.picture(match.frame)))
+        return pictures.picture_outputs(match.header, lambda: Image.from_array(edges), self.parts.compress)
 
 
 class BrightnessPipeline(Pipeline):
@@ -32,11 +28,11 @@ class BrightnessPipeline(Pipeline):
 
     NODE, COMMAND = "brightness_filter", Command("brightness", files=("image",))
     SETTINGS = (BrightnessSettings,)
-    INPUT, OUTPUTS = dataclasses.replace(IMAGE, keeps_encoding=True), {"image": types.IMAGE}
+    INPUT, OUTPUTS = IMAGE, pictures.TOPICS
 
     def set_up(self) -> None:
         self._brightness = self.parts.add("brightness", BrightnessFilter)
 
     def process(self, match: Match) -> Outputs:
-        scaled = self._brightness(self.parts.resident(match.frame))
-        return {"image": Output(match.header, lambda: scaled, encode_image)}
+        scaled = self._brightness(self.parts.resident(self.parts.picture(match.frame)))
+        return pictures.picture_outputs(match.header, lambda: scaled, self.parts.compress)

@@ -21,8 +21,6 @@ class Input:
     """By message type, the usual one first."""
     takes: tuple[type, ...] = ()
     """What another pipeline may hand over in place of a message."""
-    keeps_encoding: bool = False
-    """Whether a picture must not be converted on its way in."""
     description: str = ""
     """For the flag that names a side input's topic in a bag."""
 

@@ -65,19 +65,19 @@ class Matcher:
             kept = self._kept[side_input.name]
             return kept[-1][1] if kept else None
 
-    def nearest(self, side_input: Input, header: Header, tolerance: float) -> Any:
+    def nearest(self, side_input: Input, header: Header, tolerance: float) -> Stamped | None:
         """None if no stamp is within so many seconds. Of equally near ones, the latest to come."""
         with self._changed:
             kept = list(reversed(self._kept[side_input.name]))
         gaps = [abs(other.nanoseconds - header.nanoseconds) / 1e9 for other, _ in kept]
-        return kept[gaps.index(min(gaps))][1] if gaps and min(gaps) <= tolerance else None
+        return kept[gaps.index(min(gaps))] if gaps and min(gaps) <= tolerance else None
 
     def match(
         self, stamped: Stamped, frames: Sequence[str], is_wanted: Callable[[str], bool], timeout: float = 0
     ) -> Match:
         """Returns the moment that the transforms are there. Meanwhile, later frames queue up."""
         header, frame = stamped
-        transforms = self.wait_for(lambda: self._look_up(frames, header), timeout) if frames else ()
+        transforms = self.wait_for(lambda: self.transforms(frames, header), timeout) if frames else ()
         return Match(header, frame, transforms, is_wanted, self, timeout)
 
     def wait_for(self, look_up: Callable[[], T], timeout: float) -> T:
@@ -100,12 +100,14 @@ class Matcher:
             self._kept.clear()
             self._changed.notify()
 
-    def _look_up(self, frames: Sequence[str], header: Header) -> tuple[Transform | None, ...]:
+    def transforms(self, frames: Sequence[str], header: Header) -> tuple[Transform | None, ...]:
+        """To each frame from the one before, without waiting. None where there is nothing to transform."""
         source, transforms = header.frame_name, []
         for frame in frames:
             target = frame.lstrip("/") or source
-            transforms.append(
-                self.tree.look_up(target, source, header.nanoseconds) if target != source else None
-            )
+            with self._changed:
+                transforms.append(
+                    self.tree.look_up(target, source, header.nanoseconds) if target != source else None
+                )
             source = target
         return tuple(transforms)

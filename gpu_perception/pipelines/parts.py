@@ -1,9 +1,14 @@
 """A pipeline's settings, and the stages that are made from them."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import numpy as np
+
+from ..frames import Image, jpeg
+from ..frames.compressed import CompressedImage, compress
 from ..frames.frame import F
 from ..log import Warnings
 from ..settings import S, Values
@@ -48,6 +53,21 @@ class Parts:
     def resident(self, frame: F) -> F:
         """The frame where the stages run, so that their results stay there until an output needs them."""
         return frame.start_upload() if self.device == "cuda" else frame
+
+    def picture(self, frame: Image | CompressedImage) -> Image:
+        """Decoded where the stages run, if that can be done."""
+        return frame.decoded(self._gpu_jpeg) if isinstance(frame, CompressedImage) else frame
+
+    def compress(self, image: Image) -> CompressedImage:
+        return compress(image, self._gpu_jpeg)
+
+    def warm_up_decoder(self) -> None:
+        """Its first picture takes a second."""
+        self.picture(compress(Image.from_array(np.zeros((64, 64, 3), np.uint8))))
+
+    @functools.cached_property
+    def _gpu_jpeg(self) -> jpeg.GpuJpeg | None:
+        return jpeg.GpuJpeg() if self.device == "cuda" and jpeg.library() else None
 
     @property
     def all_warnings(self) -> list[str]:

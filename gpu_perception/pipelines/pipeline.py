@@ -40,6 +40,10 @@ class Pipeline:
     """The matcher keeps these. The later ones are of use only with the first."""
     OUTPUTS: ClassVar[dict[str, str]]
     """The message type of each, in the order in which they are published."""
+    SIDE_OUTPUTS: ClassVar[tuple[str, ...]] = ()
+    """Those that there are only with the side inputs."""
+    DRAWN: ClassVar[tuple[str, ...]] = ()
+    """Those that are for people to look at, and slow to make. A node makes them on another thread."""
 
     tf_frames: tuple[str, ...] = ()
     """Those that `Match.transforms` lead to, each from the one before. An empty name stays there."""

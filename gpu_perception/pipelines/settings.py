@@ -69,3 +69,10 @@ class DepthSettings(Settings):
         between=(0, 10),
         live=True,
     )
+    rectified: bool = setting(
+        True,
+        "Pictures and their depth are rectified; if false, the lens's distortion is taken out.",
+        live=True,
+    )
+    target_frame: str = setting("", "The frame of ~/people and ~/tracks, with z up; empty: the camera's own.")
+    tracking_frame: str = setting("", "A fixed frame, such as odom, for velocities over ground; empty: none.")

@@ -1,7 +1,7 @@
-"""Detects people or faces, with their keypoints."""
+"""Detects people or faces, with their keypoints, and places them in 3D."""
 
+from ..detection import Poses
 from .depth import lift_keypoints
-from .detector import PoseDetector
-from .types import Poses, PoseSettings
+from .detector import PoseDetector, PoseSettings
 
 __all__ = ["PoseDetector", "PoseSettings", "Poses", "lift_keypoints"]

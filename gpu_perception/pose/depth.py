@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ..detection import Poses
 from ..errors import FrameError
+from ..frames import Camera
 from ..frames.depth import as_depth
 from ..gpu.arrays import Array, HostArray, as_array, library, on_device, to_device, to_host
-from .types import Poses
 
 VISIBLE = 0.5
 """The score from which a keypoint counts as seen."""
@@ -24,31 +25,41 @@ _WEIGHTS = np.exp(-4 * (_STEPS**2).sum(axis=0))
 
 
 def lift_keypoints(
-    poses: Poses, depth: Any, camera_matrix: Any, image_size: tuple[int, int] | None = None
+    poses: Poses,
+    depth: Any,
+    camera_matrix: Any,
+    image_size: tuple[int, int] | None = None,
+    *,
+    rectified: bool = True,
 ) -> Array:
     """Joints in metres in the camera's optical frame: float32 (m, k, 3), NaN where there is no depth.
 
-    `depth` is (h, w): uint16 millimetres or float metres. `camera_matrix` is the 3 × 3 K of the image that
-    the poses were found in, and `image_size` that image's height and width if they are not the depth's.
+    `depth` is (h, w): uint16 millimetres or float metres. `camera_matrix` is the `Camera` or the 3 × 3 K of
+    the image that the poses were found in, and `image_size` that image's height and width if they are not the
+    depth's. Unless the image is `rectified`, a `Camera`'s distortion is taken out.
     """
     depth = as_depth(depth)
-    focal, centre = _intrinsics(camera_matrix)
+    camera = camera_matrix if isinstance(camera_matrix, Camera) else _pinhole(camera_matrix)
+    size = image_size or depth.shape
     keypoints, boxes = to_host(poses.keypoints), to_host(poses.boxes)
 
     radii = np.maximum(_RADIUS * (boxes[:, 2:] - boxes[:, :2]).max(axis=1), 2)
     places = keypoints[..., :2, None] + radii[:, None, None, None] * _STEPS
-    samples = _sample(depth, places[:, :, 0], places[:, :, 1], image_size or depth.shape)
+    samples = _sample(depth, places[:, :, 0], places[:, :, 1], size)
 
     # Whatever a joint's neighbourhood holds, the person is among its nearer part.
     fronts = _quantile(samples, _WEIGHTS, 0.15)
     bodies = _quantile(fronts, np.where(keypoints[..., 2] > VISIBLE, 1, 0.01), 0.4)
     samples[np.abs(samples - bodies[:, None, None]) > _REACH] = np.nan
     z = _quantile(samples, _WEIGHTS, 0.5)[..., None]
-    joints = np.concatenate([(keypoints[..., :2] - centre) / focal * z, z], axis=2).astype(np.float32)
+    rays = camera.rays(keypoints[..., :2].reshape(-1, 2), size, rectified).reshape(*z.shape[:2], 2)
+    joints = np.concatenate([rays * z, np.where(np.isnan(rays[..., :1]), np.nan, z)], axis=2)
+    to_frame = camera.to_frame(rectified)
+    joints = (to_frame.apply(joints) if to_frame else joints).astype(np.float32)
     return to_device(joints) if on_device(poses.keypoints) else joints
 
 
-def _intrinsics(camera_matrix: Any) -> tuple[HostArray, HostArray]:
+def _pinhole(camera_matrix: Any) -> Camera:
     matrix = to_host(as_array(camera_matrix, "camera_matrix")).ravel()
     if not (
         matrix.size == 9
@@ -59,7 +70,7 @@ def _intrinsics(camera_matrix: Any) -> tuple[HostArray, HostArray]:
         raise FrameError(
             f"the camera matrix must be 3 × 3 with focal lengths above 0, not {matrix.tolist()[:9]}"
         )
-    return matrix[[0, 4]], matrix[[2, 5]]
+    return Camera(matrix)
 
 
 def _sample(depth: Array, u: HostArray, v: HostArray, image_size: tuple[int, int]) -> HostArray:

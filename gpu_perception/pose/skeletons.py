@@ -1,5 +1,6 @@
 """The names of well-known keypoints, and the bones between them."""
 
+import functools
 import itertools
 
 _SIDES = ("left", "right")
@@ -23,6 +24,7 @@ def keypoint_names(count: int) -> tuple[str, ...]:
     return _NAMES.get(count) or tuple(f"keypoint_{i}" for i in range(count))
 
 
+@functools.cache
 def bones(names: tuple[str, ...]) -> list[tuple[int, int]]:
     """Pairs of keypoint numbers."""
     chains = [chain.format(side).split() for chain in _CHAINS for side in _SIDES]

@@ -17,4 +17,4 @@ def start(executable: str) -> None:
     elif executable == "container":
         container.main()
     else:
-        container.run(executable, {executable: {}})
+        container.run(executable, {executable: {}}, {})

@@ -20,24 +20,38 @@ _REST = 0.02  # between a node's events, so that a fast /clock leaves the interp
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="container", description=__doc__)
-    parser.add_argument("nodes", nargs="+", choices=PIPELINES)
     parser.add_argument(
-        "--parameters",
-        type=json.loads,
-        default={},
-        metavar="JSON",
-        help="for each node, values that override ROS's",
+        "nodes", nargs="+", type=_node, metavar="[NAMESPACE/]NODE", help=f"of {', '.join(PIPELINES)}"
     )
+    for name in "parameters", "remappings":
+        parser.add_argument(
+            f"--{name}",
+            type=json.loads,
+            default={},
+            metavar="JSON",
+            help="for each node; they override ROS's",
+        )
     options = parser.parse_args(remove_ros_args()[1:])
-    run("container", {node: options.parameters.get(node, {}) for node in options.nodes})
+    run("container", {node: options.parameters.get(node, {}) for node in options.nodes}, options.remappings)
 
 
-def run(name: str, nodes: dict[str, dict[str, Any]]) -> None:
+def _node(name: str) -> str:
+    if name.rpartition("/")[2] not in PIPELINES:
+        raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(PIPELINES)}")
+    return name
+
+
+def run(name: str, nodes: dict[str, dict[str, Any]], remappings: dict[str, dict[str, str]]) -> None:
     """Each node comes with its parameters. One that cannot start leaves the others running."""
+
+    def create(path: str, bus: Bus) -> PipelineNode:
+        namespace, _, node = path.rpartition("/")
+        rules = {"__ns": f"/{namespace.strip('/')}"} if namespace else {}
+        return PipelineNode(PIPELINES[node], bus, nodes[path], rules | remappings.get(path, {}))
 
     def serve() -> int:
         bus = Bus()
-        threads = [_NodeThread(PipelineNode(PIPELINES[node], bus, given)) for node, given in nodes.items()]
+        threads = [_NodeThread(create(path, bus)) for path in nodes]
         while not (signals.received() or process.cuda_lost.wait(_POLL)):
             if not any(thread.is_running for thread in threads):
                 break

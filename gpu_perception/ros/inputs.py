@@ -8,11 +8,10 @@ from rclpy.node import Node
 from ..errors import describe
 from ..parameters.settings import CameraSettings, NodeSettings
 from ..pipelines import Matcher, Pipeline
-from ..pipelines.inputs import IMAGE, Input, Stamped
+from ..pipelines.inputs import DEPTH, IMAGE, Input, Stamped
 from ..wire import Bytes, Header, types
 from ..wire.tf import decode_links
 from .bus import Bus, Delivery, Reader
-from .conversion import decode_any_image
 from .health import Health
 from .parameters import Parameters
 from .subscription import Subscription
@@ -93,15 +92,20 @@ class Inputs:
         depth: int,
         on_lent_thread: Callable[[Delivery], None] | None = None,
     ) -> None:
-        topic, (message_type, decode) = source.name, next(iter(source.decoders.items()))
-        if source.name == IMAGE.name and self._transport == "compressed":
+        topic, message_type = source.name, next(iter(source.decoders))
+        resolved = self._node.resolve_topic_name(topic)
+        if source is IMAGE and self._transport == "compressed":
             # As image_transport does it: remap the base name, then add the suffix.
-            topic = self._node.resolve_topic_name(topic).removesuffix("/compressed") + "/compressed"
-            message_type, decode = types.COMPRESSED_IMAGE, source.decoders[types.COMPRESSED_IMAGE]
-        elif source.name == IMAGE.name and not source.keeps_encoding:
-            decode = decode_any_image
+            topic, message_type = resolved.removesuffix("/compressed") + "/compressed", types.COMPRESSED_IMAGE
+        elif source is DEPTH and resolved.endswith(("/compressed", "/compressedDepth")):
+            message_type = types.COMPRESSED_IMAGE
         reader = Reader(
-            message_type, decode, deliver, source.takes, self._pipeline.parts.device, on_lent_thread
+            message_type,
+            source.decoders[message_type],
+            deliver,
+            source.takes,
+            self._pipeline.parts.device,
+            on_lent_thread,
         )
         self.subscriptions[source.name] = Subscription(
             self._node, self._bus, topic, reader, self._settings.reliability, depth

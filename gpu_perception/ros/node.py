@@ -16,7 +16,7 @@ from ..errors import SettingError, describe
 from ..gpu.device import new_stream
 from ..log import logger
 from ..parameters import DECLARED
-from ..parameters.settings import NodeSettings
+from ..parameters.settings import CameraSettings, NodeSettings
 from ..pipelines import Parts, Pipeline
 from ..pipelines.inputs import RANGES
 from .bus import Bus
@@ -32,9 +32,13 @@ _ONE_AT_A_TIME = threading.Lock()  # building an engine can break another thread
 
 
 class PipelineNode(LifecycleNode):
-    def __init__(self, kind: type[Pipeline], bus: Bus, overrides: dict[str, Any]) -> None:
+    def __init__(
+        self, kind: type[Pipeline], bus: Bus, overrides: dict[str, Any], remappings: dict[str, str]
+    ) -> None:
+        """Both go before those that ROS has for the whole process."""
         parameters = [Parameter(name, value=value) for name, value in overrides.items()]
-        super().__init__(kind.NODE, parameter_overrides=parameters)
+        rules = [word for old, new in remappings.items() for word in ("--remap", f"{old}:={new}")]
+        super().__init__(kind.NODE, parameter_overrides=parameters, cli_args=["--ros-args", *rules])
         self._kind, self._bus = kind, bus
         self._pipeline: Pipeline | None = None
         self._inputs: Inputs | None = None
@@ -78,6 +82,8 @@ class PipelineNode(LifecycleNode):
         try:
             with _ONE_AT_A_TIME:
                 pipeline = self._kind(Parts(self._settings.values))
+                if self._settings.get(CameraSettings).transport == "compressed":
+                    pipeline.parts.warm_up_decoder()
         except Exception as error:  # rclpy would swallow it
             logger.error(describe(error))
             return TransitionCallbackReturn.FAILURE

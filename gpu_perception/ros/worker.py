@@ -20,6 +20,7 @@ from ..pipelines.inputs import Input, Stamped
 from . import process
 from .bus import Delivery
 from .health import Health
+from .painter import Painter
 from .parameters import Parameters
 from .publisher import Publisher
 
@@ -44,6 +45,9 @@ class Worker:
 
     def start(self, stream: AbstractContextManager[object]) -> None:
         self._stream, self._context = stream, contextvars.copy_context()
+        self._painter = (
+            Painter(self._parameters.get(NodeSettings).queue_size) if self._pipeline.DRAWN else None
+        )
         self._thread = process.start_thread(self._run)
 
     def stop(self) -> None:
@@ -55,6 +59,8 @@ class Worker:
             self._thread.join(0.1)
         with self._turn:
             self._frames.clear()
+        if self._painter:
+            self._painter.stop()
 
     def on_frame(self, delivery: Delivery) -> None:
         self._frames.append(delivery)
@@ -124,14 +130,22 @@ class Worker:
     def _sole_hand_over(self, outputs: Outputs) -> Callable[[], None] | None:
         """If all that is left to do is to give one output to one node of this process."""
         name = next((name for name in outputs if self._publishers[name].is_read_here), None)
-        if name is None or self._frames or any(self._is_wanted(other) for other in outputs if other != name):
+        if name is None or name in self._pipeline.DRAWN or self._frames:
+            return None
+        if any(self._is_wanted(other) for other in outputs if other != name):
             return None
         return self._publishers[name].lend_thread(outputs[name], self._pipeline.parts.device)
 
     def _publish(self, outputs: Outputs) -> None:
-        for name, publisher in self._publishers.items():
-            if name in outputs and publisher.is_wanted:
-                publisher.publish(outputs[name], self._pipeline.parts.device)
+        drawn = [name for name in self._pipeline.DRAWN if name in outputs and self._is_wanted(name)]
+        self._send(outputs, [name for name in self._publishers if name not in self._pipeline.DRAWN])
+        if drawn and self._painter:
+            self._painter.add(lambda: self._guarded(lambda: self._send(outputs, drawn)))
+
+    def _send(self, outputs: Outputs, names: list[str]) -> None:
+        for name in names:
+            if name in outputs and self._is_wanted(name):
+                self._publishers[name].publish(outputs[name], self._pipeline.parts.device)
 
     def _guarded(self, work: Callable[[], None]) -> None:
         """Whatever goes wrong costs one frame only, unless CUDA is lost."""

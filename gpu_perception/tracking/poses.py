@@ -1,13 +1,14 @@
-"""The tracker for poses."""
+"""The tracker for boxes in pictures."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..detection import Detections
 from ..gpu.arrays import HostArray, to_host
-from ..pose import Poses
 from ..stage import exclusive
 from . import sighting
+from .pan import Pan
 from .tracker import Tracker, padded, placed
 from .types import Tracks, TrackSettings
 
@@ -18,10 +19,13 @@ _PERSON_HEIGHT = 1.7  # metres; a pose's box stands for that, which gives the sc
 
 
 class PoseTracker(Tracker[TrackSettings]):
+    """Follows poses, or any other detections."""
+
     settings_type = TrackSettings
 
     def _set_up(self) -> None:
         super()._set_up()
+        self._pan = Pan()
         if self.device == "cuda":
             from .cuda import CudaTracker
 
@@ -33,15 +37,20 @@ class PoseTracker(Tracker[TrackSettings]):
 
     def _forget(self) -> None:
         self._backend.reset()
+        self._pan = Pan()
 
     @exclusive
-    def __call__(self, poses: Poses, time: float) -> Tracks:
+    def __call__(self, poses: Detections, time: float) -> Tracks:
         """`time` is in seconds."""
         settings, count = self.settings, len(poses)
         sightings = _sightings(to_host(poses.boxes), to_host(poses.classes))[: settings.max_tracks]
         with self.id_counter.lock:
-            ids, velocities = self._backend.step(sightings, self._advance_to(time), settings, self.id_counter)
-        tracks = Tracks(padded(ids, count, -1), padded(velocities[:, :2].astype(np.float32), count, 0))
+            moment = self._advance_to(time)
+            panning = self._pan.follow(sightings, time, moment.elapsed)
+            ids, velocities = self._backend.step(sightings, moment, settings, self.id_counter)
+        self._pan.note(sightings, ids, velocities[:, :2], time)
+        velocities = (velocities[:, :2] + panning).astype(np.float32)
+        tracks = Tracks(padded(ids, count, -1), padded(velocities, count, 0))
         return placed(tracks, like=poses.boxes)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import FrameError
 from ..frames import Camera, Cloud, Field, Image, LaserScan
-from ..frames.compressed import decompress
+from ..frames.compressed import CompressedImage
 from ..frames.compressed_depth import decompress_depth
 from ..frames.image import check_size
 from ..gpu.arrays import HostArray
@@ -64,10 +64,18 @@ def encode_image(header: Header, image: Image) -> Bytes:
     return writer.finish()
 
 
-def decode_compressed_image(message: Bytes) -> tuple[Header, Image]:
+def decode_compressed_image(message: Bytes) -> tuple[Header, CompressedImage]:
     reader = Reader(message)
     header, described = reader.header(), reader.text()
-    return header, decompress(bytes(reader.blob()), described)
+    return header, CompressedImage(bytes(reader.blob()), described)
+
+
+def encode_compressed_image(header: Header, image: CompressedImage) -> Bytes:
+    writer = Writer()
+    writer.header(header)
+    writer.text(image.described)
+    writer.blob(np.frombuffer(image.data, np.uint8), padding=0)
+    return writer.finish()
 
 
 def decode_depth(message: Bytes) -> tuple[Header, HostArray]:

@@ -8,7 +8,7 @@ from support import data, models
 from support.command import run
 
 from gpu_perception import LidarSegmenter, PoseDetector
-from gpu_perception.cli.build import compare_poses, compare_segmentations
+from gpu_perception.cli.build import compare_detections, compare_segmentations
 from gpu_perception.cli.doctor import checks, self_test
 from gpu_perception.inference import tensorrt_build
 
@@ -86,7 +86,7 @@ def test_the_comparisons_of_precisions(tmp_path):
         scores=np.array([0.9, 0.7]),
         keypoints=np.vstack([full.keypoints + 30, full.keypoints + 0.25]),
     )
-    assert compare_poses(half, full) == (
+    assert compare_detections(half, full) == (
         "2 detection(s) against 1; scores differ by up to 0.0500, "
         "boxes by 0.50 px and visible keypoints by 0.25 px"
     )

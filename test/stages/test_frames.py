@@ -4,7 +4,7 @@ import pytest
 from support import data, models, sensors
 
 from gpu_perception import Cloud, EuclideanClusterer, Field, FrameError, Image, LidarSegmenter, SobelFilter
-from gpu_perception.frames.compressed import decompress
+from gpu_perception.frames.compressed import CompressedImage
 from gpu_perception.frames.fields import DTYPES, XYZ
 
 
@@ -107,14 +107,14 @@ def test_a_bad_frame_is_refused_with_its_cause(make, cause):
     ],
 )
 def test_the_format_of_a_compressed_image_names_the_original_first(pixels, described, encoding):
-    image = decompress(cv2.imencode(".png", pixels)[1].tobytes(), described)
+    image = CompressedImage(cv2.imencode(".png", pixels)[1].tobytes(), described).decoded()
     assert image.encoding == encoding
     np.testing.assert_array_equal(image.to_array().squeeze(), pixels)
 
 
 def test_bad_compressed_images_are_refused():
     png, jpeg = (cv2.imencode(kind, data.noise(64, 64, 3))[1].tobytes() for kind in (".png", ".jpg"))
-    assert decompress(jpeg, "jpeg").width == 64
+    assert CompressedImage(jpeg, "jpeg").decoded().width == 64
     size = jpeg.index(b"\xff\xc0") + 5
     for content, cause in [
         (b"", "neither JPEG nor PNG"),
@@ -124,7 +124,7 @@ def test_bad_compressed_images_are_refused():
         (jpeg[:size] + b"\x70\0" * 2 + jpeg[size + 4 :], "pixels, not 28672 × 28672"),
     ]:
         with pytest.raises(FrameError, match=cause):
-            decompress(content)
+            CompressedImage(content).decoded()
 
 
 def test_a_bool_field_reads_as_0_and_1(device):

@@ -113,6 +113,7 @@ def _gpu() -> Iterator[Finding]:
         yield Finding(OK, "GPU", device.gpu_name())
         yield Finding(OK, "CuPy", importlib.import_module("cupy").__version__)
         yield _tensorrt()
+        yield _nvimagecodec()
 
 
 def _without_gpu(reason: str) -> Finding:
@@ -140,6 +141,15 @@ def _tensorrt() -> Finding:
     if missing_cuda_runtime():
         return Finding(PROBLEM, "TensorRT", "none is usable, so networks run on the CPU", remedy)
     return Finding(NOTE, "TensorRT", "none is usable; networks run on ONNX Runtime, slower", remedy)
+
+
+def _nvimagecodec() -> Finding:
+    from ...frames import jpeg
+
+    if codec := jpeg.library():
+        return Finding(OK, "nvImageCodec", codec.__version__)
+    remedy = remedies.nvimagecodec(device.cuda_version()[0])
+    return Finding(NOTE, "nvImageCodec", "none is usable; JPEG is decoded on the CPU, slower", remedy)
 
 
 def _ros_distribution() -> str | None:
@@ -178,7 +188,10 @@ def _cv_bridge(distribution: str) -> Finding:
         return Finding(OK, "cv_bridge", f"works with NumPy {numpy}")
     if "No module named" in why:
         return Finding(
-            NOTE, "cv_bridge", "not installed; only rare encodings need it", _apt(distribution, "cv_bridge")
+            NOTE,
+            "cv_bridge",
+            "not installed; only your own nodes may need it",
+            _apt(distribution, "cv_bridge"),
         )
     if distribution < "l" and not numpy.startswith("1."):  # up to Kilted, ROS is built against NumPy 1
         cupy = "".join(f' "{name}<14"' for name in _installed(_RIVALS[0]))

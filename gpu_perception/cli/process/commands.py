@@ -17,6 +17,7 @@ from ...io import find_bag
 from ...io.bag_files import METADATA
 from ...io.bin_scans import BinSettings
 from ...io.files import stem
+from ...outputs import pictures
 from ...parameters import PRESETS, read_parameters
 from ...pipelines import COMMANDS as PIPELINE_COMMANDS
 from ...pipelines import Parts, Pipeline
@@ -74,6 +75,11 @@ def _run(
     assert kind.COMMAND
     command, settings, stopwatch, done = kind.COMMAND, Values(given(flags)).get(_RunSettings), Stopwatch(), 0
     values, reads = _values(kind, flags), KINDS[kind.INPUT.name]
+    has_side_inputs = any(flags.get(one.name) for one in kind.SIDE_INPUTS[:1])
+    if reads is PICTURES and not has_side_inputs:
+        if flags.get("target_frame") or flags.get("tracking_frame"):
+            raise SettingError("--target-frame and --tracking-frame need --depth")
+        values |= {"target_frame": "", "tracking_frame": ""}
     mount = values.get(_MountSettings).mount
     if mount and not values.get(TargetSettings).target_frame:
         values |= {"target_frame": "base_link"}
@@ -89,6 +95,8 @@ def _run(
     pipeline = _set_up(
         kind, values, flags, merges=isinstance(source, SensorSource) or asks_for_merger(values)
     )
+    if not has_side_inputs:
+        pipeline.unused_outputs = *pipeline.unused_outputs, *kind.SIDE_OUTPUTS
     runner = Runner(pipeline, source, flags, mount, stopwatch)
 
     def process(item: Item) -> None:
@@ -171,7 +179,7 @@ def _sinks(
         raise SettingError(
             f"--only takes {', '.join(known)} for this input, not {', '.join(sorted(unknown))}"
         )
-    outputs = [name for name in known if name in (only or known)]
+    outputs = [name for name in known if (name in only if only else name != pictures.COMPRESSED)]
     sinks: list[Sink] = []
     if isinstance(source, BagSource):
         prefix = command.topic_prefix or PIPELINE_COMMANDS[command.name].NODE
@@ -182,7 +190,7 @@ def _sinks(
         sinks.append(VideoFile(folder, source.fps))
     if "detections" in outputs:
         sinks.append(JsonLines(folder, source))
-    if "keypoints" in outputs and not isinstance(source, BagSource):
+    if {"keypoints", "coco"} & set(outputs) and not isinstance(source, BagSource):
         sinks.append(Coco(folder, source))
     return sinks
 

@@ -1,4 +1,4 @@
-"""Keeps detections as JSON: a line for each frame, or COCO's keypoint format."""
+"""Keeps detections as JSON: a line for each frame, or COCO's format."""
 
 import itertools
 import json
@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ...detection.class_names import COCO_IDS
 from ...gpu.arrays import HostArray
-from ...outputs.camera import People
+from ...outputs.camera import Sightings
 from ...outputs.objects import Objects
+from ...outputs.people import People
 from ...pose.depth import VISIBLE
 from ...pose.skeletons import bones
+from ...tracking import Tracks
 from ..sources import FileSource, Source
 from .folder import OutputFolder
 from .runner import Result
@@ -38,9 +41,9 @@ class JsonLines(_TextFile):
     SUFFIX = ".jsonl"
 
     def write(self, result: Result) -> None:
-        found: Objects | People = result.value("detections")
+        found: Objects | Sightings = result.value("detections")
         header = found.header
-        columns = _object_columns(found) if isinstance(found, Objects) else _pose_columns(found)
+        columns = _object_columns(found) if isinstance(found, Objects) else _picture_columns(found)
         ids = [int(text) if text else None for text in found.identities.texts]
         columns = {"id": ids, "class": found.names} | columns
         record = {
@@ -66,19 +69,20 @@ class Coco(_TextFile):
         self._images: list[dict[str, Any]] = []
         self._categories: dict[int, dict[str, Any]] = {}
         self._count = 0
-        self._file.write('{"info": {"description": "Poses found by gpu_perception"}, "annotations": [')
+        self._file.write('{"info": {"description": "Found by gpu_perception"}, "annotations": [')
 
     def write(self, result: Result) -> None:
         found, number = result.value("detections"), result.item.number
-        assert isinstance(found, People)
+        assert isinstance(found, Sightings)
         image_id = self._image_ids[number] if self._image_ids else number + 1
         height, width = found.image_size
         self._images.append(
             {"id": image_id, "file_name": self._file_name(result), "width": width, "height": height}
         )
-        for category in {0, *found.poses.classes.tolist()} - set(self._categories):
+        known = {0} if isinstance(found, People) else found.detector.class_names.keys()
+        for category in {*known, *found.detections.classes.tolist()} - set(self._categories):
             self._categories[category] = _category(found, category)
-        for i in range(len(found.poses)):
+        for i in range(len(found.detections)):
             self._count += 1
             annotation = {"id": self._count, "image_id": image_id} | _annotation(found, i)
             self._file.write(("\n" if self._count == 1 else ",\n") + json.dumps(annotation))
@@ -100,21 +104,33 @@ def _object_columns(found: Objects) -> dict[str, Any]:
     }
     columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(found.boxes)}
     if tracks := found.tracks:
-        columns |= {"velocity": _numbers(tracks.velocities), "moving": tracks.moving.tolist()}
-        columns |= {name: _numbers(getattr(tracks, name)) for name in ("age", "velocity_stddev", "heading")}
+        columns |= _track_columns(tracks)
     if found.with_footprints:
         columns["footprint"] = list(map(_numbers, found.footprints))
     return columns
 
 
-def _pose_columns(found: People) -> dict[str, Any]:
-    poses = found.poses
-    columns = {
-        "score": _numbers(poses.scores),
-        "box": _numbers(poses.boxes),
-        "keypoints": _numbers(poses.keypoints),
-    }
-    return columns | ({} if found.joints is None else {"joints": _numbers(found.joints)})
+def _track_columns(tracks: Tracks) -> dict[str, Any]:
+    columns = {"velocity": _numbers(tracks.velocities), "moving": tracks.moving.tolist()}
+    return columns | {name: _numbers(getattr(tracks, name)) for name in ("age", "velocity_stddev", "heading")}
+
+
+def _picture_columns(found: Sightings) -> dict[str, Any]:
+    columns = {"score": _numbers(found.detections.scores), "box": _numbers(found.detections.boxes)}
+    if not isinstance(found, People):
+        return columns
+    columns["keypoints"] = _numbers(found.detections.keypoints)
+    if found.joints is not None:
+        columns["joints"] = _numbers(found.joints)
+    if bodies := found.bodies:
+        placed = {"position": _numbers(bodies.positions)} | (
+            _track_columns(bodies.tracks) if bodies.tracks else {}
+        )
+        for name, values in placed.items():
+            columns[name] = list(
+                map(dict(zip(bodies.rows, values, strict=True)).get, range(len(found.detections)))
+            )
+    return columns
 
 
 def _numbers(array: HostArray) -> Any:
@@ -134,30 +150,37 @@ def _coco_ids(files: list[Path]) -> list[int] | None:
     return [next(spare) if number is None else number for number in own]
 
 
-def _category(found: People, number: int) -> dict[str, Any]:
+def _category_id(found: Sightings, number: int) -> int:
+    """COCO's own for its 80 classes, since its evaluation goes by those."""
+    names = found.detector.class_names
+    is_coco = len(names) >= len(COCO_IDS) and COCO_IDS.keys() == set(names.values()) - {"N/A"}
+    return COCO_IDS.get(names.get(number, ""), 1000 + number) if is_coco else number + 1
+
+
+def _category(found: Sightings, number: int) -> dict[str, Any]:
+    category = {"id": _category_id(found, number), "name": found.detector.class_name(number)}
+    if not isinstance(found, People):
+        return category
     names = found.detector.keypoint_names
-    skeleton = [[a + 1, b + 1] for a, b in bones(names)]
-    return {
-        "id": number + 1,
-        "name": found.detector.class_name(number),
-        "keypoints": names,
-        "skeleton": skeleton,
-    }
+    return category | {"keypoints": names, "skeleton": [[a + 1, b + 1] for a, b in bones(names)]}
 
 
-def _annotation(found: People, i: int) -> dict[str, Any]:
-    poses = found.poses
-    corner = poses.boxes[i, :2]
-    size = poses.boxes[i, 2:] - poses.boxes[i, :2]
-    keypoints = _numbers(poses.keypoints[i])
+def _annotation(found: Sightings, i: int) -> dict[str, Any]:
+    detections = found.detections
+    corner = detections.boxes[i, :2]
+    size = detections.boxes[i, 2:] - corner
     annotation = {
-        "category_id": int(poses.classes[i]) + 1,
-        "score": _numbers(poses.scores[i : i + 1])[0],
+        "category_id": _category_id(found, int(detections.classes[i])),
+        "score": _numbers(detections.scores[i : i + 1])[0],
         "bbox": _numbers(np.concatenate([corner, size])),
         "area": round(float(size.prod()), 2),
         "iscrowd": 0,
-        "num_keypoints": len(keypoints),
-        "keypoints": [part for x, y, score in keypoints for part in (x, y, 2 if score > VISIBLE else 1)],
-        "keypoint_scores": [score for *_, score in keypoints],
     }
+    if isinstance(found, People):
+        keypoints = _numbers(found.detections.keypoints[i])
+        annotation |= {
+            "num_keypoints": len(keypoints),
+            "keypoints": [part for x, y, score in keypoints for part in (x, y, 2 if score > VISIBLE else 1)],
+            "keypoint_scores": [score for *_, score in keypoints],
+        }
     return annotation | ({"track_id": int(found.tracks.ids[i])} if found.tracks else {})

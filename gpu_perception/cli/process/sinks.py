@@ -103,6 +103,7 @@ class BagFile:
         messages = [
             Message(topic, result.item.time, result.outputs[name].message())
             for name, topic in self._topics.items()
+            if name in result.outputs  # people need depth and tf
         ]
         for message in messages:
             self._writer.write(message)

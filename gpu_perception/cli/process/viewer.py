@@ -14,9 +14,9 @@ from ...gpu.arrays import HostArray
 from ...io.paths import as_text
 from ...labels import PALETTE
 from ...log import logger
-from ...outputs.camera import People
 from ...outputs.objects import Objects
 from ...outputs.obstacle_map import grid_picture
+from ...outputs.people import People
 from ...wire.vision import poses_and_sizes
 from .folder import OutputFolder
 from .runner import Result
@@ -37,6 +37,7 @@ class Viewer:
             self._stream.save(as_text(folder.draft(self._name)))
         else:
             self._open_window()
+        self._stream.log("/", rerun.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
         self._start: int | None = None
 
     def write(self, result: Result) -> None:
@@ -81,7 +82,6 @@ class Viewer:
         if to_target:
             points = to_target.apply(points)
         finite = np.isfinite(points).all(axis=1)
-        self._stream.log("lidar", self._rerun.ViewCoordinates.RIGHT_HAND_Z_UP)
         self._stream.log(
             "lidar/points", self._rerun.Points3D(points[finite], colors=_opaque(colours[finite]))
         )
@@ -105,9 +105,15 @@ class Viewer:
     def _show_skeletons(self, found: People) -> None:
         people, _ = found.skeletons()
         colours = np.repeat(_opaque(found.identities.colours), [len(ends) // 2 for ends in people])
-        lines = [bone for ends in people for bone in ends.reshape(-1, 2, 3)]
-        self._stream.log("camera", self._rerun.ViewCoordinates.RDF)
+        upright = (found.bodies and found.bodies.to_target) or _upright(found.detector.settings.rotation)
+        lines = [bone for ends in people for bone in upright.apply(ends).reshape(-1, 2, 3)]
         self._stream.log("camera/skeletons", self._rerun.LineStrips3D(lines, colors=colours, radii=0.01))
+
+
+def _upright(degrees: int) -> Transform:
+    """From a level camera's optical frame to one with x forward and z up."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return Transform(np.array([[0, 0, 1], [-cos, sin, 0], [-sin, -cos, 0]]), np.zeros(3))
 
 
 def _opaque(colours: Any) -> HostArray:

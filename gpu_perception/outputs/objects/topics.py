@@ -11,6 +11,7 @@ from ...wire.markers import LINE_STRIP, Markers, encode_markers
 from ...wire.sensor import encode_cloud
 from .. import Output, Outputs
 from ..lidar import LabelledScan, encode_dense_cloud
+from ..tracks import track_cloud
 from .objects import Objects
 from .style import OUTLINE_WIDTH
 
@@ -25,11 +26,6 @@ TOPICS = {
     "points": types.CLOUD,
     "footprints": types.MARKERS,
 }
-
-_TRACK_FIELDS = "x", "y", "z", "vx", "vy", "vz", "id", "age", "velocity_stddev", "heading", "moving"
-_TRACK = np.dtype(
-    [(name, {"id": "i4", "moving": "u1"}.get(name, "f4")) for name in _TRACK_FIELDS], align=True
-)
 
 
 class ObjectTopics:
@@ -47,7 +43,9 @@ class ObjectTopics:
         """`header` is the scan's."""
         packer, shown = self._packer, min(len(objects.clusters), max_markers)
         return {
-            "tracks": Output(objects.header, lambda: _tracks(objects), encode_dense_cloud),
+            "tracks": Output(
+                objects.header, lambda: track_cloud(objects.boxes, objects.tracks), encode_dense_cloud
+            ),
             "detections": Output(objects.header, lambda: objects, lambda _, found: packer.detections(found)),
             "markers": Output(objects.header, lambda: objects, lambda _, found: packer.markers(found, shown)),
             "points": Output(header, lambda: _points(scan, objects), encode_cloud),
@@ -62,17 +60,6 @@ def _points(scan: LabelledScan, objects: Objects) -> Cloud:
     palette = np.array(objects.identities.colours or [0], np.uint32)
     extras = {"label": labels, "cluster": objects.clusters.labels, "rgb": None}
     return pack_points(cloud, intensity, extras, "cluster", palette)
-
-
-def _tracks(objects: Objects) -> Cloud:
-    tracks = objects.tracks
-    table = np.zeros(np.count_nonzero(tracks.ids >= 0) if tracks else 0, _TRACK)
-    if tracks:  # those beyond max_tracks come last
-        columns = *objects.boxes.T[:3], *tracks.velocities.T, tracks.ids
-        columns += tracks.age, tracks.velocity_stddev, tracks.heading, tracks.moving
-        for name, values in zip(_TRACK_FIELDS, columns, strict=True):
-            table[name] = values[: len(table)]
-    return Cloud.from_array(table)
 
 
 def _footprints(objects: Objects) -> Markers:

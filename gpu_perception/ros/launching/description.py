@@ -1,6 +1,7 @@
 """The launch arguments, and the processes that they start."""
 
 import json
+import posixpath
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
@@ -12,11 +13,22 @@ from launch import LaunchContext, LaunchDescription
 from ...errors import SettingError
 from ...io import open_recording
 from ...outputs import objects
-from ...parameters.nodes import CLUSTERER, DECLARED, MAPPER, MERGER, PIPELINE, SEGMENTER
+from ...parameters.nodes import (
+    CLUSTERER,
+    DECLARED,
+    DETECTOR,
+    MAPPER,
+    MERGER,
+    PIPELINE,
+    POSE,
+    SEGMENTER,
+    SOBEL,
+)
 from ...pipelines.merging import asks_for_merger
 from ...settings import Setting, Values
 from ...wire import types
 from ..process import EXIT_CUDA_LOST
+from .cameras import CameraTopics, several_cameras
 from .node_settings import LaunchSettings
 from .transport import config_file, transport_environment
 
@@ -29,6 +41,8 @@ _COMMON = {
     "device": "auto, cuda or cpu.",
     "precision": "fp16 or fp32.",
     "track": "true gives objects and people ids that last.",
+    "target_frame": "A frame with z up, for ground, crops, boxes and people.",
+    "tracking_frame": "A fixed frame, such as odom, for velocities over ground.",
     "autostart": "false leaves configuring and activating to a lifecycle manager.",
     "params_file": "A parameter file; see config/ for examples.",
     "namespace": "Of all nodes and their relative topics.",
@@ -45,17 +59,16 @@ _LIDAR = {
     "fixed_frame": "A fixed frame, such as odom, for deskewing.",
     "ego_box": "The robot's own body in target_frame: min x, y, z, then max x, y, z.",
     "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
-    "target_frame": "A frame with z up, for ground, crops and boxes.",
     "floor_height": "The z of the floor under the robot, in target_frame or else the cloud's frame.",
-    "tracking_frame": "A fixed frame, such as odom, for velocities over ground.",
     "fused": "true runs segmenter and clusterer as one node.",
 }
 _CAMERA = {
-    "image": "The image topic; by default image, or the bag's only one.",
+    "image": "The image topic, or several with commas; by default image, or the bag's only one.",
+    "detector_model": "An ONNX file, an engine or hf://owner/repo/file; without one, no objects.",
     "pose_model": "An ONNX file, an engine or hf://owner/repo/file; without one, no poses.",
     "transport": "raw or compressed.",
-    "depth": "The topic of depth images registered to the pictures; by default depth.",
-    "camera_info": "The pictures' CameraInfo topic; by default camera_info.",
+    "depth": "The topic of depth images registered to the pictures, one for each camera; by default depth.",
+    "camera_info": "The pictures' CameraInfo topic, one for each camera; by default camera_info.",
 }
 
 
@@ -68,7 +81,10 @@ def describe(lidar: bool = False, camera: bool = False) -> LaunchDescription:
             for name in arguments
             if context.launch_configurations[name]
         }
-        return _Launch(given).actions(lidar, camera)
+        pushed = context.launch_configurations.get("ros_namespace") or "/"  # by a launch file around ours
+        return _Launch(given, posixpath.normpath(posixpath.join(pushed, given.get("namespace", "")))).actions(
+            lidar, camera
+        )
 
     declarations = [
         DeclareLaunchArgument(name, default_value=_DEFAULTS.get(name, ""), description=text)
@@ -78,14 +94,18 @@ def describe(lidar: bool = False, camera: bool = False) -> LaunchDescription:
 
 
 class _Launch:
-    def __init__(self, given: dict[str, str]) -> None:
+    def __init__(self, given: dict[str, str], namespace: str) -> None:
         self._recorded = open_recording(given["bag"]).topics if "bag" in given else {}
         if self._recorded_as("CompressedImage") and not self._recorded_as("Image"):
             given = {"transport": "compressed"} | given
-        self._given, self._settings = given, LaunchSettings(given)
+        images, depths, infos = (_listed(given.get(name, "")) for name in ("image", "depth", "camera_info"))
+        is_single = max(len(images), len(depths), len(infos)) <= 1
+        self._cameras = [] if is_single else several_cameras(images, depths, infos, namespace)
+        self._given, self._namespace = given, namespace
+        self._settings = LaunchSettings(given, [camera.namespace for camera in self._cameras])
         self._actions: list[Any] = []
         self._inputs: dict[str, str] = {}
-        self._nodes: dict[str, dict[str, str]] = {}  # each one's remappings
+        self._nodes: dict[str, dict[str, str]] = {}  # each one's remappings, by [camera/]node
 
     def actions(self, lidar: bool, camera: bool) -> list[Any]:
         if lidar:
@@ -155,17 +175,27 @@ class _Launch:
         return {"points": f"{MERGER}/points"}
 
     def _start_camera(self) -> None:
-        compressed = self._settings.of("sobel_filter").get("transport") == "compressed"
-        image = self._input("image", "CompressedImage" if compressed else "Image")
-        self._start("sobel_filter", image)
-        if self._settings.of("pose_detector").get("model"):
-            for_depth = {name: self._given.get(name, name) for name in ("depth", "camera_info")}
-            self._inputs |= for_depth
-            self._start("pose_detector", image | for_depth)
-        else:
-            self._actions.append(
-                LogInfo(msg="pose_detector is not started, since it has no model; give pose_model:=FILE.onnx")
+        for camera in self._cameras or [self._only_camera()]:
+            for node in SOBEL, DETECTOR, POSE:
+                path = posixpath.join(camera.namespace, node)
+                if camera.image.endswith("/compressed"):
+                    self._settings.override(path, transport="compressed")
+                if node == SOBEL or self._settings.of(path).get("model"):
+                    for_depth = {"depth": camera.depth, "camera_info": camera.camera_info}
+                    self._start(path, {"image": camera.image} | (for_depth if node == POSE else {}))
+        if not any(path.endswith(POSE) for path in self._nodes):
+            hint = "give pose_model:=FILE.onnx" + ", or detector_model for objects" * (
+                "detector_model" not in self._given
             )
+            self._actions.append(LogInfo(msg=f"pose_detector is not started, since it has no model; {hint}"))
+
+    def _only_camera(self) -> CameraTopics:
+        compressed = self._settings.of(SOBEL).get("transport") == "compressed"
+        image = self._input("image", "CompressedImage" if compressed else "Image")
+        for_depth = {name: self._given.get(name, name) for name in ("depth", "camera_info")}
+        if self._settings.of(POSE).get("model"):
+            self._inputs |= for_depth
+        return CameraTopics("", **image, **for_depth)
 
     def _input(self, name: str, kind: str) -> dict[str, str]:
         recorded = [topic for topic in self._recorded_as(kind) if topic != self._given.get("depth", "depth")]
@@ -186,32 +216,49 @@ class _Launch:
         settings = {name: self._settings.of(name) for name in self._nodes}
         if len(self._nodes) == 1 or not self._flag("use_composition", default=True):
             return [
-                self._process(name, remappings, name=name, parameters=settings[name])
-                for name, remappings in self._nodes.items()
+                self._process(path, remappings, name=posixpath.basename(path), parameters=settings[path])
+                for path, remappings in self._nodes.items()
             ]
         # launch_ros gives a process's parameters to all its nodes, but a remapping may name its node.
-        remappings = {f"{name}:{old}": new for name, own in self._nodes.items() for old, new in own.items()}
-        values = {
-            name: {key: _spelt_for_ros(value) for key, value in own.items()} for name, own in settings.items()
+        remappings = {
+            f"{name}:{old}": new
+            for name, own in self._nodes.items()
+            for old, new in own.items()
+            if "/" not in name
         }
-        arguments = [*self._nodes, "--parameters", json.dumps(values, default=str)]
+        # The nodes of several cameras have the same names, so theirs go as arguments.
+        paths = {name: posixpath.join(self._namespace, name) if "/" in name else name for name in self._nodes}
+        of_cameras = {paths[name]: own for name, own in self._nodes.items() if "/" in name}
+        values = {
+            paths[name]: {key: _spelt_for_ros(value) for key, value in own.items()}
+            for name, own in settings.items()
+        }
+        arguments = [
+            *values,
+            "--parameters",
+            json.dumps(values, default=str),
+            "--remappings",
+            json.dumps(of_cameras),
+        ]
         return [self._process("container", remappings, arguments=arguments)]
 
     def _process(
         self,
-        executable: str,
+        path: str,
         remappings: dict[str, str],
         name: str | None = None,
         parameters: dict[str, Any] | None = None,
         arguments: list[str] | None = None,
     ) -> Node:
+        camera, executable = posixpath.split(path)
+
         def start(restarts: int) -> Node:
             def on_exit(event: Any, context: LaunchContext) -> list[Any]:
                 if event.returncode != EXIT_CUDA_LOST or not restarts or context.is_shutdown:
                     return []
                 return [LogInfo(msg=f"{executable} lost CUDA and starts again"), start(restarts - 1)]
 
-            context = self._context()
+            context = self._context(camera)
             context["parameters"].insert(
                 0, {key: _as_parameter(value) for key, value in (parameters or {}).items()}
             )
@@ -228,16 +275,21 @@ class _Launch:
 
         return start(_RESTARTS)
 
-    def _context(self) -> dict[str, Any]:
+    def _context(self, camera: str = "") -> dict[str, Any]:
         sim_time = [{"use_sim_time": self._flag("use_sim_time")}] if "use_sim_time" in self._given else []
         return {
-            "namespace": self._given.get("namespace"),
+            "namespace": posixpath.join(self._namespace, camera) if camera else self._given.get("namespace"),
             "parameters": sim_time,
             "additional_env": transport_environment(),
         }
 
     def _flag(self, name: str, default: bool = False) -> bool:
         return Setting(name, bool).check(self._given.get(name, default))
+
+
+def _listed(text: str) -> list[str]:
+    """A place may be left empty, for a camera without depth."""
+    return [topic.strip(" '\"") for topic in text.strip("[], ").split(",")] if text else []
 
 
 def _spelt_for_ros(value: Any) -> Any:

@@ -1,12 +1,13 @@
 """Decides each launched node's parameters: the preset's, under the file's, under the launch arguments."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from launch.logging import get_logger
 
 from ...parameters import read_parameters
-from ...parameters.nodes import CLUSTERER, DECLARED, PIPELINE, SEGMENTER
+from ...parameters.nodes import CLUSTERER, DECLARED, DETECTOR, PIPELINE, POSE, SEGMENTER
 
 _ARGUMENTS = (
     "device",
@@ -20,23 +21,33 @@ _ARGUMENTS = (
     "fixed_frame",
     "ego_box",
 )
-_MODEL_ARGUMENTS = {SEGMENTER: "lidar_model", PIPELINE: "lidar_model", "pose_detector": "pose_model"}
+_MODEL_ARGUMENTS = {
+    SEGMENTER: "lidar_model",
+    PIPELINE: "lidar_model",
+    POSE: "pose_model",
+    DETECTOR: "detector_model",
+}
 
 
 class LaunchSettings:
-    def __init__(self, arguments: dict[str, str]) -> None:
-        """`arguments` holds only those that were given."""
+    def __init__(self, arguments: dict[str, str], cameras: Collection[str] = ()) -> None:
+        """`arguments` holds only those that were given. The nodes of several `cameras` go by camera/node."""
         self._arguments = arguments
         path = Path(arguments["params_file"]).expanduser() if "params_file" in arguments else None
         self._written = read_parameters(
-            arguments.get("preset"), path, arguments.get("namespace", ""), get_logger(__package__).warning
+            arguments.get("preset"),
+            path,
+            arguments.get("namespace", ""),
+            get_logger(__package__).warning,
+            cameras,
         )
 
     def override(self, node: str, **values: Any) -> None:
         self._written[node] |= values
 
-    def of(self, node: str) -> dict[str, Any]:
-        values, known = dict(self._written[node]), DECLARED[node]
+    def of(self, path: str) -> dict[str, Any]:
+        node = path.rpartition("/")[2]
+        values, known = dict(self._written[path]), DECLARED[node]
         if node == CLUSTERER:
             values.setdefault("label_model", self.of(SEGMENTER).get("model", ""))
         values |= {

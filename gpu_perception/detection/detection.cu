@@ -1,5 +1,5 @@
-// The steps around a YOLO pose network.
-#include "pose/letterbox.cuh"
+// The steps around a detection network.
+#include "detection/letterbox.cuh"
 
 DEVICE float sigmoid(float value) { return 1 / (1 + expf(-value)); }
 
@@ -45,13 +45,19 @@ DEVICE float best_class(const Job& job, int row, int& class_number) {
   return layout.objectness_column == ABSENT ? best : best * entry(job, row, layout.objectness_column);
 }
 
-// Reads the network's rows; writes those that score above the confidence.
+DEVICE bool is_wanted(const Job& job, int class_number) {
+  for (int i = 0; i < job.wanted_count; ++i)
+    if (job.wanted[i] == class_number) return true;
+  return !job.wanted_count;
+}
+
+// Reads the network's rows; writes those of a wanted class that score above the confidence.
 KERNEL find_candidates(const Job& __restrict__ job, Counters& counters) {
   for (int row : each_thread(job.layout.rows)) {
     Candidate candidate = {};
     const float score = best_class(job, row, candidate.class_number);
     bool finite = isfinite(score);
-    if (finite && score <= job.confidence) continue;
+    if (finite && (score <= job.confidence || !is_wanted(job, candidate.class_number))) continue;
 
     for (int axis = 0; axis < 2; ++axis) {
       const float a = entry(job, row, axis), b = entry(job, row, 2 + axis);
@@ -98,7 +104,8 @@ DEVICE int keep_the_best(const Job& job, int candidates) {
 }
 
 DEVICE float to_source(const Job& job, float value, int axis) {
-  const float moved = (value - (axis ? job.letterbox.top : job.letterbox.left)) / job.letterbox.ratio;
+  const Letterbox& box = job.letterbox;
+  const float moved = axis ? (value - box.top) / box.ratio_y : (value - box.left) / box.ratio_x;
   return clamp(moved, 0.f, float(job.source_size[axis]));
 }
 
@@ -112,7 +119,7 @@ DEVICE float keypoint_part(const Job& job, int row, int keypoint, int part) {
 }
 
 // One block. Reads the candidates; writes those that survive NMS, as columns one behind the other.
-KERNEL select_poses(const Job& __restrict__ job, Counters& counters) {
+KERNEL select_detections(const Job& __restrict__ job, Counters& counters) {
   const int count = keep_the_best(job, counters.candidates), parts = 3 * job.layout.keypoints;
   float *boxes = job.results, *scores = boxes + 4 * count, *classes = scores + count, *keypoints = classes + count;
   for (int i : within_block(4 * count)) boxes[i] = to_source(job, job.kept[i / 4].box[i % 4], i % 2);

@@ -1,4 +1,4 @@
-"""Pose detection on the CPU: the counterpart of pose.cu."""
+"""Detection on the CPU: the counterpart of detection.cu."""
 
 import cv2
 import numpy as np
@@ -9,22 +9,33 @@ from ..frames.colour import to_bgr
 from ..gpu.arrays import HostArray
 from ..inference import HostNetwork
 from .layout import ABSENT, Head, Layout
-from .letterbox import PADDING, Letterbox
-from .types import Poses, PoseSettings
+from .letterbox import Letterbox, Window
+from .types import DetectorSettings, Poses
 
 
-class CpuPose:
+class CpuDetection:
     def __init__(self, network: HostNetwork, layout: Layout) -> None:
         self._network, self._layout = network, layout
 
-    def detect(self, image: Image, letterbox: Letterbox, settings: PoseSettings) -> tuple[Poses, int]:
-        """The poses, and how many rows were dropped for not being finite."""
-        outputs = self._network.run(self._input(image, letterbox))
+    def detect(
+        self,
+        image: Image,
+        window: Window,
+        letterbox: Letterbox,
+        settings: DetectorSettings,
+        wanted: tuple[int, ...],
+        for_device: bool,
+    ) -> tuple[Poses, int]:
+        """Those of the wanted classes, if any, and how many rows were dropped for not being finite."""
+        left, top, width, height = window
+        upright = np.rot90(to_bgr(image), -settings.rotation // 90)
+        outputs = self._network.run(self._input(upright[top : top + height, left : left + width], letterbox))
         with np.errstate(all="ignore"):
             table = self._table(outputs)
             scores, classes = self._scores(table)
             boxes = table[:, :4] if self._layout.end2end else _corners(table[:, :4])
             passed = scores > np.float32(settings.confidence)
+            passed &= np.isin(classes, wanted) if wanted else True
             broken = ~np.isfinite(scores) | (passed & ~np.isfinite(boxes).all(axis=1))
             rows = np.flatnonzero(passed & ~broken)
             rows = rows[np.argsort(-scores[rows], kind="stable")]
@@ -33,16 +44,17 @@ class CpuPose:
             rows = rows[: settings.max_detections]
 
             keypoints = self._keypoints(table[rows])
-            keypoints[..., :2] = _to_source(keypoints[..., :2], letterbox, image)
-            boxes = _to_source(boxes[rows].reshape(-1, 2, 2), letterbox, image).reshape(-1, 4)
+            keypoints[..., :2] = _to_source(keypoints[..., :2], letterbox, window)
+            boxes = _to_source(boxes[rows].reshape(-1, 2, 2), letterbox, window).reshape(-1, 4)
         return Poses(boxes, scores[rows], classes[rows], keypoints), int(broken.sum())
 
-    def _input(self, image: Image, box: Letterbox) -> HostArray:
-        bgr = to_bgr(image)
+    def _input(self, bgr: HostArray, box: Letterbox) -> HostArray:
         if bgr.size == 3:  # Humble's OpenCV 4.5 cannot resize a single pixel
             bgr = bgr.repeat(2, axis=0).repeat(2, axis=1)
-        resized = cv2.resize(bgr, (box.width, box.height), interpolation=cv2.INTER_LINEAR)
-        planes = np.full(self._network.input_shape, PADDING, np.uint8)
+        resized = cv2.resize(
+            np.ascontiguousarray(bgr), (box.width, box.height), interpolation=cv2.INTER_LINEAR
+        )
+        planes = np.full(self._network.input_shape, box.padding, np.uint8)
         rows, columns = slice(box.top, box.top + box.height), slice(box.left, box.left + box.width)
         planes[0, ::-1, rows, columns] = resized.transpose(2, 0, 1)
         return planes.astype(np.float32) / 255
@@ -80,7 +92,7 @@ class CpuPose:
     def _keypoints(self, table: HostArray) -> HostArray:
         first, count, size = self._layout.keypoint_column, self._layout.keypoints, self._layout.keypoint_size
         keypoints = np.ones((len(table), count, 3), np.float32)
-        keypoints[..., :size] = table[:, first : first + count * size].reshape(-1, count, size)
+        keypoints[..., :size] = table[:, first : first + count * size].reshape(len(table), count, size)
         keypoints[~np.isfinite(keypoints).all(axis=2)] = 0
         return keypoints
 
@@ -89,7 +101,7 @@ def _corners(boxes: HostArray) -> HostArray:
     return np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
 
 
-def _suppress(boxes: HostArray, classes: HostArray, settings: PoseSettings) -> list[int]:
+def _suppress(boxes: HostArray, classes: HostArray, settings: DetectorSettings) -> list[int]:
     """Greedy NMS over boxes that come best first."""
     areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
     kept: list[int] = []
@@ -106,6 +118,8 @@ def _suppress(boxes: HostArray, classes: HostArray, settings: PoseSettings) -> l
     return kept
 
 
-def _to_source(points: HostArray, box: Letterbox, image: Image) -> HostArray:
-    points = np.divide(points - np.array([box.left, box.top], np.float32), np.float32(box.ratio))
-    return points.clip(0, np.array([image.width, image.height], np.float32))
+def _to_source(points: HostArray, box: Letterbox, window: Window) -> HostArray:
+    points = np.divide(
+        points - np.array([box.left, box.top], np.float32), np.array([box.ratio_x, box.ratio_y], np.float32)
+    )
+    return points.clip(0, np.array([window.width, window.height], np.float32))

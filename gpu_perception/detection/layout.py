@@ -1,7 +1,8 @@
 """Works out where an export keeps its boxes, scores and keypoints."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from ..errors import ModelError
 from ..inference.network import Shape
 from ..log import logger
 from .metadata import Metadata
-from .types import LAYOUTS, PoseSettings
+from .types import LAYOUTS, SUPPORTED, DetectorSettings
 
 ABSENT = -1
 
@@ -24,6 +25,10 @@ _STOCK_ANCHORS = {
 _STRIDES = (8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32)  # of the grids that models have
 _MOST_END2END_ROWS = 1000
 _FIXED_COLUMNS = {"yolov7": 5, "yolov7_raw": 5, "yolov5_face": 5, "yolov8": 4, "end2end": 6}
+
+_Shares = tuple[int, int, int] | None
+"""The classes, the keypoints and the columns of a keypoint that together fill a row's free columns."""
+_ShareColumns = Callable[[str, Metadata, DetectorSettings, int], _Shares]
 
 
 @dataclass(frozen=True)
@@ -86,35 +91,76 @@ class _RawShape(NamedTuple):
     planar: bool
 
 
-def find_layout(size: Shape, shapes: Sequence[Shape], metadata: Metadata, settings: PoseSettings) -> Layout:
-    """Decide by the settings, then the metadata, then the shapes. `size` is the input's height and width."""
-    names = LAYOUTS if settings.layout == "auto" else (settings.layout,)
-    if settings.layout == "auto" and metadata.end2end:
-        names = ("end2end",)
-    found = f"found the outputs {[list(shape) for shape in shapes]}"
-    if metadata.task not in ("", "pose") and not settings.num_keypoints:
-        raise ModelError(f"expected a model with keypoints, {found} of a {metadata.task!r} model")
+class NoKeypointsError(ModelError):
+    """The model is none for poses."""
 
-    fits = [layout for name in names if (layout := _read_as(name, size, shapes, metadata, settings))]
-    keypoints_are_known = metadata.keypoints or settings.num_keypoints
-    if len(names) > 1 and (len(fits) > 1 or not keypoints_are_known):
-        fits = [layout for layout in fits if _rows_suit(layout, size)]
-    if len(fits) != 1:
-        expected = "one of " + ", ".join(names) if len(names) > 1 else f"the layout {names[0]}"
-        raise ModelError(
-            f"expected boxes with keypoints in {expected}, {found}. If the model does have keypoints, "
-            "set layout, num_classes and num_keypoints"
+
+def find_layout(
+    size: Shape,
+    shapes: Sequence[Shape],
+    metadata: Metadata,
+    settings: DetectorSettings,
+    needs_keypoints: bool,
+) -> Layout:
+    """Decide by the settings, then the metadata, then the shapes. `size` is the input's height and width."""
+    found = f"found the outputs {[list(shape) for shape in shapes]}"
+    found += f" of a {metadata.task!r} model" * bool(metadata.task)
+    if settings.layout not in ("auto", *LAYOUTS) and not metadata.layout:
+        raise ModelError(f"expected an ONNX file of the {settings.layout} family, {found}. {SUPPORTED}")
+    known = metadata.layout or (
+        "end2end" if settings.layout == "auto" and metadata.end2end else settings.layout
+    )
+    names = LAYOUTS if known == "auto" else (known,)
+    expected = "one of " + ", ".join(names) if len(names) > 1 else f"the layout {known}"
+
+    def fitting(share_columns: _ShareColumns, is_sure: bool) -> list[Layout]:
+        tried = (
+            _read_as(name, size, shapes, settings, functools.partial(share_columns, name, metadata, settings))
+            for name in names
         )
-    if fits[0].heads and not settings.anchors:
-        stock = [side for head in fits[0].heads for side in head.anchors]
-        logger.warning(
-            "the model has raw heads, so YOLOv7's stock anchors %s are assumed; see anchors", stock
+        fits = list(filter(None, tried))
+        is_guess = len(names) > 1 and (len(fits) > 1 or not is_sure)
+        return [layout for layout in fits if not is_guess or _rows_suit(layout, size)]
+
+    has_keypoints = bool(metadata.keypoints or settings.num_keypoints)
+    if needs_keypoints and metadata.task not in ("", "pose") and not has_keypoints:
+        raise NoKeypointsError(
+            f"expected a model with keypoints, {found}; for boxes alone, use object_detector"
         )
+    if needs_keypoints or has_keypoints:
+        if len(fits := fitting(_with_keypoints, has_keypoints)) != 1:
+            raise NoKeypointsError(
+                f"expected boxes with keypoints in {expected}, {found}. If the model does have keypoints, "
+                f"set layout, num_classes and num_keypoints. {SUPPORTED}"
+            )
+    else:
+        is_counted = bool(settings.num_classes or metadata.class_names or metadata.layout)
+        fits = fitting(_without_keypoints, is_counted) if metadata.task in ("", "detect") else []
+        if len(names) > 1 and not is_counted and fitting(_with_keypoints, False):
+            raise ModelError(
+                f"{found}, which may or may not hold keypoints; set num_classes or num_keypoints"
+            )
+        if len(fits) != 1:
+            raise ModelError(f"expected boxes in {expected}, {found}. {SUPPORTED}")
+    _check_anchors(fits[0], settings)
     return fits[0]
 
 
+def _check_anchors(layout: Layout, settings: DetectorSettings) -> None:
+    if not layout.heads or settings.anchors:
+        return
+    if not layout.keypoints:  # YOLOv5's and YOLOv7's differ, and their heads look alike
+        raise ModelError("it has raw heads; set anchors, or export it with its grid")
+    stock = [side for head in layout.heads for side in head.anchors]
+    logger.warning("the model has raw heads, so YOLOv7's stock anchors %s are assumed; see anchors", stock)
+
+
 def _read_as(
-    name: str, size: Shape, shapes: Sequence[Shape], metadata: Metadata, settings: PoseSettings
+    name: str,
+    size: Shape,
+    shapes: Sequence[Shape],
+    settings: DetectorSettings,
+    share: Callable[[int], _Shares],
 ) -> Layout | None:
     """The way to read the outputs as the layout `name`, if there is one."""
     decoded = [i for i, shape in enumerate(shapes) if len(shape) == 3 and shape[0] == 1]
@@ -133,14 +179,17 @@ def _read_as(
     else:
         return None
 
-    shares = _share_columns(name, columns - _FIXED_COLUMNS[name], metadata, settings)
+    shares = share(columns - _FIXED_COLUMNS[name])
     return Layout(name, rows, columns, *shares, output, heads) if shares and rows else None
 
 
-def _share_columns(
-    name: str, free: int, metadata: Metadata, settings: PoseSettings
-) -> tuple[int, int, int] | None:
-    """The classes, the keypoints and the columns of a keypoint that together fill the `free` columns."""
+def _without_keypoints(name: str, metadata: Metadata, settings: DetectorSettings, free: int) -> _Shares:
+    classes = settings.num_classes or len(metadata.class_names) or free
+    fits = free == 0 if name == "end2end" else name != "yolov5_face" and 0 < free == classes
+    return (free, 0, 3) if fits else None
+
+
+def _with_keypoints(name: str, metadata: Metadata, settings: DetectorSettings, free: int) -> _Shares:
     keypoints = settings.num_keypoints or metadata.keypoints
     keypoint_size = 2 if name == "yolov5_face" else metadata.keypoint_size or 3
     classes = 0 if name == "end2end" else _count_classes(free - keypoints * keypoint_size, metadata, settings)
@@ -160,7 +209,7 @@ def _share_columns(
     )
 
 
-def _count_classes(beside_keypoints: int, metadata: Metadata, settings: PoseSettings) -> int:
+def _count_classes(beside_keypoints: int, metadata: Metadata, settings: DetectorSettings) -> int:
     """Settings come before metadata. `beside_keypoints` is how many columns the known keypoints leave."""
     if settings.num_classes:
         return settings.num_classes
@@ -177,6 +226,8 @@ def _rows_suit(layout: Layout, size: Shape) -> bool:
     three_a_cell = [3 * cells for cells in one_a_cell]
     if layout.end2end:
         return layout.rows <= _MOST_END2END_ROWS and layout.rows not in one_a_cell + three_a_cell
+    if not (layout.transposed or layout.keypoints) and layout.rows in one_a_cell:
+        return True  # YOLOv6
     return bool(layout.heads) or layout.rows in (one_a_cell if layout.transposed else three_a_cell)
 
 

@@ -1,15 +1,24 @@
-// The data that the pose steps share.
+// The data that the steps of detection share.
 #include "frames/image.cuh"
 
 constexpr int ABSENT = -1;
 
 // See letterbox.py.
+struct Window {
+  int left;
+  int top;
+  int width;
+  int height;
+};
+
 struct Letterbox {
-  float ratio;
+  float ratio_x;
+  float ratio_y;
   int width;
   int height;
   int left;
   int top;
+  int padding;
 };
 
 // See layout.py.
@@ -46,16 +55,19 @@ struct Candidate {
 
 struct Job {
   Image image;  // may lack the rows that the letterbox does not sample
-  int source_size[2];
+  int rotation;
+  Window window;       // of `image`, once it is upright
+  int source_size[2];  // the window's, with all its rows
   Letterbox letterbox;
-  int padding;
   int input_width;
   int input_height;
   Layout layout;
   float confidence;
   float iou;
   int max_detections;
+  int wanted_count;  // 0: every class is wanted
 
+  const int* wanted;
   float* input;
   const Head* heads;
   float* table;

@@ -1,4 +1,4 @@
-"""Pose detection on the GPU."""
+"""Detection on the GPU."""
 
 import numpy as np
 
@@ -11,17 +11,17 @@ from ..gpu.program import Kernel, Program
 from ..gpu.source import structs
 from ..inference import DeviceNetwork
 from .layout import Layout
-from .letterbox import PADDING, Letterbox
-from .types import Poses, PoseSettings
+from .letterbox import Letterbox, Window
+from .types import DetectorSettings, Poses
 
-_SOURCE = "pose/pose.cu"
+_SOURCE = "detection/detection.cu"
 _SHARED_WITH_LAYOUT = (
     *("rows", "columns", "classes", "keypoints", "keypoint_size"),
     *("objectness_column", "class_column", "keypoint_column", "end2end"),
 )
 
 
-class CudaPose:
+class CudaDetection:
     def __init__(self, network: DeviceNetwork, layout: Layout) -> None:
         decoding = [Kernel("decode_head", (number,)) for number in range(len(layout.heads))]
         self._program = program = Program(
@@ -31,17 +31,18 @@ class CudaPose:
                 network,
                 *decoding,
                 Kernel("find_candidates"),
-                Kernel("select_poses", blocks=1),
+                Kernel("select_detections", blocks=1),
             ],
         )
         self._layout, job = layout, program.job
-        self._results = ColumnLayout(  # as in select_poses
+        self._results = ColumnLayout(  # as in select_detections
             boxes=(np.float32, 4),
             scores=(np.float32,),
             classes=(np.int32,),
             keypoints=(np.float32, layout.keypoints, 3),
         )
-        job.input, job.padding = address(network.input), PADDING
+        self._wanted: tuple[int, ...] = ()
+        job.input = address(network.input)
         job.input_height, job.input_width = network.input_shape[2:]
         for name in _SHARED_WITH_LAYOUT:
             setattr(job.layout, name, getattr(layout, name))
@@ -54,15 +55,31 @@ class CudaPose:
         else:
             job.table = address(network.outputs[layout.output])
 
-    def detect(self, image: Image, letterbox: Letterbox, settings: PoseSettings) -> tuple[Poses, int]:
-        """The poses, and how many rows were dropped for not being finite."""
-        program, job, resident = self._program, self._program.job, _sampled_rows(image, letterbox.height)
-        job.image, job.letterbox = image_view(resident), letterbox
-        job.source_size = image.width, image.height
+    def detect(
+        self,
+        image: Image,
+        window: Window,
+        letterbox: Letterbox,
+        settings: DetectorSettings,
+        wanted: tuple[int, ...],
+        for_device: bool,
+    ) -> tuple[Poses, int]:
+        """Those of the wanted classes, if any, and how many rows were dropped for not being finite."""
+        program, job = self._program, self._program.job
+        if image.on_device:
+            resident, job.window = image, window
+        else:  # which the detector gives only whole and upright
+            resident = _sampled_rows(image, letterbox.height)
+            job.window = 0, 0, resident.width, resident.height
+        job.image, job.rotation, job.letterbox = image_view(resident), settings.rotation, letterbox
+        job.source_size = window.width, window.height
+        if wanted != self._wanted:
+            self._wanted, self._resident_wanted = wanted, to_device(np.array(wanted, np.int32))
+            job.wanted, job.wanted_count = address(self._resident_wanted), len(wanted)
         job.confidence, job.iou = settings.confidence, settings.iou
         job.max_detections = settings.max_detections
         most = min(settings.max_detections, self._layout.rows)
-        results = program.output("results", (most, self._results.row_size), BYTE, image.on_device)
+        results = program.output("results", (most, self._results.row_size), BYTE, for_device)
         program.run()
         return Poses(**self._results.take(results, program.counters.detections)), program.counters.not_finite
 
@@ -94,7 +111,7 @@ def _sampled_rows(image: Image, height: int) -> Image:
     """
     factor, rest = divmod(image.height, height)
     needs_all_rows = rest or factor < 3 or image.format.family in (Family.YUV420, Family.BAYER)
-    if needs_all_rows or image.on_device or image.is_shared:
+    if needs_all_rows or image.is_shared:
         return image.start_upload()
     rows, step = 2 - factor % 2, image.step
     first, size = image.data[(factor - 1) // 2 * step :], (rows - 1) * step + image.row_size

@@ -1,9 +1,10 @@
-"""What an export says about itself, in the keys that Ultralytics writes."""
+"""What an export says about itself, in the keys that Ultralytics writes and those that families/ adds."""
 
 import ast
 from typing import Any
 
 from ..errors import ModelError
+from .letterbox import Placement
 
 
 class Metadata:
@@ -21,9 +22,12 @@ class Metadata:
             by_class = self._literal("kpt_names", {})
             self.keypoint_names = tuple(map(str, next(iter(by_class.values()), ())))
             self.end2end = bool(self._literal("end2end", False) or self._literal("args", {}).get("nms"))
+            self.placement = Placement(*self._literal("gpu_perception.placement", ()))
+            self.classes = int(self._literal("gpu_perception.classes", 0))
         except (TypeError, ValueError, AttributeError) as error:
             raise ModelError(f"its metadata cannot be understood: {error}") from None
         self.task = entries.get("task", "")
+        self.layout = entries.get("gpu_perception.layout", "")
 
     def _literal(self, key: str, default: Any) -> Any:
         try:
