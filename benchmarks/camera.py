@@ -1,12 +1,33 @@
 """The camera stages, their floors and their peers."""
 
+import tempfile
+
 import cv2
 import numpy as np
 from lidar import bare_engine, bare_upload, time_stage
-from measure import POSE_MODEL, device_time, photos, wall_time
-from peers import npp_sobel, ultralytics_model
+from measure import DETECTOR_MODEL, POSE_MODEL, device_time, photos, wall_time
+from peers import export_detector, npp_sobel, ultralytics_model
 
-from gpu_perception import BrightnessFilter, PoseDetector, SobelFilter
+from gpu_perception import BrightnessFilter, ObjectDetector, PoseDetector, SobelFilter
+
+_AS_OURS = {"quantize": 16, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False}
+
+
+def _beside(detect, find_boxes):
+    theirs, ours = (np.sort(boxes, axis=0) for boxes in (find_boxes(photos()[0]), detect(photos()[0]).boxes))
+    check = f"{len(theirs)} people; ours {len(ours)}"
+    if len(theirs) == len(ours):
+        check += f", within {np.abs(theirs - ours).max():.1f} px"
+    return wall_time(find_boxes, photos(), 60) | {"check": check}
+
+
+def objects(results):
+    time_stage(results, "YOLOX-nano", ObjectDetector(DETECTOR_MODEL, device="cuda"), photos())
+    with results.unless_missing("Ultralytics' detector") as record, tempfile.TemporaryDirectory() as folder:
+        yolo = ultralytics_model("yolo11n.yaml")
+        detect = ObjectDetector(export_detector(yolo, f"{folder}/yolo11n.onnx"), device="cuda")
+        time_stage(results, "YOLO11n", detect, photos())
+        record(_beside(detect, lambda image: yolo.predict(image, **_AS_OURS)[0].boxes.xyxy.cpu().numpy()))
 
 
 def pose(results):
@@ -16,15 +37,6 @@ def pose(results):
     floors = {"upload 1080p colour": bare_upload(photos()), "the bare pose engine": run_engine}
     time_stage(results, "pose", detect, photos(), floors)
 
-    def timed(find_boxes):
-        theirs, ours = (
-            np.sort(boxes, axis=0) for boxes in (find_boxes(photos()[0]), detect(photos()[0]).boxes)
-        )
-        check = f"{len(theirs)} people; ours {len(ours)}"
-        if len(theirs) == len(ours):
-            check += f", within {np.abs(theirs - ours).max():.1f} px"
-        return wall_time(find_boxes, photos(), 60) | {"check": check}
-
     def on_host(result):
         result.keypoints.data.cpu()
         return result.boxes.xyxy.cpu().numpy()
@@ -33,8 +45,7 @@ def pose(results):
         import torch
 
         yolo = ultralytics_model()
-        options = {"quantize": 16, "conf": 0.25, "iou": 0.45, "rect": False, "verbose": False}
-        record(timed(lambda image: on_host(yolo.predict(image, **options)[0])))
+        record(_beside(detect, lambda image: on_host(yolo.predict(image, **_AS_OURS)[0])))
 
         tensor, output = torch.from_dlpack(engine.input), torch.from_dlpack(engine.outputs[0])
 
@@ -43,7 +54,7 @@ def pose(results):
             run_engine()
             return on_host(yolo.predictor.postprocess(output, tensor, [image])[0])
 
-        results["Ultralytics around our engine"] = timed(around_our_engine)
+        results["Ultralytics around our engine"] = _beside(detect, around_our_engine)
 
 
 def filters(results):

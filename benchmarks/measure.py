@@ -14,6 +14,7 @@ import numpy as np
 ROOT = Path(__file__).parents[1]
 ASSETS = Path(os.environ.get("GPU_PERCEPTION_ASSETS", ROOT.parent / "shared"))
 LIDAR_MODEL, POSE_MODEL = ASSETS / "models/mininet", ASSETS / "models/yolo11n-pose.onnx"
+DETECTOR_MODEL = ASSETS / "models/yolox_nano.onnx"
 SCAN_FILES = sorted((ASSETS / "data/kitti/velodyne").glob("*.bin"))
 
 sys.path.append(str(ROOT / "test"))  # for its harness and readers

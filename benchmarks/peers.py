@@ -61,19 +61,34 @@ def usual_rangenet(folder, engine, run_engine):
     return segment
 
 
-def ultralytics_model():
-    """YOLO11n-pose in PyTorch, with the weights of the ONNX file."""
+def ultralytics_model(name="yolo11n-pose.yaml"):
+    """In PyTorch, with the weights of the pose model's ONNX file. Those also make a detector of people."""
     import onnx
     import torch
     from ultralytics import YOLO
 
-    yolo = YOLO("yolo11n-pose.yaml")
-    yolo.model = type(yolo.model)("yolo11n-pose.yaml", nc=1, verbose=False).eval().fuse(verbose=False)
+    yolo = YOLO(name)
+    yolo.model = type(yolo.model)(name, nc=1, verbose=False).eval().fuse(verbose=False)
     weights = {
         tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(POSE_MODEL).graph.initializer
     }
     yolo.model.load_state_dict({name: torch.tensor(weights[name]) for name in yolo.model.state_dict()})
     return yolo
+
+
+def export_detector(yolo, path):
+    import torch
+
+    class Boxes(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.model = yolo.model
+
+        def forward(self, pictures):
+            return self.model(pictures)[0]
+
+    torch.onnx.export(Boxes().eval(), torch.zeros(1, 3, 640, 640), path, opset_version=17, dynamo=False)
+    return path
 
 
 def npp_sobel(width, height):

@@ -29,6 +29,7 @@ PARTS = {
     "navigation": navigation.merge_and_map,
     "network": lidar.network,
     "filters": camera.filters,
+    "objects": camera.objects,
     "pose": camera.pose,
     "pcl": lidar.pcl,
     "cpu": lidar.on_two_cores,

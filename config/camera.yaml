@@ -9,6 +9,28 @@
     queue_size: 1
     input_timeout: 3.0
 
+object_detector:
+  ros__parameters:
+    model: ""
+    precision: fp16
+    cache_dir: ""
+    confidence: 0.25
+    iou: 0.45
+    max_detections: 300
+    layout: auto
+    num_classes: 0
+    num_keypoints: 0
+    class_names: ""
+    rotation: 0
+    tiles: 0
+    auto_range: false
+    track: false
+    coast_time: 1.5
+    max_tracks: 1000
+    # classes: [person, car]
+    # value_range: [0.0, 4095.0]
+    # input_size: [640, 640]
+
 pose_detector:
   ros__parameters:
     model: ""
@@ -20,10 +42,17 @@ pose_detector:
     layout: auto
     num_classes: 0
     num_keypoints: 0
+    class_names: ""
+    rotation: 0
+    tiles: 0
+    auto_range: false
     track: false
     coast_time: 1.5
     max_tracks: 1000
     depth_tolerance: 0.015
+    rectified: true
+    target_frame: ""
+    tracking_frame: ""
     # anchors: [4, 5, 6, 8, 10, 12, 15, 19, 23, 30, 39, 52, 72, 97, 123, 164, 209, 297]
     # input_size: [640, 640]
 
@@ -31,6 +60,7 @@ sobel_filter:
   ros__parameters:
     norm: l1
     threshold: 0
+    auto_range: false
 
 brightness_filter:
   ros__parameters:

@@ -45,6 +45,7 @@ def stand_ins(tmp_path):
     cv2.imwrite(str(tmp_path / "data/photos/astronaut.png"), data.noise(512, 512, 3))
     models.lidar_folder(tmp_path / "models/mininet")
     models.constant_model(tmp_path / "models/yolo11n-pose.onnx", np.full((56, 84), 9) * (np.arange(84) == 0))
+    models.constant_model(tmp_path / "models/yolox_nano.onnx", [[1, 1, 9, 9, 0.5, 0]])
     return tmp_path
 
 

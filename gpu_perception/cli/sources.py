@@ -153,7 +153,7 @@ class BagSource:
         )
         if not fitting:
             raise FrameError(f"the bag has no {what} messages; its topics are:{listed or ' none'}")
-        problem = f"no {what} messages on {wanted}" if wanted else f"several {what} topics"
+        problem = f"no usable messages on {wanted}" if wanted else f"several {what} topics"
         raise SettingError(f"the bag has {problem}; give {flag} one of:{listed}")
 
 

@@ -60,9 +60,7 @@ def test_topics_are_listed_when_there_is_doubt(tmp_path):
     path = bags.write(tmp_path, [*street(), scan_row(51, data.small_street(), "/rear")])
     output = run("cluster", path, "-o", tmp_path / "out", code=2)
     assert "give --topic one of:\n  /os/points  (3 × sensor_msgs/msg/PointCloud2)\n  /rear  (1 ×" in output
-    assert "no PointCloud2 messages on /front" in run(
-        "cluster", path, "-o", tmp_path, "--topic", "/front", code=2
-    )
+    assert "no usable messages on /front" in run("cluster", path, "-o", tmp_path, "--topic", "/front", code=2)
     assert "no Image or CompressedImage messages; its topics" in run("sobel", path, "-o", tmp_path, code=2)
     assert "1 frame on" in run("cluster", path, "-o", tmp_path / "out", "--topic", "rear")
 

@@ -60,8 +60,8 @@ def test_bad_pictures_are_named_and_twins_stay_apart(tmp_path):
     save(tmp_path / "in/float.tiff", np.ones((4, 4), np.float32))
     (tmp_path / "in/empty.webp").touch()
     output = run("sobel", tmp_path / "in", "-o", tmp_path / "out", code=1)
-    assert all(f"{name}: " in output for name in ("cut.jpg", "cut2.png", "float.tiff", "empty.webp"))
-    assert names(tmp_path / "out") == ["a.jpg.png", "a.png.png"]
+    assert all(f"{name}: " in output for name in ("cut.jpg", "cut2.png", "empty.webp"))
+    assert names(tmp_path / "out") == ["a.jpg.png", "a.png.png", "float.png"]
 
 
 def test_a_video_gives_a_video_and_a_line_for_each_frame(tmp_path):
@@ -113,3 +113,19 @@ def test_the_real_model_on_the_real_photos(network_device, assets, tmp_path):
     run("pose", assets / "data/photos", "-o", tmp_path, "--model", model, "--device", network_device)
     assert [len(record["detections"]) for record in json_lines(tmp_path / "photos_pose.jsonl")] == [1, 4, 1]
     assert (load(tmp_path / "astronaut.png") != load(assets / "data/photos/astronaut.png")).any()
+
+
+def test_detect_writes_pictures_json_and_coco_with_its_own_ids(network_device, tmp_path):
+    rows = [[10, 8, 50, 58, 0.75, 11], [0, 0, 9, 9, 0.5, 0], [20, 20, 30, 30, 0.5, 2]]
+    model = models.constant_model(tmp_path / "m.onnx", rows)
+    save(tmp_path / "in/42.png", np.zeros((64, 64, 3), np.uint8))
+    flags = "--model", model, "--classes", "stop sign,car", "--track", "--device", network_device
+    run("detect", tmp_path / "in", "-o", tmp_path / "out", *flags)
+    assert names(tmp_path / "out") == ["42.png", "in_detect.jsonl", "in_detect_coco.json"]
+    assert json_lines(tmp_path / "out/in_detect.jsonl")[0]["detections"] == [
+        {"id": 0, "class": "stop sign", "score": 0.75, "box": [10, 8, 50, 58]},
+        {"id": 1, "class": "car", "score": 0.5, "box": [20, 20, 30, 30]},
+    ]
+    annotations = json.loads((tmp_path / "out/in_detect_coco.json").read_text())["annotations"]
+    assert [(one["image_id"], one["category_id"]) for one in annotations] == [(42, 13), (42, 3)]
+    assert [load(tmp_path / "out/42.png")[at].any() for at in ((40, 10), (50, 30))] == [True, False]

@@ -107,7 +107,7 @@ def test_the_nodes_publish_what_the_command_writes(robot, network_device, tmp_pa
         robot.spin(0.1)
         robot.until(lambda: topic != main or all(map(operator.gt, map(len, inboxes.values()), before)))  # noqa: B023
 
-    assert len(inboxes) == {"cluster": 7, "pose": 4}[command]
+    assert len(inboxes) == {"cluster": 7, "pose": 6}[command]
     for topic, kind, raw in written:
         # As text, where NaN equals NaN.
         assert str(deserialize_message(inboxes[topic].pop(0), kind)) == str(deserialize_message(raw, kind)), (

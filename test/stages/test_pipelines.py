@@ -94,7 +94,10 @@ def test_a_side_input_is_matched_by_its_stamp():
     for seconds, name in (1, "forgotten"), (3, "first"), (3, "again"), (2, "late"):
         matcher.add(DEPTH, (Header.at(seconds * SECOND, ""), name))
     found = [matcher.nearest(DEPTH, Header.at(tenths * SECOND // 10, ""), 0.2) for tenths in (10, 18, 25, 31)]
-    assert (found, matcher.latest(DEPTH)) == ([None, "late", None, "again"], "late")
+    assert ([one and one[1] for one in found], matcher.latest(DEPTH)) == (
+        [None, "late", None, "again"],
+        "late",
+    )
 
 
 def test_a_change_that_one_stage_refuses_reaches_no_stage():

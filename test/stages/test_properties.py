@@ -114,9 +114,13 @@ def check_image(network_device, tmp_path_factory):
     )
 
     def check(image):
-        result = decode_image(encode_image(HEADER, brightness(image)))[1]
-        assert (result.width, result.height, result.encoding) == (image.width, image.height, image.encoding)
-        np.testing.assert_array_equal(result.data, cpu_brightness(image).data)
+        if image.format.kind == "u":
+            result = decode_image(encode_image(HEADER, brightness(image)))[1]
+            assert (result.width, result.height, result.format) == (image.width, image.height, image.format)
+            np.testing.assert_array_equal(result.data, cpu_brightness(image).data)
+        else:
+            with pytest.raises(FrameError, match="no range to clamp to"):
+                brightness(image)
         if image.encoding.upper().endswith("C2"):
             for stage in sobel, pose:
                 with pytest.raises(FrameError, match="neither grey nor colour"):

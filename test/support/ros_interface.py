@@ -65,6 +65,7 @@ def _topics(robot, node):
 def _fields(robot, node):
     published = robot.node.get_publisher_names_and_types_by_node(node, robot.namespace)
     topics = [topic for topic, kinds in published if kinds == [_CLOUD]]
+    topics = [topic for topic in topics if not topic.endswith("pose_detector/tracks")]  # it needs depth
     inboxes = [robot.listen(topic, PointCloud2) for topic in topics]
     if node in _LIDAR_NODES:
         robot.exchange(robot.publisher("points", PointCloud2), cloud_message(data.small_street()), *inboxes)
