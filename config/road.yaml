@@ -16,6 +16,10 @@ euclidean_clusterer:
     part_movers: true
     remember_size: true
 
+object_detector:
+  ros__parameters:
+    tiles: 1
+
 obstacle_mapper:
   ros__parameters:
     map_range: 40.0

@@ -7,6 +7,7 @@ from .filters import BrightnessFilter, SobelFilter
 from .frames import Camera, Cloud, Field, Image, LaserScan
 from .mapping import ObstacleMap, ObstacleMapper
 from .merging import CloudMerger, Reading
+from .naming import CameraView, NamedBoxes, ObjectNamer
 from .pose import PoseDetector, Poses, lift_keypoints
 from .segmentation import LidarSegmenter, Segmentation
 from .tracking import ObjectTracker, PoseTracker, Tracks
@@ -14,6 +15,7 @@ from .tracking import ObjectTracker, PoseTracker, Tracks
 __all__ = [
     "BrightnessFilter",
     "Camera",
+    "CameraView",
     "Cloud",
     "CloudMerger",
     "Clusters",
@@ -26,7 +28,9 @@ __all__ = [
     "LaserScan",
     "LidarSegmenter",
     "ModelError",
+    "NamedBoxes",
     "ObjectDetector",
+    "ObjectNamer",
     "ObjectTracker",
     "ObstacleMap",
     "ObstacleMapper",

@@ -130,7 +130,10 @@ def _command_for_map(topics: list[_Topic], tree: TransformTree) -> list[str]:
 def _command_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_bag: bool) -> list[str]:
     chosen = ["--topic", topic.name] * is_bag
     if topic.message_type in (types.CLOUD, *types.LIVOX):
-        return ["cluster", *chosen, "--track", *_frame_flags(topic, tree, "--tracking-frame")]
+        near = tree.connected_to(topic.frame)
+        has_camera = any(one.message_type == types.CAMERA_INFO and one.frame in near for one in topics)
+        naming = ["--detector", "FILE.onnx"] * has_camera
+        return ["cluster", *chosen, "--track", *_frame_flags(topic, tree, "--tracking-frame"), *naming]
     if topic.message_type in IMAGE.decoders and not topic.is_depth:
         depth = [one.name for one in topics if one.is_depth and one.frame == topic.frame][:1]
         if not depth:

@@ -137,6 +137,9 @@ class BagSource:
             else:
                 self.on_transforms(message)
 
+    def has(self, topic: str) -> bool:
+        return any(_same_topic(name, topic) for name in self.bag.topics)
+
     def choose(self, flag: str, wanted: str | None, kinds: list[str], other_than: str | None = None) -> str:
         """The topic that was asked for, or else the only one of these types."""
         counts = self.bag.counts

@@ -14,13 +14,14 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 
 from launch import LaunchDescription, LaunchService
 
-from ..errors import ModelError
-from ..inference import find_model
+from ..gpu.device import choose_device
+from ..parameters import PRESETS
 from ..ros.launching.transport import transport_environment
+from .models import DEFAULTS, find_default
 from .observer import Observer
 from .report import report
 
-_SUGGESTED_POSE_MODEL = "hf://Xenova/yolov8n-pose/onnx/model.onnx"
+_RATE_ON_CPU = 0.25
 _DRAIN = 3.0  # seconds for the last frame, and the diagnostics that count it
 
 
@@ -34,12 +35,16 @@ def main() -> int:
     os.environ.update(transport_environment())
 
     arguments = {name: value for name, value in vars(options).items() if isinstance(value, str)}
-    if options.pose_model is None:
-        arguments["pose_model"] = _suggested_pose_model()
+    arguments |= {name: find_default(name) for name in DEFAULTS if name not in arguments}
+    if options.bag == "scene":
+        arguments.setdefault("preset", "road")
+    rate = options.rate or (
+        1.0 if options.device != "cpu" and choose_device("auto").kind == "cuda" else _RATE_ON_CPU
+    )
     arguments["map"] = str(not options.fused)
     with Observer() as observer, tempfile.TemporaryDirectory() as scratch:
         parameters = Path(scratch) / "parameters.yaml"
-        parameters.write_text(f"player: {{ros__parameters: {{rate: {options.rate}}}}}")
+        parameters.write_text(f"player: {{ros__parameters: {{rate: {rate}}}}}")
         succeeded = _launch(arguments | {"params_file": str(parameters), "track": "true"})
     if not succeeded:
         print("The demo stopped early; the lines above say why.", file=sys.stderr)
@@ -54,9 +59,10 @@ def _parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--points", help="the bag's range sensor topics, with commas, if it has several")
     parser.add_argument("--image", help="the bag's image topic, if it has several")
-    parser.add_argument(
-        "--pose-model", help=f"an ONNX file; default: {_SUGGESTED_POSE_MODEL} (AGPL-3.0); '': none"
-    )
+    for name, default in DEFAULTS.items():
+        text = f"an ONNX file; default: {default.address} (Apache-2.0); '': none"
+        parser.add_argument(f"--{name.replace('_', '-')}", help=text)
+    parser.add_argument("--preset", choices=PRESETS.choices, help="default: road for the built-in scene")
     parser.add_argument(
         "--lidar-model", help="a RangeNet++ model folder; default: find the ground by geometry"
     )
@@ -69,23 +75,13 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--fused", action="store_const", const="true", help="run the two lidar nodes as one, without the map"
     )
-    parser.add_argument("--rate", type=float, default=1.0, help="the speed of the replay")
+    parser.add_argument(
+        "--rate", type=float, help=f"the speed of the replay; default: 1, or {_RATE_ON_CPU} on the CPU"
+    )
     parser.add_argument(
         "--output", "-o", type=Path, default=Path("demo-output"), help="the folder for the pictures"
     )
     return parser.parse_args()
-
-
-def _suggested_pose_model() -> str:
-    print(f"Fetching the pose model {_SUGGESTED_POSE_MODEL}, which is under the AGPL-3.0.", flush=True)
-    try:
-        return str(find_model(_SUGGESTED_POSE_MODEL))
-    except ModelError as error:
-        print(
-            f"Running without poses: {error}\nTo give a model: scripts/demo --pose-model FILE.onnx",
-            flush=True,
-        )
-        return ""
 
 
 def _launch(arguments: dict[str, str]) -> bool:

@@ -21,6 +21,8 @@ _TOPICS = {
     "cloud_merger/points": PointCloud2,
     "obstacle_mapper/scan": LaserScan,
     "obstacle_mapper/grid": OccupancyGrid,
+    "object_detector/detections": Detection2DArray,
+    "object_detector/image": Image,
     "pose_detector/markers": MarkerArray,
     "lidar/range_image": Image,
     "pose_detector/detections": Detection2DArray,

@@ -18,6 +18,7 @@ from .top_view import draw_top_view
 
 _IMAGES = {
     "lidar/range_image": "range_image.png",
+    "object_detector/image": "objects.png",
     "pose_detector/image": "poses.png",
     "sobel_filter/image": "edges.png",
 }
@@ -27,24 +28,25 @@ def report(observer: Observer, folder: Path) -> bool:
     """Returns whether any node gave a result."""
     pictures = {name: _pixels(image) for topic, name in _IMAGES.items() if (image := observer.latest(topic))}
     found = {}
-    cloud, objects, tracks = (observer.latest(f"lidar/{name}") for name in ("points", "detections", "tracks"))
-    if cloud and objects and tracks:
-        points = read_points(cloud).ravel()
-        pictures["lidar.png"] = draw_top_view(points, objects.detections, read_points(tracks))
-        ground = np.isin(points["label"], LidarSettings().ground_labels).sum()
-        found["lidar_segmenter"] = f"{ground:,} of {len(points):,} points are ground"
-        found["euclidean_clusterer"] = _count(objects)
-        found["lidar_pipeline"] = "; ".join(found.values())
     merged, scan, grid = map(
         observer.latest, ("cloud_merger/points", "obstacle_mapper/scan", "obstacle_mapper/grid")
     )
+    cloud, objects, tracks = (observer.latest(f"lidar/{name}") for name in ("points", "detections", "tracks"))
+    if cloud and objects and tracks:
+        points = read_points(cloud).ravel()
+        pictures["lidar.png"] = draw_top_view(points, objects.detections, read_points(tracks), grid)
+        ground = np.isin(points["label"], LidarSettings().ground_labels).sum()
+        found["lidar_segmenter"] = f"{ground:,} of {len(points):,} points are ground"
+        found["euclidean_clusterer"] = f"{_count(objects)}; {read_points(tracks)['moving'].sum()} move"
+        found["lidar_pipeline"] = "; ".join(found.values())
     if merged and scan and grid:
         pictures["map.png"] = draw_map(grid, scan, read_points(merged))
         free, occupied = (grid.data.count(state) * grid.info.resolution**2 for state in (FREE, OCCUPIED))
         found["cloud_merger"] = f"{merged.width:,} points"
         found["obstacle_mapper"] = f"{free:.0f} m² free, {occupied:.1f} m² occupied"
-    if people := observer.latest("pose_detector/detections"):
-        found["pose_detector"] = _count(people)
+    for node in "object_detector", "pose_detector":
+        if seen := observer.latest(f"{node}/detections"):
+            found[node] = _count(seen)
     skeletons = observer.latest("pose_detector/markers")
     if bones := [marker for marker in skeletons.markers if marker.ns == "bones"] if skeletons else []:
         pictures["skeletons.png"] = draw_skeletons(bones)

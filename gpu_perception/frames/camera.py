@@ -51,6 +51,16 @@ class Camera:
         object.__setattr__(self, "binning", tuple(self.binning))
         object.__setattr__(self, "roi", tuple(self.roi))
 
+    @property
+    def size(self) -> Size:
+        """Of its pictures, unless they are resized. If it is unknown, the axis is taken for the middle."""
+        _, _, height, width = self.roi
+        height, width = (
+            height or self.height or round(2 * self.k[5]),
+            width or self.width or round(2 * self.k[2]),
+        )
+        return max(height // max(self.binning[1], 1), 1), max(width // max(self.binning[0], 1), 1)
+
     def matrix(self, size: Size, rectified: bool = True) -> HostArray:
         """3 × 3, for a picture of that size: after the region of interest, binning, and any resizing."""
         matrix = (
@@ -65,21 +75,32 @@ class Camera:
         y = size[0] / ((height or self.height) // bin_y or size[0])
         return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ reduced @ matrix
 
+    def distortion(self, rectified: bool) -> tuple[str, tuple[float, ...]]:
+        """The model and its coefficients; empty for a pinhole."""
+        if rectified or not (any(self.d) or self.distortion_model == "equidistant"):
+            return "", ()
+        if len(self.d) not in _COEFFICIENTS.get(self.distortion_model, ()):
+            raise FrameError(
+                f"the distortion model {self.distortion_model!r} with {len(self.d)} coefficients is none of "
+                f"{', '.join(_COEFFICIENTS)}; give rectified pictures"
+            )
+        return self.distortion_model, self.d
+
     def rays(self, pixels: HostArray, size: Size, rectified: bool = True) -> HostArray:
         """From (n, 2) pixels of such a picture to x / z and y / z, along that picture's own axes.
 
         They are NaN where the lens's model has no ray for the pixel, as in corners that were not calibrated.
         """
         matrix = self.matrix(size, rectified)
-        if rectified or not (any(self.d) or self.distortion_model == "equidistant") or not len(pixels):
+        model, coefficients = self.distortion(rectified)
+        if not (model and len(pixels)):
             return (pixels - matrix[:2, 2]) / matrix.diagonal()[:2]
-        if len(self.d) not in _COEFFICIENTS.get(self.distortion_model, ()):
-            raise FrameError(
-                f"the distortion model {self.distortion_model!r} with {len(self.d)} coefficients is none of "
-                f"{', '.join(_COEFFICIENTS)}; give rectified pictures"
-            )
-        given, lens, unmoved = np.array(pixels, float, order="C")[:, None], np.array(self.d), np.zeros(3)
-        is_fisheye = self.distortion_model == "equidistant"
+        given, lens, unmoved = (
+            np.array(pixels, float, order="C")[:, None],
+            np.array(coefficients),
+            np.zeros(3),
+        )
+        is_fisheye = model == "equidistant"
         rays = (cv2.fisheye.undistortPoints if is_fisheye else _undistorted)(given, matrix, lens)
         project = cv2.fisheye.projectPoints if is_fisheye else cv2.projectPoints
         back = project(np.dstack([rays, np.ones(rays.shape[:2])]), unmoved, unmoved, matrix, lens)[0]

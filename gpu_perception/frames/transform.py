@@ -16,6 +16,10 @@ class Transform(NamedTuple):
     rotation: HostArray
     translation: HostArray
 
+    @classmethod
+    def identity(cls) -> "Transform":
+        return cls(np.eye(3), np.zeros(3))
+
     @property
     def yaw(self) -> float:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
@@ -34,6 +38,9 @@ class Transform(NamedTuple):
     def undo(self, points: HostArray) -> HostArray:
         """The inverse of `apply`."""
         return (points - self.translation) @ self.rotation
+
+    def then(self, other: "Transform") -> "Transform":
+        return Transform(other.rotation @ self.rotation, other.apply(self.translation))
 
     def inverse(self) -> "Transform":
         return Transform(self.rotation.T, self.undo(np.zeros(3)))

@@ -1,6 +1,7 @@
 """The transforms between named frames over time, looked up as tf does, for topics and bags alike."""
 
 import bisect
+import functools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -77,10 +78,7 @@ class TransformTree:
         up, down = self._route(target, source, stamp)
         steps = [self._to_parent(frame, stamp) for frame in up]
         steps += [self._to_parent(frame, stamp).inverse() for frame in reversed(down)]
-        transform = steps[0] if steps else Transform(np.eye(3), np.zeros(3))
-        for step in steps[1:]:
-            transform = Transform(step.rotation @ transform.rotation, step.apply(transform.translation))
-        return transform
+        return functools.reduce(Transform.then, steps) if steps else Transform.identity()
 
     def _record(self, link: Link, history: list[Link]) -> None:
         if self._live and history and link.stamp < history[-1].stamp - _JUMP:

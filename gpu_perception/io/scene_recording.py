@@ -5,15 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..frames import Cloud, Image
+from ..frames.transform_tree import Link
 from ..log import logger
 from ..wire import Header
 from ..wire.sensor import encode_camera_info, encode_cloud, encode_image
-from ..wire.types import CAMERA_INFO, CLOUD, IMAGE
+from ..wire.tf import encode_link
+from ..wire.types import CAMERA_INFO, CLOUD, IMAGE, TRANSFORMS
 from .recording import START, Message
 from .scene import cast
 
 _FRAMES = 30
 _CAMERA = np.array([[500, 0, 255.5], [0, 500, 255.5], [0, 0, 1]])
+# It looks back along the pavement, where a person of the street stands just as the photo shows one.
+_MOUNT = Link(START, "lidar", "camera", (0.65, -8.95, -0.7), (-0.5, -0.5, 0.5, 0.5))
 
 
 def photo() -> Image | None:
@@ -36,9 +40,16 @@ class SceneRecording:
             # The photo hangs as a poster, 2 m away and turned aside, which gives it a depth image.
             millimetres = 2000 / (1 - 0.5 * (np.arange(512) - _CAMERA[0, 2]) / _CAMERA[0, 0])
             self._depth = Image.from_array(np.tile(millimetres.astype(np.uint16), (512, 1)), "16UC1")
-            self.topics |= {"image": IMAGE, "depth": IMAGE, "camera_info": CAMERA_INFO}
+            self.topics |= {
+                "image": IMAGE,
+                "depth": IMAGE,
+                "camera_info": CAMERA_INFO,
+                "/tf_static": TRANSFORMS,
+            }
 
     def __iter__(self) -> Iterator[Message]:
+        if "image" in self.topics:
+            yield Message("/tf_static", START, encode_link(_MOUNT))
         for number in range(_FRAMES):
             time = START + round(1e9 * number / self._fps)
             cloud = Cloud.from_array(cast(number / self._fps).points)

@@ -3,7 +3,8 @@
 import functools
 from typing import NamedTuple
 
-from ..frames import Cloud, Image
+from ..frames import Cloud, Column, Image
+from ..frames.cloud import column_for
 from ..frames.packing import pack_points, select_points
 from ..gpu.arrays import Array
 from ..segmentation import LidarSegmenter, Segmentation
@@ -24,6 +25,10 @@ class LabelledScan(NamedTuple):
     """None: the cloud's own, if it has any."""
     heights: Array | None = None
     """Above the ground; None: likewise."""
+
+    @property
+    def height_column(self) -> Column | None:
+        return column_for(self.cloud, "height", self.heights, "metres")
 
 
 def segmentation_outputs(

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..frames import Cloud, Image
 from ..wire import Bytes, Header, livox, sensor, types
@@ -23,6 +23,13 @@ class Input:
     """What another pipeline may hand over in place of a message."""
     description: str = ""
     """For the flag that names a side input's topic in a bag."""
+
+
+class CameraInputs(NamedTuple):
+    """Of a camera that names the lidar's objects."""
+
+    detections: Input
+    info: Input
 
 
 POINTS = Input("points", {types.CLOUD: sensor.decode_cloud}, (Cloud,))
@@ -54,5 +61,6 @@ RANGES = Input(
 
 
 def camera_info_of(topic: str) -> str:
-    """Beside a picture's topic, where image_transport has it."""
-    return posixpath.join(posixpath.dirname(re.sub("/compressed(Depth)?$", "", topic)), CAMERA_INFO.name)
+    """Beside a picture's topic, where image_transport has it, or beside the detector that publishes one."""
+    base = re.sub("/compressed(Depth)?$|(?<=_detector)/detections$", "", topic)
+    return posixpath.join(posixpath.dirname(base), CAMERA_INFO.name)

@@ -8,6 +8,7 @@ from ..frames import Cloud
 from ..frames.packing import prepare_packing
 from ..inference import find_model
 from ..labels import SEMANTIC_KITTI, LabelTable
+from ..naming import NamerSettings, ObjectNamer
 from ..outputs import Outputs, lidar, objects
 from ..outputs.lidar import LabelledScan, segmentation_outputs
 from ..outputs.objects import Objects, ObjectTopics
@@ -18,9 +19,18 @@ from .inputs import POINTS
 from .matcher import Match, Matcher
 from .parts import Parts
 from .pipeline import Command, Pipeline
-from .settings import MarkerSettings, NamingSettings, ObjectTrackSwitch, TargetSettings
+from .settings import LabelSettings, MarkerSettings, ObjectTrackSwitch, TargetSettings, ViewSettings
+from .views import Views
 
-_OBJECT_SETTINGS = ClusterSettings, ObjectTrackSettings, TargetSettings, ObjectTrackSwitch, MarkerSettings
+_OBJECT_SETTINGS = (
+    ClusterSettings,
+    ObjectTrackSettings,
+    TargetSettings,
+    ObjectTrackSwitch,
+    MarkerSettings,
+    ViewSettings,
+    NamerSettings,
+)
 
 
 class SegmentPipeline(Pipeline):
@@ -49,15 +59,18 @@ class ClusterPipeline(Pipeline):
     """Find the objects in scans that may be labelled already."""
 
     NODE = "euclidean_clusterer"
-    SETTINGS = (*_OBJECT_SETTINGS, NamingSettings)
+    SETTINGS = (*_OBJECT_SETTINGS, LabelSettings)
     INPUT, OUTPUTS = dataclasses.replace(POINTS, takes=(LabelledScan, Cloud)), objects.TOPICS
 
     def set_up(self) -> None:
         parts, tracking = self.parts, self.parts.settings(ObjectTrackSwitch)
         self._clusterer = parts.add("cluster", EuclideanClusterer)
         self._tracker = parts.add("track", ObjectTracker) if tracking.track else None
+        self._views = Views(parts)
+        self.cameras, self.reads_tf = self._views.cameras, bool(self._views.cameras)
+        self._namer = parts.add("name", ObjectNamer) if self.cameras else None
         self._topics = ObjectTopics(parts.device)
-        self.label_table = _read_label_table(parts.settings(NamingSettings).label_model)
+        self.label_table = _read_label_table(parts.settings(LabelSettings).label_model)
         self.tf_frames = parts.settings(TargetSettings).target_frame, tracking.tracking_frame * tracking.track
         self.always_runs = tracking.track
         self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
@@ -66,7 +79,7 @@ class ClusterPipeline(Pipeline):
 
     def process(self, match: Match) -> Outputs:
         scan, (to_target, to_fixed) = as_labelled(match.frame, self.parts), match.transforms
-        header, tracker = match.header.in_frame(self.tf_frames[0]), self._tracker
+        header, tracker, namer = match.header.in_frame(self.tf_frames[0]), self._tracker, self._namer
         parts_movers, style = (
             self.parts.settings(ObjectTrackSwitch).part_movers,
             self.parts.settings(MarkerSettings),
@@ -76,10 +89,15 @@ class ClusterPipeline(Pipeline):
         clusters = self._clusterer(
             scan.cloud, scan.labels, to_target, heights=scan.heights, boxes_on_host=True, movers=movers
         )
+        if namer:
+            views = self._views.of(match, header, to_fixed)
+            matches = namer.match(clusters, views, header.seconds, to_fixed, heights=scan.height_column)
+            clusters = matches.clusters
         tracks = tracker(clusters, header.seconds, to_fixed) if tracker else None
+        names = namer(matches, tracks) if namer else None
 
         self._oversized = self.parts.details["oversized_clusters"] = self._oversized + clusters.oversized
-        found = Objects(header, clusters, tracks, self.label_table, style.footprints)
+        found = Objects(header, clusters, tracks, self.label_table, style.footprints, names)
         return self._topics.outputs(match.header, scan, found, style.max_markers)
 
     def catch_up(self, _matcher: Matcher) -> Outputs:
@@ -92,6 +110,7 @@ class LidarPipeline(Pipeline):
     """Find the objects in lidar scans.
 
     The points are labelled as by segment, and all but the ground are clustered.
+    With --detector, the pictures of a bag name the objects.
     """
 
     NODE, COMMAND = (
@@ -106,6 +125,7 @@ class LidarPipeline(Pipeline):
         self._cluster.label_table = self._segment.segmenter.label_table
         self.tf_frames, self.always_runs = self._cluster.tf_frames, self._cluster.always_runs
         self.unused_outputs = self._cluster.unused_outputs
+        self.cameras, self.reads_tf = self._cluster.cameras, self._cluster.reads_tf
 
     def process(self, match: Match) -> Outputs:
         outputs = self._segment.process(match)

@@ -47,6 +47,7 @@ class Matcher:
     def add(self, side_input: Input, stamped: Stamped) -> None:
         with self._changed:
             self._kept[side_input.name].append(stamped)
+            self._changed.notify()
 
     def add_camera(self, topic: str, stamped: Stamped) -> None:
         with self._changed:
@@ -61,16 +62,20 @@ class Matcher:
 
     def latest(self, side_input: Input) -> Any:
         """None if nothing has come."""
+        return stamped[1] if (stamped := self.newest(side_input)) else None
+
+    def newest(self, side_input: Input) -> Stamped | None:
         with self._changed:
             kept = self._kept[side_input.name]
-            return kept[-1][1] if kept else None
+            return kept[-1] if kept else None
 
     def nearest(self, side_input: Input, header: Header, tolerance: float) -> Stamped | None:
         """None if no stamp is within so many seconds. Of equally near ones, the latest to come."""
         with self._changed:
             kept = list(reversed(self._kept[side_input.name]))
-        gaps = [abs(other.nanoseconds - header.nanoseconds) / 1e9 for other, _ in kept]
-        return kept[gaps.index(min(gaps))] if gaps and min(gaps) <= tolerance else None
+        wanted = header.nanoseconds
+        gaps = [abs(other.nanoseconds - wanted) for other, _ in kept]
+        return kept[gaps.index(min(gaps))] if gaps and min(gaps) / 1e9 <= tolerance else None
 
     def match(
         self, stamped: Stamped, frames: Sequence[str], is_wanted: Callable[[str], bool], timeout: float = 0
@@ -92,6 +97,10 @@ class Matcher:
                         hint = "; if it is only late, raise tf_timeout" * self.live
                         raise type(error)(f"{error}{hint}") from None
                 self._changed.wait(end - time.monotonic())
+
+    def wait_until(self, have_come: Callable[[], bool], timeout: float) -> None:
+        with self._changed:
+            self._changed.wait_for(have_come, timeout)
 
     def interrupt(self) -> None:
         """End a wait, and forget the side inputs."""

@@ -174,7 +174,7 @@ class Merged(Pipeline):
 
     def __init__(self, parts: Parts, kind: type[Pipeline]) -> None:
         self.parts, self._merge, self._rest = parts, MergePipeline(parts), kind(parts)
-        self.reads_tf = self._merge.reads_tf
+        self.reads_tf, self.cameras = self._merge.reads_tf or self._rest.reads_tf, self._rest.cameras
         self.outputs, self.unused_outputs = self._rest.outputs, self._rest.unused_outputs
 
     @property

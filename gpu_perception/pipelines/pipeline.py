@@ -1,11 +1,11 @@
 """What every pipeline declares and does."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple
 
 from ..outputs import Outputs
 from ..settings import Settings
-from .inputs import Input
+from .inputs import CameraInputs, Input
 from .matcher import Match, Matcher
 from .parts import Parts
 
@@ -47,6 +47,8 @@ class Pipeline:
 
     tf_frames: tuple[str, ...] = ()
     """Those that `Match.transforms` lead to, each from the one before. An empty name stays there."""
+    cameras: Sequence[CameraInputs] = ()
+    """Further side inputs, which the settings name."""
     reads_tf = False
     """Whether it looks up further transforms itself."""
     always_runs = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..errors import SettingError
 from ..frames.viewpoints import MOST_VIEWPOINTS
 from ..settings import Settings, setting
+from .inputs import camera_info_of
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,43 @@ class SensorSettings(Settings):
 
 
 @dataclass(frozen=True)
-class NamingSettings(Settings):
+class LabelSettings(Settings):
     label_model: str = setting(
         "", "The model folder whose data_cfg.yaml names the labels; empty: SemanticKITTI."
     )
+
+
+@dataclass(frozen=True)
+class ViewSettings(Settings):
+    camera_detections: tuple[str, ...] = setting(
+        (), "The Detection2DArray topics that name the objects, one for each camera; empty: none."
+    )
+    camera_infos: tuple[str, ...] = setting(
+        (),
+        "Their CameraInfo topics, in order; empty: camera_info beside each, or beside its detector.",
+    )
+    camera_classes: tuple[str, ...] = setting(
+        (), "The class names from 0 up, for detections whose class_id is a number.", with_spaces=True
+    )
+    camera_timeout: float = setting(
+        0.0,
+        "Seconds for which a scan waits for detections with its own stamp; 0: it takes the nearest there are.",
+        between=(0, 1),
+        live=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(set(self.camera_detections)) < len(self.camera_detections):
+            raise SettingError(f"camera_detections names a topic twice: {list(self.camera_detections)}")
+        if self.camera_detections and len(self.camera_infos) > len(self.camera_detections):
+            raise SettingError("camera_infos has more topics than camera_detections")
+
+    @property
+    def topics(self) -> dict[str, str]:
+        """Each camera's camera info, by its detections."""
+        infos = *self.camera_infos, *map(camera_info_of, self.camera_detections[len(self.camera_infos) :])
+        return dict(zip(self.camera_detections, infos, strict=False))
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class Inputs:
     def open(self, worker: Worker) -> None:
         for side_input in self._pipeline.SIDE_INPUTS:
             self._subscribe(side_input, functools.partial(worker.on_side_input, side_input), self._kept)
+        for source in {one.name: one for camera in self._pipeline.cameras for one in camera}.values():
+            self._subscribe(source, functools.partial(self._keep, source), self._kept)
         self._subscribe(
             self._pipeline.INPUT, worker.on_frame, self._settings.queue_size, worker.on_lent_thread
         )
@@ -110,6 +112,12 @@ class Inputs:
         self.subscriptions[source.name] = Subscription(
             self._node, self._bus, topic, reader, self._settings.reliability, depth
         )
+
+    def _keep(self, source: Input, delivery: Delivery) -> None:
+        try:
+            self.matcher.add(source, delivery())
+        except Exception as error:  # it costs that message only
+            self._health.refused(f"{source.name}: {describe(error)}")
 
     def _subscribe_to_tf(self, static: bool) -> Subscription:
         def deliver(delivery: Delivery) -> None:

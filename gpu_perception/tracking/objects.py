@@ -19,7 +19,7 @@ from .types import ObjectTrackSettings, Tracks
 if TYPE_CHECKING:
     from .motion import cpu, cuda
 
-_UNMOVED = Transform(np.eye(3), np.zeros(3))
+_UNMOVED = Transform.identity()
 
 
 class ObjectTracker(Tracker[ObjectTrackSettings]):

@@ -1,11 +1,15 @@
 """vision_msgs: Detection2DArray and Detection3DArray, with one hypothesis for each detection."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from .cdr import Bytes, Header, Writer, strings, words
+from ..naming import NamedBoxes
+from .cdr import Bytes, Header, Reader, Writer, strings, words
+
+_HYPOTHESIS = 44  # doubles: score, position, orientation and covariance
 
 
 def poses_and_sizes(boxes: HostArray) -> HostArray:
@@ -23,6 +27,25 @@ def encode_detections_2d(
     shapes, low, high = np.zeros((len(boxes), 5)), boxes[:, :2].astype(np.float64), boxes[:, 2:]
     shapes[:, :2], shapes[:, 3:] = (low + high) / 2, high - low
     return _encode(header, names, scores, 0, shapes, ids)
+
+
+def decode_detections_2d(message: Bytes, classes: Sequence[str] = ()) -> tuple[Header, NamedBoxes]:
+    """Each detection's best hypothesis. `classes` name those whose class_id is a number."""
+    reader, boxes, scores, names = Reader(message), [], [], []
+    header, by_number = reader.header(), {str(number): name for number, name in enumerate(classes)}
+    for _ in range(reader.number("I")):
+        own = reader.header()
+        header = header if header.nanoseconds else own.in_frame(header.frame_name)  # some fill only these
+        hypotheses = [(reader.text(), reader.doubles(_HYPOTHESIS)[0]) for _ in range(reader.number("I"))]
+        (x, y, turn, width, height), _ = reader.doubles(5), reader.blob()
+        if hypotheses and math.isfinite(turn):
+            name, score = max(hypotheses, key=lambda one: one[1])
+            cos, sin = abs(math.cos(turn)) / 2, abs(math.sin(turn)) / 2
+            right, down = width * cos + height * sin, width * sin + height * cos
+            boxes.append((x - right, y - down, x + right, y + down))
+            scores.append(score)
+            names.append(by_number.get(name, name))
+    return header, NamedBoxes(np.array(boxes), np.array(scores), names)
 
 
 def encode_detections_3d(
@@ -45,9 +68,8 @@ def _encode(
     shapes: HostArray,
     ids: Sequence[str],
 ) -> Bytes:
-    # score, position, orientation, a covariance of zeros, and the box
-    numbers = np.zeros((len(names), 44 + shapes.shape[1]))
-    numbers[:, 0], numbers[:, 1:4], numbers[:, 7], numbers[:, 44:] = scores, positions, 1, shapes
+    numbers = np.zeros((len(names), _HYPOTHESIS + shapes.shape[1]))
+    numbers[:, 0], numbers[:, 1:4], numbers[:, 7], numbers[:, _HYPOTHESIS:] = scores, positions, 1, shapes
     writer = Writer()
     writer.header(header)
     writer.put("I", len(names))

@@ -24,6 +24,7 @@ from gpu_perception.clustering.whole import constants as whole
 from gpu_perception.gpu import source
 from gpu_perception.mapping import constants as mapping
 from gpu_perception.merging import constants as merging
+from gpu_perception.naming import constants as naming
 from gpu_perception.outputs.objects import style
 from gpu_perception.segmentation.ground import constants as ground
 from gpu_perception.tracking import model
@@ -38,6 +39,7 @@ DEFINES = {
     "tracking/motion": motion.CONSTANTS | rules.CONSTANTS,
     "merging": merging.CONSTANTS,
     "mapping": mapping.CONSTANTS,
+    "naming": naming.CONSTANTS,
     "outputs": style.CONSTANTS,
 }
 

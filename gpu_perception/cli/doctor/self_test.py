@@ -15,11 +15,12 @@ from ...filters import BrightnessFilter, SobelFilter
 from ...frames import Camera, Cloud
 from ...gpu.arrays import Array, to_host
 from ...inference import missing_cuda_runtime
-from ...io.scene import cast
+from ...io.scene import car, cast
 from ...labels import SEMANTIC_KITTI
 from ...log import logger
 from ...mapping import ObstacleMapper
 from ...merging import CloudMerger, Reading
+from ...naming import CameraView, NamedBoxes, ObjectNamer
 from ...outputs import Outputs, obstacle_map
 from ...outputs.lidar import LabelledScan, segmentation_outputs
 from ...outputs.objects import Objects, ObjectTopics
@@ -52,6 +53,7 @@ def failures(device: str) -> Iterator[tuple[str, str | None]]:
         "merging and mapping": _mapping,
         "clustering": _clustering,
         "tracking, detections and markers": _tracking,
+        "naming": _naming,
     }
     if device == "cpu" or not missing_cuda_runtime():
         trials |= {"projection, network and kNN": _rangenet, "letterbox, network and NMS": _pose}
@@ -141,6 +143,15 @@ def _tracking(device: str, _folder: Path) -> list[Array]:
     tracks.boxes[:, 6] = tracks.velocities[:] = tracks.heading[:] = tracks.velocity_stddev[:] = 0
     objects = Objects(_HEADER, clusters, tracks, SEMANTIC_KITTI)
     return results + _bytes(ObjectTopics(device).outputs(_HEADER, LabelledScan(cloud, None), objects, 9))
+
+
+def _naming(device: str, _folder: Path) -> list[Array]:
+    clusters = EuclideanClusterer(min_height=-1.4, device="cpu")(cast(0, (car(12, 0),), 32, 512).points)
+    looking_ahead = [[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0]]
+    found = NamedBoxes([[275, 250, 365, 325]], [0.9], ["car"])
+    namer = ObjectNamer(device=device)
+    view = CameraView(found, Camera([500, 0, 320, 0, 500, 240, 0, 0, 1]), looking_ahead)
+    return list(namer(namer.match(clusters, [view]))[1:])
 
 
 def _save(graph: str, path: Path) -> str:

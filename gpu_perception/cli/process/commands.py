@@ -21,6 +21,7 @@ from ...outputs import pictures
 from ...parameters import PRESETS, read_parameters
 from ...pipelines import COMMANDS as PIPELINE_COMMANDS
 from ...pipelines import Parts, Pipeline
+from ...pipelines.camera import DetectPipeline
 from ...pipelines.lidar import ClusterPipeline, LidarPipeline
 from ...pipelines.merging import Merged, MergePipeline, asks_for_merger
 from ...pipelines.pipeline import Command
@@ -32,6 +33,7 @@ from ..flags import EXISTING_PATH, flag_for, flags_for, given
 from ..progress import EXIT_SKIPPED, for_each
 from ..sensor_source import SensorSource
 from ..sources import KINDS, PICTURES, SCANS, BagSource, FileSource, Item, Source, VideoSource, open_source
+from .cameras import DetectorFlags, detector_for, with_cameras
 from .folder import OutputFolder
 from .records import Coco, JsonLines
 from .runner import Runner
@@ -74,7 +76,8 @@ def _run(
 ) -> None:
     assert kind.COMMAND
     command, settings, stopwatch, done = kind.COMMAND, Values(given(flags)).get(_RunSettings), Stopwatch(), 0
-    values, reads = _values(kind, flags), KINDS[kind.INPUT.name]
+    parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])
+    values, reads = _values(kind, parameters, flags), KINDS[kind.INPUT.name]
     has_side_inputs = any(flags.get(one.name) for one in kind.SIDE_INPUTS[:1])
     if reads is PICTURES and not has_side_inputs:
         if flags.get("target_frame") or flags.get("tracking_frame"):
@@ -92,12 +95,16 @@ def _run(
         if mount and len(source.topics) > 1:
             raise SettingError("--mount is one sensor's; several need the bag's tf")
         source = SensorSource(source, sensors.sync_timeout)
+    detector = None
+    if kind is LidarPipeline:
+        values = with_cameras(values, source, are_given=bool(flags["camera_detections"]))
+        detector = detector_for(values, parameters[DetectPipeline.NODE], draws=view or save_view)
     pipeline = _set_up(
         kind, values, flags, merges=isinstance(source, SensorSource) or asks_for_merger(values)
     )
     if not has_side_inputs:
         pipeline.unused_outputs = *pipeline.unused_outputs, *kind.SIDE_OUTPUTS
-    runner = Runner(pipeline, source, flags, mount, stopwatch)
+    runner = Runner(pipeline, source, flags, mount, stopwatch, detector)
 
     def process(item: Item) -> None:
         nonlocal done
@@ -112,7 +119,7 @@ def _run(
         sinks += [Viewer(folder, command.name, save_view)] if view or save_view else []
         sinks.append(Summary(values.get(LidarSettings).ground_labels))
         items = stopwatch.frames(_within(source, settings.start, settings.end))
-        skipped = for_each(items, source.length, process) + runner.bad_transforms
+        skipped = for_each(items, source.length, process) + runner.bad_messages
         for sink in sinks if done else ():
             sink.finish()
     if done:
@@ -138,10 +145,9 @@ def _within(items: Iterable[Item], start: float, end: float | None) -> Iterator[
         raise SettingError(f"no frame lies between --start and --end; the nearest is at {last:g} s")
 
 
-def _values(kind: type[Pipeline], flags: dict[str, Any]) -> Values:
+def _values(kind: type[Pipeline], parameters: dict[str, dict[str, Any]], flags: dict[str, Any]) -> Values:
     """The flags over the parameters of the nodes that the command stands for."""
     assert kind.COMMAND
-    parameters = read_parameters(flags.get("preset"), flags["params_file"], flags["namespace"])
     merger, values = [MergePipeline.NODE] * (KINDS[kind.INPUT.name] is SCANS), Values({})
     for node in *merger, *kind.COMMAND.also_of, kind.NODE:
         values |= parameters[node]
@@ -223,7 +229,8 @@ def _command(kind: type[Pipeline], name: str) -> click.Command:
         *_parameter_flags(reads is PICTURES),
         click.Option(["--topic"], multiple=True, metavar="TEXT", help=reads.topic_help),
         *flags_for(
-            [_RunSettings, *kind.SETTINGS, *[_SegmentSwitch] * (kind is LidarPipeline), *more], ["inputs"]
+            [_RunSettings, *kind.SETTINGS, *[_SegmentSwitch, DetectorFlags] * (kind is LidarPipeline), *more],
+            ["inputs"],
         ),
         *(flag_for(Setting(one.name, str, description=one.description)) for one in kind.SIDE_INPUTS),
     ]

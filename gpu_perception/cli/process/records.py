@@ -99,7 +99,7 @@ def _object_columns(found: Objects) -> dict[str, Any]:
     clusters = found.clusters
     columns = {
         "label": clusters.classes.tolist(),
-        "score": _numbers(clusters.scores),
+        "score": _numbers(found.scores),
         "points": clusters.sizes.tolist(),
     }
     columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(found.boxes)}

@@ -16,6 +16,7 @@ from ...pipelines.matcher import Match
 from ...wire.tf import decode_links
 from ..sensor_source import SensorSource
 from ..sources import BagSource, Item, Source
+from .cameras import BagCameras, Shot
 from .stopwatch import Stopwatch
 
 _READ_AHEAD = 3 * 10**8  # nanoseconds by which a side input may have been recorded after its frame
@@ -25,8 +26,8 @@ _KEPT = 60  # of each side input
 class Result:
     """A frame's outputs, just as its node would have them."""
 
-    def __init__(self, item: Item, match: Match, outputs: Outputs) -> None:
-        self.item, self.outputs = item, outputs
+    def __init__(self, item: Item, match: Match, outputs: Outputs, shots: list[Shot]) -> None:
+        self.item, self.match, self.outputs, self.shots = item, match, outputs, shots
         self.to_target: Transform | None = match.transforms[0] if match.transforms else None
         """From the points' frame to the boxes'."""
         self._on_host: dict[str, Any] = {}
@@ -47,16 +48,22 @@ class Runner:
         topics: Mapping[str, str],
         mount: tuple[float, ...],
         stopwatch: Stopwatch,
+        detector: Pipeline | None = None,
     ) -> None:
         """`topics` are those that the user has named for side inputs. `mount` stands in for tf."""
         self._pipeline, self._stopwatch = pipeline, stopwatch
         self._matcher = Matcher(live=False, kept=_KEPT)
         self._side_inputs = None
         self._mount = _as_link(mount, pipeline.named_frames[0]) if mount else None
-        self.bad_transforms = 0
+        self._bad_transforms = 0
         recorded = list(filter(None, pipeline.named_frames[bool(mount) :]))
-        if recorded or (pipeline.reads_tf and not mount):
+        if recorded or pipeline.cameras or (pipeline.reads_tf and not mount):
             self._read_transforms(_bag(source, "a target, fixed or tracking frame"), recorded)
+        self._cameras = (
+            BagCameras(_bag(source, "naming"), pipeline, detector, self._matcher)
+            if pipeline.cameras
+            else None
+        )
         if isinstance(source, SensorSource):
             source.on_camera = self._matcher.add_camera
         if pipeline.SIDE_INPUTS and topics.get((first := pipeline.SIDE_INPUTS[0]).name):
@@ -64,17 +71,28 @@ class Runner:
                 _bag(source, _flag(first)), pipeline.SIDE_INPUTS, topics, self._matcher
             )
 
+    @property
+    def bad_messages(self) -> int:
+        """Of the topics that are read beside the frames."""
+        return self._bad_transforms + (self._cameras.skipped if self._cameras else 0)
+
     def process(self, item: Item) -> Result:
         pipeline = self._pipeline
         with self._stopwatch.timing("read"):
             stamped = item.load()
             if self._side_inputs:
                 self._side_inputs.read_until(item.time + _READ_AHEAD)
+            if self._cameras:
+                self._cameras.read_until(item.time + _READ_AHEAD)
             if self._mount:
                 self._matcher.add_links([self._mount._replace(child=stamped[0].frame_name)], static=True)
             match = self._matcher.match(stamped, pipeline.tf_frames, is_wanted=lambda _: True)
+        shots = []
+        if self._cameras:
+            with self._stopwatch.timing("cameras"):
+                shots = self._cameras.search(match.header.in_frame(pipeline.named_frames[0]))
         with self._stopwatch.timing_stages(pipeline.parts.stages):
-            return Result(item, match, pipeline.process(match))
+            return Result(item, match, pipeline.process(match), shots)
 
     def _read_transforms(self, source: BagSource, needed: list[str]) -> None:
         for message in source.bag.read_quietly(source.transform_topics):
@@ -84,7 +102,7 @@ class Runner:
                 logger.error(
                     "skipping the message of %s at %.3f s: %s", message.topic, message.time / 1e9, error
                 )
-                self.bad_transforms += 1
+                self._bad_transforms += 1
         known = self._matcher.tree.frames
         for frame in needed:
             if frame.lstrip("/") not in known:

@@ -1,25 +1,36 @@
 """Shows results in Rerun, or saves its recording."""
 
+import contextlib
+import importlib
+import math
 import os
+import re
 import sysconfig
 from typing import Any
 
 import cv2
 import numpy as np
 
-from ...errors import SettingError
-from ...frames import Cloud, Transform
+from ...errors import FrameError, SettingError
+from ...frames import Camera, Cloud, Image, Transform
 from ...frames.colour import to_bgr
-from ...gpu.arrays import HostArray
+from ...frames.compressed import CompressedImage
+from ...gpu.arrays import HostArray, to_host
 from ...io.paths import as_text
-from ...labels import PALETTE
+from ...labels import PALETTE, UNKNOWN
 from ...log import logger
 from ...outputs.objects import Objects
 from ...outputs.obstacle_map import grid_picture
 from ...outputs.people import People
+from ...pipelines.inputs import CAMERA_INFO, DEPTH
+from ...pipelines.matcher import Match
+from ...pose import lift_keypoints
 from ...wire.vision import poses_and_sizes
+from .cameras import Shot
 from .folder import OutputFolder
 from .runner import Result
+
+_SCENE, _FAR = "/", 1e6
 
 
 class Viewer:
@@ -39,24 +50,27 @@ class Viewer:
             self._open_window()
         self._stream.log("/", rerun.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
         self._start: int | None = None
+        self._panes, self._laid_out = set[str](), set[str]()
 
     def write(self, result: Result) -> None:
         if self._start is None:
             self._start = result.item.time
         self._stream.set_time("frame", sequence=result.item.number)
         self._stream.set_time("time", duration=(result.item.time - self._start) / 1e9)
+        found = result.value("detections")
         if "points" in result.outputs:
             self._show_cloud(result.value("points"), result.to_target)
-        for name in {"image", "range_image"} & set(result.outputs):
-            jpeg = cv2.imencode(".jpg", to_bgr(result.value(name)))[1].tobytes()
-            self._stream.log(name, self._rerun.EncodedImage(contents=jpeg, media_type="image/jpeg"))
-        if grid := result.value("grid"):
-            self._stream.log("grid", self._rerun.Image(grid_picture(grid).to_array()))
-        found = result.value("detections")
         if isinstance(found, Objects):
             self._show_objects(found)
+            for shot in result.shots:
+                self._show_shot(shot, found)
         elif isinstance(found, People) and found.joints is not None:
-            self._show_skeletons(found)
+            self._show_people(found, result.match)
+        for name in {"image", "range_image"} & set(result.outputs):
+            self._show_picture(name, result.value(name))
+        if grid := result.value("grid"):
+            self._show("grid", self._rerun.Image(grid_picture(grid).to_array()), is_picture=True)
+        self._lay_out()
 
     def finish(self) -> None:
         self._stream.disconnect()
@@ -82,32 +96,99 @@ class Viewer:
         if to_target:
             points = to_target.apply(points)
         finite = np.isfinite(points).all(axis=1)
-        self._stream.log(
-            "lidar/points", self._rerun.Points3D(points[finite], colors=_opaque(colours[finite]))
-        )
+        self._show("lidar/points", self._rerun.Points3D(points[finite], colors=_opaque(colours[finite])))
 
     def _show_objects(self, found: Objects) -> None:
         shapes, colours = poses_and_sizes(found.boxes), _opaque(found.identities.colours)
+        stands_out = np.array([name != UNKNOWN for name in found.names], bool) | (
+            found.tracks.moving if found.tracks else np.False_
+        )
         boxes = self._rerun.Boxes3D(
             centers=shapes[:, :3],
             quaternions=shapes[:, 3:7],
             sizes=shapes[:, 7:],
             colors=colours,
-            labels=found.captions,
+            labels=np.where(stands_out, found.captions, "").tolist(),
+            radii=np.where(stands_out, 0.04, 0.01),
+            show_labels=True,
         )
-        self._stream.log("lidar/boxes", boxes)
+        self._show("lidar/boxes", boxes)
         if found.tracks:
             arrows = self._rerun.Arrows3D(
                 origins=shapes[:, :3], vectors=found.tracks.velocities, colors=colours
             )
-            self._stream.log("lidar/tracks", arrows)
+            self._show("lidar/tracks", arrows)
 
-    def _show_skeletons(self, found: People) -> None:
+    def _show_shot(self, shot: Shot, objects: Objects) -> None:
+        path = f"cameras/{re.sub(r'[^A-Za-z0-9]+', '_', shot.topic).strip('_')}"
+        image = shot.image.decoded() if isinstance(shot.image, CompressedImage) else shot.image
+        self._show_picture(path, shot.found.drawn_on(image))
+        if shot.camera and shot.to_scene:
+            self._place_camera(path, shot.camera, shot.to_scene, shot.found.image_size)
+            if isinstance(shot.found, People):
+                depth = _depth_of(objects, shot.camera, shot.to_scene, shot.found.image_size)
+                shot.found.joints = lift_keypoints(shot.found.detections, depth, shot.camera)
+                self._show_skeletons(f"skeletons/{path}", shot.found, shot.to_scene)
+
+    def _show_people(self, found: People, match: Match) -> None:
+        upright = (found.bodies and found.bodies.to_target) or _upright(found.detector.settings.rotation)
+        self._show_skeletons("camera/skeletons", found, upright)
+        if stamped := match.matcher.nearest(DEPTH, match.header, math.inf):
+            depth = stamped[1]
+            self._place_camera("camera/depth", match.matcher.latest(CAMERA_INFO), upright, depth.shape)
+            self._show(
+                "camera/depth", self._rerun.DepthImage(depth, meter=1 if depth.dtype.kind == "f" else 1000)
+            )
+
+    def _place_camera(self, path: str, camera: Camera, to_scene: Transform, size: tuple[int, int]) -> None:
+        self._show(path, self._rerun.Transform3D(translation=to_scene.translation, mat3x3=to_scene.rotation))
+        with contextlib.suppress(FrameError):  # the pipeline has warned of a blank calibration
+            lens = self._rerun.Pinhole(
+                image_from_camera=camera.matrix(size), resolution=size[::-1], image_plane_distance=1
+            )
+            self._show(path, lens)
+
+    def _show_skeletons(self, path: str, found: People, to_scene: Transform) -> None:
         people, _ = found.skeletons()
         colours = np.repeat(_opaque(found.identities.colours), [len(ends) // 2 for ends in people])
-        upright = (found.bodies and found.bodies.to_target) or _upright(found.detector.settings.rotation)
-        lines = [bone for ends in people for bone in upright.apply(ends).reshape(-1, 2, 3)]
-        self._stream.log("camera/skeletons", self._rerun.LineStrips3D(lines, colors=colours, radii=0.01))
+        lines = [bone for ends in people for bone in to_scene.apply(ends).reshape(-1, 2, 3)]
+        self._show(path, self._rerun.LineStrips3D(lines, colors=colours, radii=0.01))
+
+    def _show_picture(self, path: str, image: Image) -> None:
+        jpeg = cv2.imencode(".jpg", to_bgr(image))[1].tobytes()
+        self._show(path, self._rerun.EncodedImage(contents=jpeg, media_type="image/jpeg"), is_picture=True)
+
+    def _show(self, path: str, content: Any, is_picture: bool = False) -> None:
+        self._stream.log(path, content)
+        self._panes.add(path if is_picture else _SCENE)
+
+    def _lay_out(self) -> None:
+        """The 3D scene first and largest, and the pictures beside it."""
+        if self._panes == self._laid_out:
+            return
+        blueprint, self._laid_out = importlib.import_module("rerun.blueprint"), set(self._panes)
+        flat = [f"- /{name}" for name in ("image", "range_image", "grid")]
+        scenes = [blueprint.Spatial3DView(name="scene", contents=["/**", *flat])] * (_SCENE in self._panes)
+        pictures = [
+            blueprint.Spatial2DView(origin=path, name=path) for path in sorted(self._panes - {_SCENE})
+        ]
+        columns = [*scenes, *[blueprint.Grid(*pictures)] * bool(pictures)]
+        layout = blueprint.Horizontal(*columns, column_shares=[2, 1][: len(columns)])
+        self._stream.send_blueprint(blueprint.Blueprint(layout, collapse_panels=True))
+
+
+def _depth_of(objects: Objects, camera: Camera, to_scene: Transform, size: tuple[int, int]) -> HostArray:
+    """The clusters' points as that camera's depth image, with the gaps between the beams closed."""
+    assert objects.clusters.sweep
+    sweep, depth = objects.clusters.sweep, np.full(size, _FAR, np.float32)
+    points = to_host(sweep.xyz).T[to_host(objects.clusters.labels) >= 0] + sweep.viewpoint
+    seen = to_scene.undo(points) @ camera.matrix(size).T
+    seen = seen[seen[:, 2] > 0.1]
+    rows, columns = pixels = (seen[:, 1::-1] / seen[:, 2:]).T
+    inside = ((pixels >= 0) & (pixels < np.array(size)[:, None])).all(axis=0)
+    np.minimum.at(depth, (rows[inside].astype(int), columns[inside].astype(int)), seen[inside, 2])
+    depth = cv2.erode(depth, np.ones((size[0] // 60 + 1,) * 2, np.uint8))
+    return np.where(depth < _FAR, depth, np.nan)
 
 
 def _upright(degrees: int) -> Transform:

@@ -17,7 +17,7 @@ class CpuPacker:
     def detections(self, objects: Objects) -> Bytes:
         found, ids = objects.clusters, objects.identities.texts
         return encode_detections_3d(
-            objects.header, objects.boxes, found.centroids, objects.names, found.scores, ids
+            objects.header, objects.boxes, found.centroids, objects.names, objects.scores, ids
         )
 
     def markers(self, objects: Objects, count: int) -> Bytes:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...errors import FrameError
-from ...gpu.arrays import BYTE, address, start_upload, to_device
+from ...gpu.arrays import BYTE, HostArray, address, start_upload, to_device
 from ...gpu.program import Kernel, Program
 from ...labels import PALETTE, UNKNOWN, LabelTable
 from ...wire import Bytes
@@ -13,6 +13,7 @@ from .objects import Objects
 
 _STEPS = Kernel("place_rows", blocks=1), Kernel("write_rows"), Kernel("hand_over")
 _ROW_WORDS = 128  # no row has more, beside its header and its class name
+_MOST_NAMES = 1000  # from cameras, that are kept
 
 
 class CudaPacker:
@@ -21,6 +22,7 @@ class CudaPacker:
         self._palette = to_device(PALETTE)
         self._program.job.palette, self._program.job.palette_size = address(self._palette), len(PALETTE)
         self._label_table: LabelTable | None = None
+        self._places: dict[str, int] = {}
         self._objects: Objects | None = None  # that are on the GPU, for both messages
 
     def detections(self, objects: Objects) -> Bytes:
@@ -32,8 +34,8 @@ class CudaPacker:
 
     def _pack(self, objects: Objects, shown: int, markers: bool) -> Bytes:
         program, job = self._program, self._program.job
-        if objects.label_table is not self._label_table:
-            self._upload_names(objects.label_table)
+        if objects is not self._objects:
+            self._classes = self._number_classes(objects)
         header, rows = words(objects.header), 1 + 3 * shown if markers else shown
         most_words = (rows + 1) * (_ROW_WORDS + (len(header) + self._longest_name) // 4)
         if most_words >= 2**29:
@@ -49,15 +51,30 @@ class CudaPacker:
 
     def _upload(self, objects: Objects, header: bytes) -> None:
         job, found, tracks = self._program.job, objects.clusters, objects.tracks
-        columns = [objects.boxes, found.centroids, found.scores, found.classes]
+        columns = [objects.boxes, found.centroids, objects.scores, self._classes]
         columns += [tracks.ids, tracks.velocities] if tracks else []
         self._given = start_upload(np.frombuffer(b"".join([header, *columns]), BYTE))
         job.given, job.header_words = address(self._given), len(header) // 4
         job.count, job.tracked, self._objects = len(found), tracks is not None, objects
 
-    def _upload_names(self, table: LabelTable) -> None:
-        """By label; the last stands for all higher ones."""
-        names = [table.name(label) for label in range(max(table.names, default=0) + 2)]
+    def _number_classes(self, objects: Objects) -> HostArray:
+        """Each object's place in the table of names on the GPU, which this brings up to date."""
+        seen = objects.named.names if objects.named else []
+        rows = objects.named.scores.nonzero()[0].tolist() if objects.named else []
+        if objects.label_table is not self._label_table or any(seen[row] not in self._places for row in rows):
+            known = list(self._places) * (len(self._places) < _MOST_NAMES)
+            self._upload_names(objects.label_table, list({*known, *filter(None, seen)}))
+        if not objects.named:
+            return objects.clusters.classes
+        classes = np.minimum(objects.clusters.classes, self._unknown_label)
+        classes[rows] = [self._places[seen[row]] for row in rows]
+        return classes
+
+    def _upload_names(self, table: LabelTable, of_cameras: list[str]) -> None:
+        """By label, and then the cameras'. The last stands for all higher labels."""
+        self._unknown_label = unknown = np.uint32(max(table.names, default=0) + 1)
+        self._places = {name: place for place, name in enumerate(of_cameras, start=int(unknown) + 1)}
+        names = [*map(table.name, range(unknown + 1)), *of_cameras, UNKNOWN]
         texts = list(map(characters, names))
         lengths = np.array(list(map(len, texts)))
         entries = np.column_stack([lengths.cumsum() - lengths, lengths, [name != UNKNOWN for name in names]])

@@ -3,9 +3,12 @@
 import functools
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...clustering import Clusters
 from ...gpu.arrays import HostArray
 from ...labels import UNKNOWN, LabelTable
+from ...naming import Names
 from ...tracking import Tracks
 from ...wire import Header
 from ..identity import Identities
@@ -19,10 +22,14 @@ class Objects:
     tracks: Tracks | None
     label_table: LabelTable
     with_footprints: bool = False
+    named: Names | None = None
+    """By cameras. Their names go before those of the points' labels."""
 
     @property
     def boxes(self) -> HostArray:
         """The tracks' if they have any, since those may be more complete."""
+        if self.named:
+            return self.named.boxes
         return self.clusters.boxes if not self.tracks or self.tracks.boxes is None else self.tracks.boxes
 
     @functools.cached_property
@@ -31,7 +38,16 @@ class Objects:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        return list(map(self.label_table.name, self.clusters.classes.tolist()))
+        names = list(map(self.label_table.name, self.clusters.classes.tolist()))
+        return (
+            [seen or own for seen, own in zip(self.named.names, names, strict=True)] if self.named else names
+        )
+
+    @property
+    def scores(self) -> HostArray:
+        if not self.named:
+            return self.clusters.scores
+        return np.where(self.named.scores > 0, self.named.scores, self.clusters.scores)
 
     @functools.cached_property
     def identities(self) -> Identities:

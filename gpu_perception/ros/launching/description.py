@@ -24,7 +24,9 @@ from ...parameters.nodes import (
     SEGMENTER,
     SOBEL,
 )
+from ...pipelines.inputs import camera_info_of
 from ...pipelines.merging import asks_for_merger
+from ...pipelines.settings import ViewSettings
 from ...settings import Setting, Values
 from ...wire import types
 from ..process import EXIT_CUDA_LOST
@@ -60,6 +62,8 @@ _LIDAR = {
     "ego_box": "The robot's own body in target_frame: min x, y, z, then max x, y, z.",
     "lidar_model": "A RangeNet++ model folder; without one the ground is found by geometry.",
     "floor_height": "The z of the floor under the robot, in target_frame or else the cloud's frame.",
+    "camera_detections": "Detection2DArray topics that name the objects; detector_model adds its own.",
+    "camera_infos": "Their CameraInfo topics; by default camera_info beside each.",
     "fused": "true runs segmenter and clusterer as one node.",
 }
 _CAMERA = {
@@ -105,6 +109,7 @@ class _Launch:
         self._settings = LaunchSettings(given, [camera.namespace for camera in self._cameras])
         self._actions: list[Any] = []
         self._inputs: dict[str, str] = {}
+        self._detectors: dict[str, str] = {}  # their topics, and those of their camera info
         self._nodes: dict[str, dict[str, str]] = {}  # each one's remappings, by [camera/]node
 
     def actions(self, lidar: bool, camera: bool) -> list[Any]:
@@ -112,6 +117,7 @@ class _Launch:
             self._start_lidar()
         if camera:
             self._start_camera()
+        self._connect_detectors()
         self._actions += self._processes_of_nodes()
         if "bag" in self._given:
             parameters = (
@@ -183,11 +189,27 @@ class _Launch:
                 if node == SOBEL or self._settings.of(path).get("model"):
                     for_depth = {"depth": camera.depth, "camera_info": camera.camera_info}
                     self._start(path, {"image": camera.image} | (for_depth if node == POSE else {}))
+                    if node == DETECTOR:
+                        self._detectors[f"{path}/detections"] = self._info_of(camera)
         if not any(path.endswith(POSE) for path in self._nodes):
             hint = "give pose_model:=FILE.onnx" + ", or detector_model for objects" * (
                 "detector_model" not in self._given
             )
             self._actions.append(LogInfo(msg=f"pose_detector is not started, since it has no model; {hint}"))
+
+    def _info_of(self, camera: CameraTopics) -> str:
+        if self._cameras or "camera_info" in self._given:
+            return camera.camera_info
+        recorded = self._recorded_as("CameraInfo")
+        return recorded[0] if len(recorded) == 1 else camera_info_of(camera.image)
+
+    def _connect_detectors(self) -> None:
+        """They name the lidar's objects, beside those that the settings have."""
+        for node in self._nodes.keys() & {CLUSTERER, PIPELINE} if self._detectors else ():
+            cameras = self._detectors | Values(self._settings.of(node)).get(ViewSettings).topics
+            self._settings.override(
+                node, camera_detections=tuple(cameras), camera_infos=tuple(cameras.values())
+            )
 
     def _only_camera(self) -> CameraTopics:
         compressed = self._settings.of(SOBEL).get("transport") == "compressed"

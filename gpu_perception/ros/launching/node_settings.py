@@ -1,5 +1,6 @@
 """Decides each launched node's parameters: the preset's, under the file's, under the launch arguments."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ _ARGUMENTS = (
     "tracking_frame",
     "fixed_frame",
     "ego_box",
+    "camera_detections",
+    "camera_infos",
 )
 _MODEL_ARGUMENTS = {
     SEGMENTER: "lidar_model",
@@ -32,7 +35,7 @@ _MODEL_ARGUMENTS = {
 class LaunchSettings:
     def __init__(self, arguments: dict[str, str], cameras: Collection[str] = ()) -> None:
         """`arguments` holds only those that were given. The nodes of several `cameras` go by camera/node."""
-        self._arguments = arguments
+        self._arguments, self._overrides = arguments, defaultdict[str, dict[str, Any]](dict)
         path = Path(arguments["params_file"]).expanduser() if "params_file" in arguments else None
         self._written = read_parameters(
             arguments.get("preset"),
@@ -43,7 +46,8 @@ class LaunchSettings:
         )
 
     def override(self, node: str, **values: Any) -> None:
-        self._written[node] |= values
+        """These go before all else."""
+        self._overrides[node] |= values
 
     def of(self, path: str) -> dict[str, Any]:
         node = path.rpartition("/")[2]
@@ -55,4 +59,5 @@ class LaunchSettings:
         }
         if model := self._arguments.get(_MODEL_ARGUMENTS.get(node, "")):
             values["model"] = model
+        values |= self._overrides[path]
         return {key: known[key].check(value) if key in known else value for key, value in values.items()}
