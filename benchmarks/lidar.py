@@ -1,5 +1,6 @@
 """The lidar stages, their floors and their peers."""
 
+import itertools
 import os
 import subprocess
 import tempfile
@@ -7,9 +8,10 @@ import tracemalloc
 
 import numpy as np
 from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
-from support.drives import Chain, scorer
+from support.drives import Chain, road_detector, scorer, view_of
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
+from gpu_perception.frames import as_transform
 
 _ALL_PAIRS = """
 extern "C" __global__ void count_neighbours(const float4* points, int count, int* neighbours) {
@@ -132,6 +134,23 @@ def _along_the_drive(preset, device):
         (tools["read_scan"](folder / one["scan"]), one["stamp"], np.array(one["pose"])) for one in frames
     ]
     return wall_time(lambda frame: chain(*frame), inputs, 140)
+
+
+def naming(results):
+    """Along KITTI's drive, with clusters on the GPU as a node has them, and the picture before each scan."""
+    import cupy
+
+    tools, folder, chain = scorer(ASSETS), ASSETS / "data/drives/kitti_0000", Chain("road", "cuda")
+    detect, frames, times = road_detector(ASSETS, "cuda"), tools["read_drive"](folder)["frames"], []
+    for before, frame in itertools.pairwise(frames):
+        view, pose = view_of(before, detect, folder), as_transform(frame["pose"])
+        moved = as_transform(np.array(view.transform) @ np.linalg.inv(before["pose"]) @ frame["pose"])
+        points, busy = cupy.asarray(tools["read_scan"](folder / frame["scan"])), chain.name.busy_time
+        chain.named(points, [view._replace(transform=moved, lag=0.1)], frame["stamp"], pose)
+        times.append(1000 * (chain.name.busy_time - busy))
+    results["name a scan's objects"] = summary(times[5:]) | {
+        "check": f"{np.mean(times[5:]):.2f} ms on average"
+    }
 
 
 def ground(results):

@@ -1,4 +1,7 @@
-"""Nodes to compare ours with: python peer_nodes.py NAMESPACE usual | echo FILE | camera FRAMES"""
+"""Nodes to compare ours with, and to feed them.
+
+python peer_nodes.py NAMESPACE usual | echo FILE | camera FRAMES | cameras FRAMES | odometry
+"""
 
 import pickle
 import sys
@@ -8,14 +11,20 @@ from pathlib import Path
 import numpy as np
 import rclpy
 from measure import LIDAR_MODEL
-from sensor_msgs.msg import Image, PointCloud2
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from robot import as_jpeg, rig
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from sensor_msgs_py import point_cloud2
 from std_msgs.msg import ColorRGBA
+from support.ros import tf_message
+from tf2_msgs.msg import TFMessage
 from topics import pictures
 from vision_msgs.msg import Detection2DArray, Detection3D, Detection3DArray, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker, MarkerArray
 
 from gpu_perception.ros.process import tune_memory
+from gpu_perception.wire import Header
+from gpu_perception.wire.sensor import encode_camera_info, encode_compressed_image
 
 
 def echo(node, path):
@@ -34,20 +43,59 @@ def camera(node, count):
         node.create_subscription(kind, topic, lambda _: answers.append(None), 10, raw=True)
     publisher, messages = node.create_publisher(Image, "image", 10), [next(feed) for _ in range(3)]
 
-    def spin_until(end):
-        while (wait := end - time.monotonic()) > 0:
-            rclpy.spin_once(node, timeout_sec=wait)
-
     tune_memory()
-    spin_until(start := time.monotonic() + 1.5)
+    _spin_until(node, start := time.monotonic() + 1.5)
     print("started", flush=True)
     for number in range(int(count)):
-        spin_until(start + number / 30)
+        _spin_until(node, start + number / 30)
         publisher.publish(messages[number % 3])
     print("stopped", flush=True)
-    spin_until(time.monotonic() + 0.3)
+    _spin_until(node, time.monotonic() + 0.3)
     print(len(answers))
     sys.exit(0)
+
+
+def cameras(node, count):
+    """As `camera`, for the six of robot.py. They take turns, as on a car whose lidar triggers them."""
+    answers, feeds = [], []
+    for name, (picture, camera, _) in rig()[1].items():
+        topic = f"{name}/object_detector/detections"
+        node.create_subscription(Detection2DArray, topic, lambda _: answers.append(None), 10, raw=True)
+        pictures = node.create_publisher(CompressedImage, f"{name}/image/compressed", 10)
+        infos = node.create_publisher(CameraInfo, f"{name}/camera_info", 10)
+        feeds.append((name, pictures, as_jpeg(picture), infos, camera.matrix((1080, 1920))))
+
+    tune_memory()
+    _spin_until(node, start := time.monotonic() + 1.5)
+    print("started", flush=True)
+    for number in range(6 * int(count)):
+        _spin_until(node, start + number / 180)
+        name, pictures, jpeg, infos, matrix = feeds[number % 6]
+        infos.publish(encode_camera_info(header := Header.at(time.time_ns(), name), 1920, 1080, matrix))
+        pictures.publish(encode_compressed_image(header, jpeg))
+    print("stopped", flush=True)
+    _spin_until(node, time.monotonic() + 0.3)
+    print(len(answers))
+    sys.exit(0)
+
+
+def odometry(node):
+    """Of that rig at 50 Hz. It stands still."""
+    lasting = QoSProfile(depth=6, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    mounts, moving = (
+        node.create_publisher(TFMessage, "/tf_static", lasting),
+        node.create_publisher(TFMessage, "/tf", 10),
+    )
+    for name, (_, _, from_lidar) in rig()[1].items():
+        mounts.publish(tf_message("lidar", name, np.linalg.inv(from_lidar)))
+    node.create_timer(
+        0.02, lambda: moving.publish(tf_message("odom", "lidar", np.eye(4), node.get_clock().now().to_msg()))
+    )
+
+
+def _spin_until(node, end):
+    while (wait := end - time.monotonic()) > 0:
+        rclpy.spin_once(node, timeout_sec=wait)
 
 
 def usual(node):
@@ -110,7 +158,9 @@ if __name__ == "__main__":
     namespace, which, *arguments = sys.argv[1:]
     rclpy.init(args=[])
     peer = rclpy.create_node(which, namespace=namespace)
-    {"echo": echo, "usual": usual, "camera": camera}[which](peer, *arguments)
+    {"echo": echo, "usual": usual, "camera": camera, "cameras": cameras, "odometry": odometry}[which](
+        peer, *arguments
+    )
     tune_memory()  # as our nodes do
     try:
         rclpy.spin(peer)

@@ -1,8 +1,8 @@
-"""Times the stages and the nodes beside their floors and peers, on real data.
+"""Times the stages and the nodes beside their floors and peers, and scores them, on real data.
 
 scripts/with-ros python benchmarks/run.py [PART...] [-o FILE.json]
 
-benchmarks/report.py turns the file into the tables and the chart of docs/performance.md.
+Parts that are not run stay as they are in the file. report.py turns it into the manual's tables.
 """
 
 import argparse
@@ -14,10 +14,12 @@ import platform
 import re
 from pathlib import Path
 
+import accuracy
 import camera
 import lidar
 import measure
 import navigation
+import robot
 import topics
 
 from gpu_perception.gpu.device import choose_device
@@ -26,6 +28,7 @@ PARTS = {
     "clustering": lidar.clustering,
     "ground": lidar.ground,
     "tracking": lidar.tracking,
+    "naming": lidar.naming,
     "navigation": navigation.merge_and_map,
     "network": lidar.network,
     "filters": camera.filters,
@@ -36,9 +39,15 @@ PARTS = {
     "nodes": topics.nodes,
     "launches": topics.launches,
     "all-at-once": topics.all_at_once,
+    "jpeg": robot.jpeg_nodes,
+    "cameras": robot.six_cameras,
+    "robot": robot.whole_robot,
+    "ground-accuracy": accuracy.ground,
+    "drives": accuracy.drives,
+    "pedestrians": accuracy.pedestrians,
 }
-_WITHOUT_GPU = ("pcl", "cpu")
-_PACKAGES = r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp"
+_WITHOUT_GPU = ("pcl", "cpu", "ground-accuracy", "drives", "pedestrians")
+_PACKAGES = r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp|nvidia.nvimgcodec.*"
 
 
 def machine():
@@ -65,14 +74,17 @@ def main():
     if not measure.SCAN_FILES:
         parser.error(f"{measure.ASSETS} holds no models and data; see GPU_PERCEPTION_ASSETS")
 
-    results, described = measure.Results(), machine()
+    parts = json.loads(options.output.read_text()) if options.output.exists() else {}
     for part in options.parts or PARTS:
+        results = measure.Results()
         if part in _WITHOUT_GPU or choose_device("auto").kind == "cuda":
             with results.unless_missing(part):
                 PARTS[part](results)
         else:
-            results[part] = {"missing": described["gpu"]}
-        options.output.write_text(json.dumps({"machine": described, "results": results}, indent=1) + "\n")
+            print(f"{part} needs a GPU")
+            continue
+        parts[part] = {"machine": machine(), "results": results}
+        options.output.write_text(json.dumps(parts, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from gpu_perception import Cloud, Image
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import encode_cloud, encode_image
 
-_PEERS = Path(__file__).with_name("peer_nodes.py")
+PEERS = Path(__file__).with_name("peer_nodes.py")
 _CAMERA_FRAMES = 120
 
 
@@ -114,7 +114,7 @@ def nodes(results):
             round_trips(robot, publisher, inboxes, feed, 30)
             answers = [(*output, inbox[0]) for output, inbox in zip(outputs.items(), inboxes, strict=True)]
             Path(file.name).write_bytes(pickle.dumps((source, answers)))
-            other.start([sys.executable, _PEERS, other.namespace, "echo", file.name])
+            other.start([sys.executable, PEERS, other.namespace, "echo", file.name])
 
             ours = functools.partial(round_trips, robot, publisher, inboxes, feed, 20)
             echo = functools.partial(round_trips, other, *connect(other, source, outputs), frames(), 20)
@@ -132,7 +132,7 @@ def nodes(results):
 
 def _usual_way(source, outputs, our_detections):
     with new_robot() as robot:
-        robot.start([sys.executable, _PEERS, robot.namespace, "usual"])
+        robot.start([sys.executable, PEERS, robot.namespace, "usual"])
         publisher, inboxes = connect(robot, source, outputs)
         times = round_trips(robot, publisher, inboxes, clouds(), 30)  # ends on the scan that we answered
     theirs, ours = len(_detections(inboxes[0][0])), len(_detections(our_detections))
@@ -208,7 +208,7 @@ def _beside_a_camera(robot, lidar):
     feed, alone, beside, answers = clouds(), [], [], 0
     for _ in range(3):
         alone += round_trips(robot, *lidar, feed, 300)
-        camera = robot.start([sys.executable, _PEERS, robot.namespace, "camera", _CAMERA_FRAMES])
+        camera = robot.start([sys.executable, PEERS, robot.namespace, "camera", _CAMERA_FRAMES])
         robot.until(lambda: "started" in camera.output)  # noqa: B023
         while "stopped" not in camera.output:
             beside += round_trips(robot, *lidar, feed, 10)

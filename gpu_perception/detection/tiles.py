@@ -5,6 +5,8 @@ continue each other across a seam are joined.
 """
 
 import math
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +18,28 @@ _OVERLAP = 0.2  # of a tile, at the least
 _MOST_TILES = 256  # for a sliver of a picture
 _AT_EDGE = 0.02  # of a tile's side; networks end a box a little short of the picture's edge
 _MOSTLY = 0.6
+
+
+@dataclass
+class _Part:
+    row: int
+    box: list[float]
+    score: float
+    class_number: int
+    is_piece: bool
+
+    def absorbs(self, other: "_Part", iou: float) -> bool:
+        """Whether the other, which overlaps it, is the same thing. A piece then grows by it."""
+        (a, b, c, d), (e, f, g, h) = self.box, other.box
+        width, height, area = min(c, g) - max(a, e), min(d, h) - max(b, f), (g - e) * (h - f)
+        shared, both = width * height, [min(a, e), min(b, f), max(c, g), max(d, h)]
+        is_same = shared > iou * (area + (c - a) * (d - b) - shared)
+        if other.is_piece:
+            lines_up = width > _MOSTLY * (both[2] - both[0]) or height > _MOSTLY * (both[3] - both[1])
+            is_same = is_same or shared > _MOSTLY * area or (self.is_piece and lines_up)
+        if is_same and self.is_piece:
+            self.box, self.score = both, max(self.score, other.score)
+        return is_same
 
 
 def cut(whole: Window, count: int, aspect: float) -> list[Window]:
@@ -47,29 +71,33 @@ def merge(found: list[Poses], windows: list[Window], settings: DetectorSettings)
 
     is_piece = _touch_a_seam(boxes, own_window, windows[0])
     order = np.lexsort([np.where(is_piece, -_areas(boxes), -scores), is_piece])
-    kept = np.zeros(len(boxes), bool)
-    for i in order:
-        others = np.flatnonzero(kept & (classes == classes[i]))
-        sides = (
-            np.minimum(boxes[others, 2:], boxes[i, 2:]) - np.maximum(boxes[others, :2], boxes[i, :2])
-        ).clip(0)
-        shared, area = sides.prod(axis=1), _areas(boxes[i])
-        is_same = shared > settings.iou * (area + _areas(boxes[others]) - shared)
-        if is_piece[i]:
-            spans = np.maximum(boxes[others, 2:], boxes[i, 2:]) - np.minimum(boxes[others, :2], boxes[i, :2])
-            continues = is_piece[others] & (shared > 0) & (sides > _MOSTLY * spans).any(axis=1)
-            is_same |= continues | (shared > _MOSTLY * area)
-        kept[i] = not is_same.any()
-        if not kept[i] and is_piece[host := others[is_same.argmax()]]:
-            boxes[host] = (
-                *np.minimum(boxes[host, :2], boxes[i, :2]),
-                *np.maximum(boxes[host, 2:], boxes[i, 2:]),
-            )
-            scores[host] = max(scores[host], scores[i])
-
-    rows = np.flatnonzero(kept)
+    parts = list(map(_Part, range(len(boxes)), *(one.tolist() for one in (boxes, scores, classes, is_piece))))
+    kept = _distinct([parts[i] for i in order.tolist()], settings)
+    rows = np.array([part.row for part in kept], int)
+    boxes[rows], scores[rows] = (
+        np.reshape([part.box for part in kept], (-1, 4)),
+        [part.score for part in kept],
+    )
     rows = rows[np.argsort(-scores[rows], kind="stable")][: settings.max_detections]
     return Poses(boxes[rows], scores[rows], classes[rows], keypoints[rows])
+
+
+def _distinct(parts: list[_Part], settings: DetectorSettings) -> list[_Part]:
+    """Whole boxes come first, the best first. Few overlap, so plain Python is quicker than NumPy."""
+    by_class, count = defaultdict[int, list[_Part]](list), 0
+    for part in parts:
+        if count >= settings.max_detections and not part.is_piece:
+            continue
+        left, top, right, bottom = part.box
+        for other in (others := by_class[part.class_number]):
+            box = other.box
+            overlaps = box[0] < right and left < box[2] and box[1] < bottom and top < box[3]
+            if overlaps and other.absorbs(part, settings.iou):
+                break
+        else:
+            others.append(part)
+            count += 1
+    return sorted((part for own in by_class.values() for part in own), key=lambda part: part.row)
 
 
 def _touch_a_seam(boxes: HostArray, windows: HostArray, whole: Window) -> HostArray:

@@ -46,7 +46,7 @@ class ViewSettings(Settings):
     )
     camera_infos: tuple[str, ...] = setting(
         (),
-        "Their CameraInfo topics, in order; empty: camera_info beside each, or beside its detector.",
+        "Their CameraInfo topics, in order; empty: camera_info beside each or its detector.",
     )
     camera_classes: tuple[str, ...] = setting(
         (), "The class names from 0 up, for detections whose class_id is a number.", with_spaces=True

@@ -13,6 +13,7 @@ def test_the_demo_finds_kittis_cars_and_the_people_with_both_real_networks(
     for number in range(6):
         (recording / f"image_2/{number}.jpg").symlink_to(assets / "data/photos/000000196141.jpg")
     models = ["--lidar-model", assets / "models/mininet", "--pose-model", assets / "models/yolo11n-pose.onnx"]
+    models += ["--detector-model", ""]
     options = ["--folder", recording, "--device", network_device, "--rate", 0.12, "-o", tmp_path]
     demo = robot.start([sys.executable, "-m", "gpu_perception.demo", *models, *options])
     assert demo.wait() == 0
@@ -22,9 +23,21 @@ def test_the_demo_finds_kittis_cars_and_the_people_with_both_real_networks(
         assert cv2.imread(str(tmp_path / f"{name}.png")).std() > 10
 
 
+def test_without_the_hub_the_demo_names_the_scenes_person_with_the_assets_model(robot, assets, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "GPU_PERCEPTION_ASSETS": str(assets)}
+    demo = robot.start(
+        [sys.executable, "-m", "gpu_perception.demo", "--pose-model", "", "-o", tmp_path], offline
+    )
+    assert demo.wait() == 0
+    assert re.search(r"euclidean_clusterer .* 1 × person; \d+ move", demo.output)
+    assert cv2.imread(str(tmp_path / "objects.png")).std() > 10
+
+
 def test_the_demo_runs_without_a_pose_model_and_says_how_to_give_one(robot, tmp_path):
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
-    demo = robot.start([sys.executable, "-m", "gpu_perception.demo", "--fused", "-o", tmp_path], offline)
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "GPU_PERCEPTION_ASSETS": str(tmp_path)}
+    demo = robot.start(
+        [sys.executable, "-m", "gpu_perception.demo", "--fused", "--rate", 1, "-o", tmp_path], offline
+    )
     assert demo.wait() == 0
     assert "--pose-model FILE.onnx" in demo.output
     assert "pose_detector is not started" in demo.output

@@ -7,18 +7,21 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from gpu_perception import Image
+from gpu_perception import Cloud, Image
 from gpu_perception.wire import Header, types
-from gpu_perception.wire.sensor import encode_camera_info, encode_image
+from gpu_perception.wire.sensor import encode_camera_info, encode_cloud, encode_image
 
-from . import data
+from . import cameras, data, models, worlds
 
 _LIVOX = {
     "CustomPoint": "uint32 offset_time,float32 x,float32 y,float32 z,uint8 reflectivity,uint8 tag,uint8 line",
     "CustomMsg": "std_msgs/Header header,uint64 timebase,uint32 point_num,uint8 lidar_id,uint8[3] rsvd,"
     "CustomPoint[] points",
 }
-_ADDED = {"tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms"} | {
+_ADDED = {
+    "tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms",
+    types.DETECTIONS_2D: "std_msgs/Header header",  # enough to write its bytes
+} | {
     f"livox_ros_driver{version}/msg/{name}": members
     for name, members in _LIVOX.items()
     for version in ("", 2)
@@ -107,3 +110,33 @@ def with_depth(folder):
         depth = image_row("/depth", 1 + frame, np.full((64, 64), 1000 + 500 * frame, np.uint16), "16UC1")
         rows += [image_row("/colour", 1 + frame, data.noise(64, 64, 3)), (*depth[:2], 1.1 + frame, depth[3])]
     return write(folder, rows)
+
+
+def street_with_camera(folder, prefix="", frames=6, without=()):
+    """A robot drives up to a parked car. Returns the bag, and a model that finds a car where that one is."""
+    parked, rows = [worlds.box("car", 14, 0, (4.2, 1.8, 1.3), 0.2)], []
+    odom, lidar, camera = (prefix + name for name in ("odom", "lidar", "camera"))
+    rows.append(transform_row("/tf_static", 10, lidar, camera, (0, 0, 0), (-0.5, 0.5, -0.5, 0.5)))
+    for frame in range(frames):
+        seconds, mount = 10 + frame / 2, data.pose(x=frame / 10, z=1.2)
+        points = worlds.cast([worlds.FLOOR, *parked, *worlds.person(-5, 2)], "64 beams", mount, frame).points
+        seen_from, scanned_from = (Header.at(round(seconds * 1e9), name) for name in (camera, lidar))
+        rows += [
+            transform_row("/tf", seconds, odom, lidar, mount[:3, 3], (0, 0, 0, 1)),
+            (
+                "/front/camera_info",
+                types.CAMERA_INFO,
+                seconds,
+                encode_camera_info(seen_from, 800, 600, cameras.K),
+            ),
+            (
+                "/front/image",
+                types.IMAGE,
+                seconds,
+                encode_image(seen_from, Image.from_array(np.zeros((600, 800), "u1"))),
+            ),
+            ("/points", types.CLOUD, seconds + 0.003, encode_cloud(scanned_from, Cloud.from_array(points))),
+        ]
+    box = (cameras.box_around(parked, mount @ cameras.OPTICAL) + np.array([0, 100] * 2)) * 64 / 800
+    model = models.constant_model(folder / "car.onnx", [[*box, 0.9, 2]])
+    return write(folder, [row for row in rows if row[0] not in without]), model

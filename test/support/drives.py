@@ -4,9 +4,21 @@ import functools
 import runpy
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from gpu_perception import Clusters, EuclideanClusterer, LidarSegmenter, ObjectTracker, Tracks
+from gpu_perception import (
+    Camera,
+    CameraView,
+    Clusters,
+    EuclideanClusterer,
+    LidarSegmenter,
+    NamedBoxes,
+    ObjectDetector,
+    ObjectNamer,
+    ObjectTracker,
+    Tracks,
+)
 from gpu_perception.parameters import read_parameters
 from gpu_perception.settings import declared
 
@@ -26,13 +38,28 @@ class Chain:
     def __init__(self, preset, device, **changes):
         kinds = LidarSegmenter, EuclideanClusterer, ObjectTracker
         self.segment, self.cluster, self.track = (stage(kind, preset, device, **changes) for kind in kinds)
-        self._parts_movers = changes.get("part_movers", bool(preset))
+        self._parts_movers, self._device = changes.get("part_movers", bool(preset)), device
 
     def __call__(self, points, time, to_fixed=None, to_target=None):
+        clusters, _ = self._cluster(points, time, to_fixed, to_target)
+        return clusters, self.track(clusters, time, to_fixed)
+
+    @functools.cached_property
+    def name(self):
+        return ObjectNamer(device=self._device)
+
+    def named(self, points, views, time=0, to_fixed=None, track=True):
+        """The clusters, their tracks and their names."""
+        clusters, heights = self._cluster(points, time, to_fixed, None)
+        matches = self.name.match(clusters, views, time, to_fixed, heights=heights)
+        tracks = self.track(matches.clusters, time, to_fixed) if track else None
+        return matches.clusters, tracks, self.name(matches, tracks)
+
+    def _cluster(self, points, time, to_fixed, to_target):
         ground = self.segment(points, transform=to_target)
         movers = self.track.movers(time, to_fixed) if self._parts_movers else ()
-        clusters = self.cluster(points, ground.labels, to_target, heights=ground.heights, movers=movers)
-        return clusters, self.track(clusters, time, to_fixed)
+        options = {"heights": ground.heights, "movers": movers, "boxes_on_host": True}
+        return self.cluster(points, ground.labels, to_target, **options), ground.heights
 
 
 class Step(NamedTuple):
@@ -77,4 +104,41 @@ def score_drive(assets, name, preset, device, prepare=lambda scan: scan):
         _, tracks = chain(prepare(tools["read_scan"](folder / frame["scan"])), frame["stamp"], frame["pose"])
         rows = zip(tracks.boxes.tolist(), tracks.ids.tolist(), tracks.velocities.tolist(), strict=True)
         results.append([{"class": "object", "box": box, "id": id_, "velocity": v} for box, id_, v in rows])
+    return tools["score"](folder, results)
+
+
+def road_detector(assets, device):
+    return ObjectDetector(
+        assets / "models/yolox_nano.onnx", device=device, **read_parameters("road", None)["object_detector"]
+    )
+
+
+def named_boxes(detect, picture):
+    found = detect(picture)
+    return NamedBoxes(found.boxes, found.scores, list(map(detect.class_name, found.classes)))
+
+
+def view_of(frame, detect, folder):
+    camera = frame["camera"]
+    found = named_boxes(detect, cv2.imread(str(folder / frame["image"])))
+    return CameraView(found, Camera(camera["matrix"], *camera["size"][::-1]), camera["from_lidar"])
+
+
+def score_named_drive(assets, name, device):
+    """With the preset road and YOLOX-nano."""
+    tools, folder, results = scorer(assets), assets / "data/drives" / name, []
+    drive, chain, detect = tools["read_drive"](folder), Chain("road", device), road_detector(assets, device)
+    for frame in drive["frames"]:
+        points, views = tools["read_scan"](folder / frame["scan"]), [view_of(frame, detect, folder)]
+        _, tracks, named = chain.named(points, views, frame["stamp"], frame["pose"], drive["consecutive"])
+        results.append(
+            [
+                {"class": one or "object", "box": box}
+                for one, box in zip(named.names, named.boxes.tolist(), strict=True)
+            ]
+        )
+        for one, identity, velocity in (
+            zip(results[-1], tracks.ids, tracks.velocities, strict=True) if tracks else ()
+        ):
+            one |= {"id": int(identity), "velocity": velocity.tolist()}
     return tools["score"](folder, results)

@@ -7,6 +7,10 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from gpu_perception import Camera, CameraView
+
+from . import drives
+
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 
 
@@ -37,6 +41,58 @@ def count_pedestrians(detector, assets):
         found |= {list(labels)[i] for i in hits}
         others += len(boxes) - len(hits)
     return len(found), others
+
+
+def rig(assets):
+    """The frame's scan, and by name each camera's picture, `Camera` and transform from the lidar."""
+    folder = assets / "data/nuscenes_frame"
+    cameras = json.loads((folder / "info.json").read_text())["data_list"][0]["images"]
+    return np.fromfile(folder / "LIDAR_TOP.pcd.bin", np.float32).reshape(-1, 5)[:, :4].copy(), {
+        name: (
+            cv2.imread(str(folder / f"{name}.jpg")),
+            Camera(one["cam2img"], 900, 1600),
+            np.array(one["lidar2cam"]),
+        )
+        for name, one in cameras.items()
+    }
+
+
+def count_named(assets, device):
+    """Within 40 m: the labelled vehicles and people of 5 points, and those of them that are named rightly.
+
+    Then the objects that are called such, and those of them that touch a label.
+    """
+    tools, (points, cameras), detect = (
+        drives.scorer(assets),
+        rig(assets),
+        drives.road_detector(assets, device),
+    )
+    views = [
+        CameraView(drives.named_boxes(detect, one[0]), *one[1:], name=name) for name, one in cameras.items()
+    ]
+    named = drives.Chain("road", device).named(points, views, track=False)[2]
+    found = [
+        (tools["kind_of"](name), box) for name, box in zip(named.names, named.boxes.tolist(), strict=True)
+    ]
+    found = [(kind, box) for kind, box in found if kind and np.hypot(*box[:2]) < 40]
+
+    info = json.loads((assets / "data/nuscenes_frame/info.json").read_text())
+    kinds = {number: tools["kind_of"](name) for name, number in info["metainfo"]["categories"].items()}
+    labels = [one for one in info["data_list"][0]["instances"] if kinds.get(one["bbox_label"])]
+    counted = [one for one in labels if one["num_lidar_pts"] >= 5 and np.hypot(*one["bbox_3d"][:2]) < 40]
+
+    def touch(box, label):
+        return tools["inside"]([box], label["bbox_3d"], 0.5)[0] or tools["overlap"](box, label["bbox_3d"]) > 0
+
+    right = [
+        any(kind == kinds[one["bbox_label"]] and touch(box, one) for kind, box in found) for one in counted
+    ]
+    return (
+        len(counted),
+        sum(right),
+        len(found),
+        sum(any(touch(box, one) for one in labels) for _, box in found),
+    )
 
 
 def iou(a, b):
