@@ -61,6 +61,14 @@ euclidean_clusterer:
     part_movers: false
     remember_size: false
     max_markers: 500
+    # The launch files set these from detector_model, or from their arguments of the same names:
+    # camera_detections: [object_detector/detections]
+    # camera_infos: [camera/camera_info]
+    # Only for detections whose class_id is a number:
+    # camera_classes: [person, bicycle, car]
+    camera_timeout: 0.0
+    camera_rectified: true
+    whole_boxes: true
     # The launch files set this to the segmenter's model:
     # label_model: ""
 

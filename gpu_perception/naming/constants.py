@@ -27,7 +27,7 @@ CROPPED_WITHIN = 5.0  # so near, a thing's top may be above the lidar's beams
 SHORTEST_IN_CROWD, TALLEST_IN_CROWD = 1.0, 2.4  # a person's box, at the depth of a cluster that may hold them
 
 # A vehicle is opaque between its floor and its windows, and its corners are round.
-BODY_BOTTOM, BODY_TOP, ROUNDING = 0.35, 0.75, 0.2
+BODY_BOTTOM, BODY_TOP, ROUNDING = 0.35, 0.75, 0.1
 
 CONSTANTS = float32_defines(globals())
 """The above, as the kernels' defines."""

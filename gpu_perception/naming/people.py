@@ -23,6 +23,7 @@ _EXPLAINED = 0.3  # a match's weight, or the evidence for something else
 _APART = 0.3  # two people's middles, at the least
 _REACH = 0.5  # from a person's middle
 _STRAYS = 0.25  # a smaller share of the points, beside its people, is their limbs and bags
+_AROUND, _PROUD = 1.5, 0.08  # a person stands so far off the line of what is so near
 _TALL = 0.5  # what is cut out, at the least
 
 
@@ -105,11 +106,24 @@ def _share_out(xyz: HostArray, velocity: HostArray, people: list[Sighting]) -> H
     if is_far.mean() > _STRAYS or distances.min(axis=0).max() > 2 * _REACH:
         is_far[seen] |= ~inside.any(axis=0)
         owners[is_far] = -1
+        for owner, middle in enumerate(middles):
+            if not _stands_out(xyz[:2], owners == owner, owners < 0, middle):
+                owners[owners == owner] = -1
     for owner in range(len(middles)):
         own = owners == owner
         if own.sum() < c.FEWEST_POINTS or np.ptp(xyz[2, own]) < _TALL:
             owners[own] = -1
     return owners
+
+
+def _stands_out(xy: HostArray, own: HostArray, rest: HostArray, middle: HostArray) -> bool:
+    """False if it is flush with a flat surface: a poster, or the wall behind somebody unseen."""
+    around = xy[:, rest & (np.hypot(*(xy - middle[:, None])) < _AROUND)]
+    if around.shape[1] < c.FEWEST_POINTS or not own.any():
+        return True
+    normal = np.linalg.eigh(np.cov(around))[1][:, 0]
+    depths = normal @ around
+    return max(depths.std(), abs(np.median(normal @ xy[:, own]) - np.median(depths))) > _PROUD
 
 
 def _replaced(

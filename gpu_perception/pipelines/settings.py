@@ -53,7 +53,7 @@ class ViewSettings(Settings):
     )
     camera_timeout: float = setting(
         0.0,
-        "Seconds for which a scan waits for detections with its own stamp; 0: it takes the nearest there are.",
+        "Seconds for which a scan waits for detections with its stamp; 0: it takes the nearest there are.",
         between=(0, 1),
         live=True,
     )

@@ -35,7 +35,7 @@ def test_a_replay_gives_the_commands_objects(robot, network_device, tmp_path, wa
         "params_file": file,
     }
     launch = robot.launch("perception", bag=bag, detector_model=model, **arguments, **way)
-    robot.until(lambda: inbox and Time.from_msg(inbox[-1].header.stamp) == Time(seconds=12.5))
+    robot.until(lambda: inbox and Time.from_msg(inbox[-1].header.stamp).nanoseconds == 12.5e9)
     assert names_of(inbox[-1]) == ["car", "object"]
     for ours, theirs in zip(inbox[-1].detections, expected, strict=True):
         centre, size = ours.bbox.center.position, ours.bbox.size

@@ -52,7 +52,7 @@ def test_a_name_goes_to_the_thing_itself_and_not_to_what_is_before_or_behind_it(
     parked, walker = car(14, 1, yaw=70), person(8, -3)
     clutter = [
         box("post", 7, 0.5, (0.2, 0.2, 1)),
-        box("hut", 24, 1.7, (3, 7, 3)),
+        box("hut", 28, 2, (3, 8, 3.5)),
         box("bin", 12, -4.5, (1, 0.8, 1)),
     ]
     view = cameras.view([("car", parked), ("Pedestrian", walker)], MOUNT)
@@ -112,7 +112,7 @@ def test_an_old_picture_names_a_runner_who_has_left_its_box(street):
 
 
 def test_a_person_on_a_bicycle_is_a_cyclist_even_when_only_one_is_detected(street):
-    bicycle, rider = [box("bike", 9, 0, (0.15, 1.7, 1))], [box("bike", 9, 0, (0.45, 0.7, 0.9), 0.85)]
+    bicycle, rider = [box("bike", 9, 0, (0.15, 1.7, 1))], [box("bike", 9, 0, (0.45, 0.8, 1.4), 0.35)]
     both = [("person", rider), ("bicycle", bicycle)]
     for seen in [both] * 3 + [both[:1], both[1:]]:
         assert street.look([*bicycle, *rider], cameras.view(seen, MOUNT)) == {"bike": ["cyclist"]}
@@ -152,6 +152,8 @@ def test_a_person_is_parted_from_a_wall_but_not_from_themselves_or_their_bus(str
     assert street.look([*leaning, *wall], cameras.view([("person", leaning)], MOUNT)) == {
         "person": ["person"]
     }
+    poster = cameras.view([("person", person(8, 0))], MOUNT)
+    assert (street.look(wall, poster, track=False), len(street.clusters)) == ({}, 1)
     street.look(leaning, cameras.view([("person", leaning), ("person", leaning[2:])], MOUNT))
     assert len(street.clusters) == 1
     bus, passenger = [box("bus", 9, 0, (2.5, 10, 3))], [box("", 7.9, 1, (0.3, 0.5, 1.3), 1.2)]
@@ -190,7 +192,7 @@ def test_a_car_that_shows_one_side_grows_away_from_the_sensor(street, x, y, yaw)
 def test_a_box_does_not_grow_where_rays_have_passed(street):
     short, wall = car(10, 6, size=(2.5, 1.6, 1.3)), [box("wall", 25, 10, (1, 40, 3))]
     street.look([*short, *wall], cameras.view([("car", short)], MOUNT))
-    assert street.box_of("car")[3] == pytest.approx(2.7, abs=0.25)
+    assert 2.5 < street.box_of("car")[3] < 3.2  # rays graze its side 0.36 m apart; unchecked, 4.1
 
 
 def test_a_camera_that_looks_elsewhere_than_tf_says_gets_a_warning(street):
