@@ -74,6 +74,11 @@ def build_engine(model: "onnx.ModelProto", precision: str, for_this_gpu: bool = 
     """A serialised engine. Only TensorRT for RTX can build one that is not for this GPU, or without a GPU."""
     from .half import to_half
 
+    if is_rtx() and any(node.op_type == "NonMaxSuppression" for node in model.graph.node):
+        raise ModelError(
+            f"it has its own NMS, which {version()} cannot run; "
+            "export it without, install tensorrt-cu12 or tensorrt-cu13, or use the CPU"
+        )
     trt = library()
     builder = create(trt.Builder)
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))

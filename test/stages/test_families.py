@@ -13,6 +13,7 @@ from support.data import noise
 from support.models import node
 
 from gpu_perception import ModelError, ObjectDetector, PoseDetector
+from gpu_perception.inference import tensorrt_build
 
 CLEARLY = 0.03  # above the confidence; nearer to it, rounding decides
 
@@ -172,6 +173,10 @@ def test_rtmo_whose_number_of_people_is_not_fixed(network_device, tmp_path):
     constants |= {"all_dets": dets, "all_keypoints": keypoints}
     outputs = {"dets": (1, "people", 5), "keypoints": (1, "people", 17, 3)}
     model = named_model(tmp_path / "m.onnx", nodes, {"input": (1, 3, 64, 64)}, outputs, constants)
+    if network_device == "cuda" and tensorrt_build.library() and tensorrt_build.is_rtx():
+        with pytest.raises(ModelError, match="its own NMS, which TensorRT for RTX"):
+            PoseDetector(model, device=network_device)
+        return
     found = PoseDetector(model, device=network_device)(np.full((64, 128, 3), (255, 0, 0), np.uint8))
     lowered = (255 + 114) / 2 / 2550
     np.testing.assert_allclose(found.scores, dets[0, :, 4] - lowered, atol=0.002)

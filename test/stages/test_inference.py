@@ -79,6 +79,16 @@ def test_an_engine_builds_without_a_gpu(tmp_path, precision):
     assert len(tensorrt_build.build_engine(graph, precision, for_this_gpu=False)) > 1000
 
 
+@needs_tensorrt
+def test_tensorrt_for_rtx_says_that_it_has_no_nms(tmp_path):
+    if not tensorrt_build.is_rtx():
+        pytest.skip("full TensorRT has it")
+    graph = onnx.load(models.spelled_softmax_folder(tmp_path, gain=1) / "model.onnx")
+    graph.graph.node[0].op_type = "NonMaxSuppression"
+    with pytest.raises(ModelError, match="export it without, install tensorrt-cu12"):
+        tensorrt_build.build_engine(graph, "fp16", for_this_gpu=False)
+
+
 def test_a_damaged_model_is_refused(network_device, model):
     whole = model.read_bytes()
     for content in (
