@@ -85,7 +85,8 @@ class Detector(PictureStage[DetectorSettings]):
         resident = frame.start_upload() if self.device == "cuda" else frame
         found = [self._search(resident, window, for_device=False) for window in windows]
         poses = tiles.merge(found, windows, settings) if len(found) > 1 else found[0]
-        poses = rotation.turn_back(poses, frame.width, frame.height, settings.rotation)
+        if settings.rotation:
+            poses = rotation.turn_back(poses, frame.width, frame.height, settings.rotation)
         return Poses(*map(to_device, vars(poses).values())) if for_device else poses
 
     def _search(self, frame: Image, window: Window, for_device: bool) -> Poses:

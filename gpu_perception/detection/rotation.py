@@ -17,7 +17,7 @@ def turn_back(poses: Poses, width: int, height: int, degrees: int) -> Poses:
 
     def in_source(points: HostArray) -> HostArray:
         u, v = points[..., 0], points[..., 1]
-        turned = {0: (u, v), 90: (v, height - u), 180: (width - u, height - v), 270: (width - v, u)}
+        turned = {90: (v, height - u), 180: (width - u, height - v), 270: (width - v, u)}
         return np.stack(turned[degrees], axis=-1)
 
     corners = in_source(poses.boxes.reshape(-1, 2, 2))

@@ -1,9 +1,10 @@
 """Searches a picture in overlapping parts too, so that small things are large enough for the network.
 
 A tile's edge cuts some objects. Such a piece gives way to a box that holds most of it, and pieces that
-continue each other across a seam are joined.
+continue each other across a seam are joined. There are few, so plain Python is quicker than NumPy.
 """
 
+import functools
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -22,11 +23,18 @@ _MOSTLY = 0.6
 
 @dataclass
 class _Part:
-    row: int
     box: list[float]
     score: float
     class_number: int
+    keypoints: HostArray
+    """In the window's own pixels."""
+    window: Window
     is_piece: bool
+
+    def rank(self) -> tuple[bool, float]:
+        """Whole boxes come first, the best first, and then the pieces, the largest first."""
+        left, top, right, bottom = self.box
+        return self.is_piece, -((right - left) * (bottom - top) if self.is_piece else self.score)
 
     def absorbs(self, other: "_Part", iou: float) -> bool:
         """Whether the other, which overlaps it, is the same thing. A piece then grows by it."""
@@ -42,6 +50,7 @@ class _Part:
         return is_same
 
 
+@functools.lru_cache(maxsize=64)
 def cut(whole: Window, count: int, aspect: float) -> list[Window]:
     """`count` tiles span the picture's shorter side. `aspect` is their width over their height."""
     if not count:
@@ -62,28 +71,31 @@ def _starts(length: int, side: int) -> list[int]:
 
 def merge(found: list[Poses], windows: list[Window], settings: DetectorSettings) -> Poses:
     """Each window's results are in its own pixels. The first window is the whole picture."""
-    boxes, scores, classes, keypoints = map(
-        np.concatenate, zip(*(vars(one).values() for one in found), strict=True)
-    )
-    own_window = np.repeat(np.array(windows, np.float32), list(map(len, found)), axis=0)
-    boxes += np.tile(own_window[:, :2], 2)
-    keypoints[..., :2] += own_window[:, None, :2]
+    parts: list[_Part] = []
+    for own, window in zip(found, windows, strict=True):
+        x, y = window.left, window.top
+        for (left, top, right, bottom), score, number, keypoints in zip(
+            own.boxes.tolist(), own.scores.tolist(), own.classes.tolist(), own.keypoints, strict=True
+        ):
+            box = [left + x, top + y, right + x, bottom + y]
+            parts.append(
+                _Part(box, score, number, keypoints, window, _touches_a_seam(box, window, windows[0]))
+            )
+    kept = _distinct(sorted(parts, key=_Part.rank), settings)
+    kept = sorted(kept, key=lambda part: -part.score)[: settings.max_detections]
 
-    is_piece = _touch_a_seam(boxes, own_window, windows[0])
-    order = np.lexsort([np.where(is_piece, -_areas(boxes), -scores), is_piece])
-    parts = list(map(_Part, range(len(boxes)), *(one.tolist() for one in (boxes, scores, classes, is_piece))))
-    kept = _distinct([parts[i] for i in order.tolist()], settings)
-    rows = np.array([part.row for part in kept], int)
-    boxes[rows], scores[rows] = (
-        np.reshape([part.box for part in kept], (-1, 4)),
-        [part.score for part in kept],
+    keypoints = np.empty((len(kept), *found[0].keypoints.shape[1:]), np.float32)
+    for row, part in enumerate(kept if keypoints.size else ()):
+        keypoints[row] = part.keypoints + np.array([part.window.left, part.window.top, 0])
+    return Poses(
+        np.array([part.box for part in kept], np.float32).reshape(-1, 4),
+        np.array([part.score for part in kept], np.float32),
+        np.array([part.class_number for part in kept], np.int32),
+        keypoints,
     )
-    rows = rows[np.argsort(-scores[rows], kind="stable")][: settings.max_detections]
-    return Poses(boxes[rows], scores[rows], classes[rows], keypoints[rows])
 
 
 def _distinct(parts: list[_Part], settings: DetectorSettings) -> list[_Part]:
-    """Whole boxes come first, the best first. Few overlap, so plain Python is quicker than NumPy."""
     by_class, count = defaultdict[int, list[_Part]](list), 0
     for part in parts:
         if count >= settings.max_detections and not part.is_piece:
@@ -97,16 +109,15 @@ def _distinct(parts: list[_Part], settings: DetectorSettings) -> list[_Part]:
         else:
             others.append(part)
             count += 1
-    return sorted((part for own in by_class.values() for part in own), key=lambda part: part.row)
+    return [part for own in by_class.values() for part in own]
 
 
-def _touch_a_seam(boxes: HostArray, windows: HostArray, whole: Window) -> HostArray:
-    starts, sizes = windows[:, :2], windows[:, 2:]
-    ends, margins = starts + sizes, _AT_EDGE * sizes
-    at_start = (starts > 0) & (boxes[:, :2] < starts + margins)
-    at_end = (ends < whole[2:]) & (boxes[:, 2:] > ends - margins)
-    return (at_start | at_end).any(axis=1)
-
-
-def _areas(boxes: HostArray) -> HostArray:
-    return (boxes[..., 2:] - boxes[..., :2]).prod(axis=-1)
+def _touches_a_seam(box: list[float], window: Window, whole: Window) -> bool:
+    for axis in range(2):
+        start, size = window[axis], window[2 + axis]
+        end, margin = start + size, _AT_EDGE * size
+        if (start > 0 and box[axis] < start + margin) or (
+            end < whole[2 + axis] and box[2 + axis] > end - margin
+        ):
+            return True
+    return False

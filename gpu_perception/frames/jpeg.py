@@ -1,18 +1,25 @@
 """JPEG on the GPU, through nvImageCodec."""
 
+import contextlib
 import functools
 import importlib
 import os
+import queue
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
+import cv2
 import numpy as np
 
 from ..gpu.arrays import Array, to_device, wait
+from ..gpu.device import current_gpu
 from ..log import logger
 
 QUALITY = 90
 
 _OLDEST = 0, 9
+_MOST_DECODERS = 3
 
 
 @functools.cache
@@ -37,14 +44,14 @@ class GpuJpeg:
         """To grey or BGR, (h, w, channels)."""
         import cupy
 
-        picture = self._decoder.decode(
-            library().CodeStream(data),
-            params=_decoding_to(channels),
-            cuda_stream=cupy.cuda.get_current_stream().ptr,
-        )
+        stream = cupy.cuda.get_current_stream().ptr
+        with self._decoders.borrow() as decoder:
+            picture = decoder.decode(
+                library().CodeStream(data), params=_decoding_to(channels), cuda_stream=stream
+            )
+            wait()  # other nodes read it on their own streams
         if picture is None:
             return None
-        wait()  # other nodes read it on their own streams
         memory = cupy.cuda.UnownedMemory(picture.__cuda_array_interface__["data"][0], picture.size, picture)
         return cupy.ndarray(picture.shape, np.uint8, cupy.cuda.MemoryPointer(memory, 0), picture.strides)
 
@@ -61,16 +68,49 @@ class GpuJpeg:
         return None if encoded is None else bytes(encoded)
 
     @functools.cached_property
-    def _decoder(self) -> Any:
-        codec = library()
-        kinds = codec.BackendKind.HW_GPU_ONLY, codec.BackendKind.HYBRID_CPU_GPU
-        # The upsampling is libjpeg's, so that both devices see the same picture.
-        options = ":fancy_upsampling=1 :num_cuda_streams=1"
-        return codec.Decoder(max_num_cpu_threads=1, backends=list(map(codec.Backend, kinds)), options=options)
+    def _decoders(self) -> "_Decoders":
+        decoders = _DECODERS[current_gpu("cuda")]
+        decoders.grow()
+        return decoders
 
     @functools.cached_property
     def _encoder(self) -> Any:
         return library().Encoder(max_num_cpu_threads=1)
+
+
+class _Decoders:
+    """Those of a process. Each takes tens of megabytes, and a few keep up with many cameras."""
+
+    def __init__(self) -> None:
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._count = 0
+
+    def grow(self) -> None:
+        if self._count < _MOST_DECODERS:
+            codec = library()
+            backends = list(
+                map(codec.Backend, (codec.BackendKind.HW_GPU_ONLY, codec.BackendKind.HYBRID_CPU_GPU))
+            )
+            # The upsampling is libjpeg's, so that both devices see the same picture.
+            options = ":fancy_upsampling=1 :num_cuda_streams=1"
+            decoder = codec.Decoder(max_num_cpu_threads=1, backends=backends, options=options)
+            blank = cv2.imencode(".jpg", np.zeros((64, 64, 3), np.uint8))[1].tobytes()
+            decoder.decode(
+                codec.CodeStream(blank), params=_decoding_to(3)
+            )  # its first picture takes a second
+            self._idle.put(decoder)
+            self._count += 1
+
+    @contextlib.contextmanager
+    def borrow(self) -> Iterator[Any]:
+        decoder = self._idle.get()
+        try:
+            yield decoder
+        finally:
+            self._idle.put(decoder)
+
+
+_DECODERS = defaultdict[int | None, _Decoders](_Decoders)  # by GPU
 
 
 @functools.cache

@@ -146,6 +146,7 @@ def _slerp(a: Vector, b: Vector, share: float) -> Vector:
     return _mix(a, math.sin((1 - share) * angle), b, math.copysign(math.sin(share * angle), cosine))
 
 
+@functools.lru_cache(maxsize=256)  # for the static links
 def _as_transform(translation: Vector, quaternion: Vector) -> Transform:
     length = math.hypot(*quaternion)
     x, y, z, w = (part / length for part in quaternion)

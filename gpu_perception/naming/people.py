@@ -83,7 +83,8 @@ def part(clusters: Clusters, scene: Scene, crowds: dict[int, list[Sighting]]) ->
     for cluster, people in crowds.items():
         members = np.flatnonzero(cluster_of == cluster)
         owners = _share_out(xyz[:, members], scene.velocities[cluster, :, None], people)
-        if len(parts := [members[owners == owner] for owner in np.unique(owners)]) > 1:
+        parts = [members[owners == owner] for owner in range(-1, len(people))]
+        if len(parts := list(filter(len, parts))) > 1:
             pieces[cluster] = parts
     return _replaced(clusters, xyz, cluster_of, pieces) if pieces else clusters
 
@@ -96,8 +97,8 @@ def _share_out(xyz: HostArray, velocity: HostArray, people: list[Sighting]) -> H
         alone = own & (inside.sum(axis=0) == 1)
         points = np.flatnonzero(alone if 3 * alone.sum() > own.sum() else own)
         if len(points) >= c.FEWEST_POINTS:
-            in_front = pixels[2, points] < np.quantile(pixels[2, points], 0.2) + _REACH
-            middle = np.median(xyz[:2, seen][:, points[in_front]], axis=1)
+            in_front = pixels[2, points] < _quantile(pixels[2, points], 0.2) + _REACH
+            middle = _quantile(xyz[:2, seen][:, points[in_front]], 0.5)
             middles += [middle] * all(np.hypot(*(middle - other)) > _APART for other in middles)
     if not middles:
         return np.full(len(seen), -1)
@@ -121,9 +122,16 @@ def _stands_out(xy: HostArray, own: HostArray, rest: HostArray, middle: HostArra
     around = xy[:, rest & (np.hypot(*(xy - middle[:, None])) < _AROUND)]
     if around.shape[1] < c.FEWEST_POINTS or not own.any():
         return True
-    normal = np.linalg.eigh(np.cov(around))[1][:, 0]
-    depths = normal @ around
-    return max(depths.std(), abs(np.median(normal @ xy[:, own]) - np.median(depths))) > _PROUD
+    centred = around - around.mean(axis=1, keepdims=True)
+    (least_spread, _), axes = np.linalg.eigh(centred @ centred.T / around.shape[1])
+    normal = axes[:, 0]
+    offset = _quantile(normal @ xy[:, own], 0.5) - _quantile(normal @ around, 0.5)
+    return bool(least_spread > _PROUD**2 or abs(offset) > _PROUD)
+
+
+def _quantile(values: HostArray, share: float) -> HostArray:
+    """Along the last axis. NumPy's own takes ten times as long for so few."""
+    return np.sort(values)[..., int(share * values.shape[-1])]
 
 
 def _replaced(

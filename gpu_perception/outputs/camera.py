@@ -32,7 +32,7 @@ class Sightings:
     tracks: Tracks | None
 
     def output(self) -> Output["Sightings"]:
-        return Output(self.header, lambda: self, _encode)
+        return Output(self.header, lambda: self, _encode, source=self)
 
     def drawn_on(self, image: Image) -> Image:
         """A copy in BGR."""

@@ -38,6 +38,8 @@ class Matcher:
         self._kept: dict[str, deque[Stamped]] = defaultdict(functools.partial(deque, maxlen=kept))
         self._cameras: dict[str, Stamped] = {}
         self._changed, self._interruptions = threading.Condition(), 0
+        self.is_waiting = False
+        """For transforms or side inputs."""
 
     def add_links(self, links: Iterable[Link], static: bool) -> None:
         with self._changed:
@@ -96,11 +98,18 @@ class Matcher:
                     if time.monotonic() >= end or self._interruptions != interruptions:
                         hint = "; if it is only late, raise tf_timeout" * self.live
                         raise type(error)(f"{error}{hint}") from None
-                self._changed.wait(end - time.monotonic())
+                self._wait(end - time.monotonic())
 
     def wait_until(self, have_come: Callable[[], bool], timeout: float) -> None:
         with self._changed:
-            self._changed.wait_for(have_come, timeout)
+            end = time.monotonic() + timeout
+            while not have_come() and time.monotonic() < end:
+                self._wait(end - time.monotonic())
+
+    def _wait(self, seconds: float) -> None:
+        self.is_waiting = True
+        self._changed.wait(seconds)
+        self.is_waiting = False
 
     def interrupt(self) -> None:
         """End a wait, and forget the side inputs."""

@@ -6,8 +6,9 @@ import math
 from ..errors import FrameError
 from ..frames import Transform
 from ..frames.transform_tree import MissingTransformError
-from ..naming import CameraView, NamerSettings
+from ..naming import CameraView, NamedBoxes, NamerSettings
 from ..naming.lens import Lens
+from ..outputs.camera import Sightings
 from ..wire import Header, types
 from ..wire.vision import decode_detections_2d
 from .inputs import CAMERA_INFO, CameraInputs, Decoder, Input
@@ -34,8 +35,9 @@ class Views:
         decoders: dict[str, Decoder] = {
             types.DETECTIONS_2D: functools.partial(decode_detections_2d, classes=settings.camera_classes)
         }
+        takes = () if settings.camera_classes else (Sightings,)
         self.cameras = [
-            CameraInputs(Input(topic, decoders), Input(info, CAMERA_INFO.decoders))
+            CameraInputs(Input(topic, decoders, takes), Input(info, CAMERA_INFO.decoders))
             for topic, info in settings.topics.items()
         ]
         self._seen_at: dict[str, float] = {}
@@ -80,13 +82,10 @@ class Views:
         Lens.of(info[1], self._parts.settings(NamerSettings).camera_rectified)  # it may be blank
         picture = stamped[0] if stamped[0].frame_id else stamped[0].in_frame(info[0].frame_name)
         try:
-            return [
-                CameraView(
-                    stamped[1], info[1], self._to_camera(matcher, header, picture, to_fixed), lag, topic
-                )
-            ]
+            transform = self._to_camera(matcher, header, picture, to_fixed)
         except MissingTransformError as error:
             raise _NoViewError("tf", str(error)) from None
+        return [CameraView(_as_named_boxes(stamped[1]), info[1], transform, lag, topic)]
 
     def _to_camera(
         self, matcher: Matcher, scan: Header, picture: Header, to_fixed: Transform | None
@@ -101,3 +100,10 @@ class Views:
         except MissingTransformError:  # tf may not have reached the picture's stamp yet
             return matcher.transforms(frames, scan)[0] or _UNMOVED
         return to_fixed.then(last or _UNMOVED) if to_fixed and has_moved else last or _UNMOVED
+
+
+def _as_named_boxes(found: NamedBoxes | Sightings) -> NamedBoxes:
+    """A detector in the same process hands over its own results."""
+    if isinstance(found, NamedBoxes):
+        return found
+    return NamedBoxes(found.detections.boxes, found.detections.scores, found.names)

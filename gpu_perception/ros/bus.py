@@ -31,6 +31,8 @@ class Reader(NamedTuple):
     device: str = "cpu"
     on_lent_thread: Callable[[Delivery], None] | None = None
     """As `deliver`, for a thread that may be held up."""
+    is_needed: Callable[[], bool] = lambda: True
+    """False while nobody reads its results."""
 
 
 class Endpoint(NamedTuple):
@@ -106,10 +108,7 @@ class _Feed:
         if self.echoes and (fingerprint := _fingerprint(message)) in self.echoes:
             self.echoes.remove(fingerprint)
         else:
-            readers = self.readers
-            # With a single reader, later messages may as well wait in DDS's queue.
-            lend = readers[0].on_lent_thread if len(readers) == 1 else None
-            deliver_message(message, [readers[0]._replace(deliver=lend)] if lend else readers)
+            deliver_message(message, self.readers, may_be_held_up=True)
 
     def _on_error(self, error: Exception) -> None:
         def fail() -> Stamped:
@@ -123,9 +122,10 @@ def ready(stamped: Stamped) -> Delivery:
     return lambda: stamped
 
 
-def deliver_message(message: Bytes, readers: list[Reader]) -> None:
+def deliver_message(message: Bytes, readers: list[Reader], may_be_held_up: bool = False) -> None:
     """The first reader that needs it decodes it, and the first that needs it on the GPU uploads it."""
-    lock, is_shared = threading.Lock(), len(readers) > 1
+    busy = [reader for reader in readers if reader.is_needed()] if len(readers) > 1 else readers
+    lock, is_shared = threading.Lock(), len(busy) > 1
     decoded: dict[Decoder, Stamped] = {}
 
     def open_with(decode: Decoder) -> Stamped:
@@ -135,8 +135,13 @@ def deliver_message(message: Bytes, readers: list[Reader]) -> None:
                 decoded[decode] = header, value.shared() if is_shared and isinstance(value, Frame) else value
             return decoded[decode]
 
+    # If only one has work to do, it gets this thread. Later messages may as well wait in DDS's queue.
+    last = busy[0] if may_be_held_up and len(busy) == 1 else None
     for reader in readers:
-        reader.deliver(functools.partial(open_with, reader.decode))
+        if reader is not last:
+            reader.deliver(functools.partial(open_with, reader.decode))
+    if last:
+        (last.on_lent_thread or last.deliver)(functools.partial(open_with, last.decode))
 
 
 def _fingerprint(message: Bytes) -> tuple[bytes, int]:

@@ -15,7 +15,6 @@ from .bus import Bus
 from .node import PipelineNode
 
 _POLL = 0.1  # seconds; Python sees a signal only between waits
-_REST = 0.02  # between a node's events, so that a fast /clock leaves the interpreter to the frames
 
 
 def main() -> None:
@@ -64,7 +63,7 @@ def run(name: str, nodes: dict[str, dict[str, Any]], remappings: dict[str, dict[
 
 
 class _NodeThread:
-    """Starts a node, and serves its life cycle, parameters and diagnostics."""
+    """Starts a node, and serves its life cycle and parameters."""
 
     def __init__(self, node: PipelineNode) -> None:
         self._node, self._executor = node, SingleThreadedExecutor()
@@ -79,8 +78,8 @@ class _NodeThread:
         """An engine may take minutes to build, so that is not waited for."""
         self._stopping.set()
         while self.is_running and not self._node.is_configuring:
-            self._executor.wake()
-            self._thread.join(_REST)
+            self._executor.create_task(lambda: None)  # a mere wake() would not end spin_once
+            self._thread.join(_POLL)
         self._destroy()
 
     def _run(self) -> None:
@@ -99,8 +98,8 @@ class _NodeThread:
     def _spin(self) -> None:
         process.tune_memory()
         self._executor.add_node(self._node)
-        while not self._stopping.wait(_REST):
-            self._executor.spin_once(timeout_sec=1)
+        while not self._stopping.is_set():
+            self._executor.spin_once()
 
     def _destroy(self) -> None:
         if self._destroyed.acquire(blocking=False):

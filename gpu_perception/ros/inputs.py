@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 from rclpy.node import Node
 
@@ -47,7 +48,11 @@ class Inputs:
         for source in {one.name: one for camera in self._pipeline.cameras for one in camera}.values():
             self._subscribe(source, functools.partial(self._keep, source), self._kept)
         self._subscribe(
-            self._pipeline.INPUT, worker.on_frame, self._settings.queue_size, worker.on_lent_thread
+            self._pipeline.INPUT,
+            worker.on_frame,
+            self._settings.queue_size,
+            on_lent_thread=worker.on_lent_thread,
+            is_needed=worker.is_needed,
         )
 
     def close(self) -> None:
@@ -88,11 +93,7 @@ class Inputs:
         ]
 
     def _subscribe(
-        self,
-        source: Input,
-        deliver: Callable[[Delivery], None],
-        depth: int,
-        on_lent_thread: Callable[[Delivery], None] | None = None,
+        self, source: Input, deliver: Callable[[Delivery], None], depth: int, **hooks: Any
     ) -> None:
         topic, message_type = source.name, next(iter(source.decoders))
         resolved = self._node.resolve_topic_name(topic)
@@ -101,14 +102,8 @@ class Inputs:
             topic, message_type = resolved.removesuffix("/compressed") + "/compressed", types.COMPRESSED_IMAGE
         elif source is DEPTH and resolved.endswith(("/compressed", "/compressedDepth")):
             message_type = types.COMPRESSED_IMAGE
-        reader = Reader(
-            message_type,
-            source.decoders[message_type],
-            deliver,
-            source.takes,
-            self._pipeline.parts.device,
-            on_lent_thread,
-        )
+        decode, device = source.decoders[message_type], self._pipeline.parts.device
+        reader = Reader(message_type, decode, deliver, source.takes, device, **hooks)
         self.subscriptions[source.name] = Subscription(
             self._node, self._bus, topic, reader, self._settings.reliability, depth
         )

@@ -1,5 +1,6 @@
 """The managed node that runs any pipeline: its life cycle, parameters and diagnostics."""
 
+import contextlib
 import functools
 import threading
 from collections.abc import Callable
@@ -7,10 +8,10 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
-from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
+from rosgraph_msgs.msg import Clock
 
 from ..errors import SettingError, describe
 from ..gpu.device import new_stream
@@ -25,6 +26,8 @@ from .inputs import Inputs
 from .parameters import Parameters
 from .publisher import Publisher
 from .sensors import SensorInputs
+from .subscription import LeftAlone
+from .ticker import Ticker
 from .worker import Worker
 
 _TICKS_A_SECOND = 4
@@ -45,6 +48,7 @@ class PipelineNode(LifecycleNode):
         self._worker: Worker | None = None
         self._stream_on = functools.cache(new_stream)  # for good, since CuPy pools memory by stream
         self._health, self._ticks, self._was_silent = Health(), 0, False
+        self._ticker = Ticker(1 / _TICKS_A_SECOND, self._tick)
         self.is_configuring = False
 
     def start(self) -> bool:
@@ -56,25 +60,29 @@ class PipelineNode(LifecycleNode):
             for name, message_type in self._kind.OUTPUTS.items()
         }
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        # On the steady clock, so that a paused simulation is reported too.
-        self.create_timer(1 / _TICKS_A_SECOND, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         for service in self.services:
             if service.srv_type is ChangeState:
-                service.callback = _refusing_bad_transitions(service.callback)
+                service.callback = self._guarded(service.callback)
 
         success = TransitionCallbackReturn.SUCCESS
-        return not settings.autostart or (self.trigger_configure() == success == self.trigger_activate())
+        if settings.autostart and not self.trigger_configure() == success == self.trigger_activate():
+            return False
+        self._ticker.start()
+        return True
 
     def destroy_node(self) -> None:
-        self.on_cleanup(None)
+        self._ticker.stop()
+        with contextlib.nullcontext() if self.is_configuring else self._ticker.paused:
+            self.on_cleanup(None)
         super().destroy_node()
         # rclpy forgets this. It would keep DDS alive, whose shared memory would then outlast the process.
         self._state_machine.destroy_when_not_in_use()
 
     def set_parameters_atomically(self, parameter_list: list[Parameter]) -> Any:
         """The parameter services come through here."""
-        result = super().set_parameters_atomically(parameter_list)
-        self._settings.declare()
+        with self._ticker.paused:
+            result = super().set_parameters_atomically(parameter_list)
+            self._settings.declare()
         return result
 
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
@@ -127,6 +135,17 @@ class PipelineNode(LifecycleNode):
 
     on_shutdown = on_error = on_cleanup
 
+    def _guarded(self, change_state: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        def guarded(request: Any, response: Any) -> Any:
+            try:
+                with self._ticker.paused:
+                    return change_state(request, response)
+            except rclpy_implementation.RCLError:  # the state does not allow it, and rclpy would crash
+                response.success = False
+                return response
+
+        return guarded
+
     def _change(self, changes: dict[str, Any]) -> None:
         if not self._pipeline:
             return
@@ -139,7 +158,15 @@ class PipelineNode(LifecycleNode):
             self._inputs.follow_publishers()
         self._ticks += 1
         if self._ticks % _TICKS_A_SECOND == 0:
+            self._read_clock()
             self._report()
+
+    def _read_clock(self) -> None:
+        """Only the diagnostics need it, and the executor would wake for each message."""
+        for clock in [one for one in self.subscriptions if one.msg_type is Clock]:
+            clock.callback_group = LeftAlone()
+            while taken := clock.handle.take_message(Clock, False):
+                clock.callback(taken[0])
 
     def _report(self) -> None:
         problems, details = [], {"state": self._state_machine.current_state[1]}
@@ -166,16 +193,3 @@ class PipelineNode(LifecycleNode):
         if not was_silent:
             logger.warning(problem)
         return [problem]
-
-
-def _refusing_bad_transitions(callback: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """rclpy answers a transition that the state does not allow, such as activating twice, by crashing."""
-
-    def guarded(request: Any, response: Any) -> Any:
-        try:
-            return callback(request, response)
-        except rclpy_implementation.RCLError:
-            response.success = False
-            return response
-
-    return guarded

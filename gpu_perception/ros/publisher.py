@@ -76,7 +76,7 @@ class Publisher:
 
 def _as_value(output: Output[Any], device: str, reader: Reader) -> Stamped | None:
     """None if the reader needs a message."""
-    if reader.device != device:
+    if reader.device != device or not reader.takes:
         return None
     value = output.source
     if not isinstance(value, reader.takes):

@@ -1,6 +1,7 @@
 """A node's subscription on the bus, which follows its publishers' reliability."""
 
 import os
+import time
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -16,8 +17,10 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
+_RECHECK = 1  # seconds, for a publisher that took another's place
 
-class _LeftAlone(ReentrantCallbackGroup):
+
+class LeftAlone(ReentrantCallbackGroup):
     """Keeps the executor from taking the messages itself."""
 
     def can_execute(self, _entity: Any) -> bool:
@@ -42,6 +45,7 @@ class Subscription:
         self.topic = node.resolve_topic_name(name)
         self.reliability = (self._offered_reliability() or "reliable") if self._follows else reliability
         self._endpoint = self._subscribe()
+        self._publisher_count, self._checked_at = -1, 0.0
         bus.replace(None, self._endpoint)
 
     @property
@@ -49,7 +53,9 @@ class Subscription:
         return self._reader.message_type
 
     def follow_publishers(self) -> None:
-        if self._follows and (offered := self._offered_reliability()) and offered != self.reliability:
+        if not (self._follows and self._may_have_new_publishers()):
+            return
+        if (offered := self._offered_reliability()) and offered != self.reliability:
             self.reliability = offered
             old, self._endpoint = self._endpoint, self._subscribe()
             self._bus.replace(old, self._endpoint)
@@ -72,6 +78,14 @@ class Subscription:
         self._bus.replace(self._endpoint, None)
         self._node.destroy_subscription(self._endpoint.subscription)
 
+    def _may_have_new_publishers(self) -> bool:
+        """Counting them is far quicker than listing them."""
+        count, now = self._node.count_publishers(self.topic), time.monotonic()
+        if count == self._publisher_count and now < self._checked_at + _RECHECK:
+            return False
+        self._publisher_count, self._checked_at = count, now
+        return True
+
     def _offered_reliability(self) -> str | None:
         """The least, if there are publishers."""
         offers = {info.qos_profile.reliability for info in self._publishers()}
@@ -91,7 +105,7 @@ class Subscription:
             self._name,
             lambda _: None,
             qos,
-            callback_group=_LeftAlone(),
+            callback_group=LeftAlone(),
             # rclpy's warning of incompatible QoS would be untrue a moment later.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,

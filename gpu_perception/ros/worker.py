@@ -16,8 +16,8 @@ from ..log import logger
 from ..outputs import Outputs
 from ..parameters.settings import NodeSettings, TfSettings
 from ..pipelines import Matcher, Pipeline
-from ..pipelines.inputs import Input, Stamped
-from . import process
+from ..pipelines.inputs import IMAGE, Input, Stamped
+from . import process, right_of_way
 from .bus import Delivery
 from .health import Health
 from .painter import Painter
@@ -42,6 +42,8 @@ class Worker:
         self._news: queue.SimpleQueue[None] = queue.SimpleQueue()  # an Event takes several times as long
         self._stopping = False
         self._turn = threading.Lock()  # held by the thread that runs the pipeline
+        self._gives_way = pipeline.INPUT is IMAGE
+        self._has_right_of_way = not self._gives_way and pipeline.parts.device == "cuda"
 
     def start(self, stream: AbstractContextManager[object]) -> None:
         self._stream, self._context = stream, contextvars.copy_context()
@@ -49,9 +51,13 @@ class Worker:
             Painter(self._parameters.get(NodeSettings).queue_size) if self._pipeline.DRAWN else None
         )
         self._thread = process.start_thread(self._run)
+        if self._has_right_of_way:
+            right_of_way.claim(self._is_at_work)
 
     def stop(self) -> None:
         """Waits for the frame in hand, and drops the others."""
+        if self._has_right_of_way:
+            right_of_way.release(self._is_at_work)
         self._stopping = True
         self._wake()
         while self._thread.is_alive():
@@ -62,9 +68,16 @@ class Worker:
         if self._painter:
             self._painter.stop()
 
+    def is_needed(self) -> bool:
+        return self._pipeline.always_runs or any(map(self._is_wanted, self._publishers))
+
     def on_frame(self, delivery: Delivery) -> None:
-        self._frames.append(delivery)
-        self._wake()
+        if self.is_needed():
+            self._frames.append(delivery)
+            self._wake()
+        else:  # it is only counted and checked, which is quicker than waking our thread
+            self._health.received(time.monotonic())
+            self._context.copy().run(self._guarded, delivery)
 
     def on_lent_thread(self, delivery: Delivery) -> None:
         """As `on_frame`, from a thread that has nothing else to do.
@@ -84,6 +97,9 @@ class Worker:
     def on_side_input(self, side_input: Input, delivery: Delivery) -> None:
         self._guarded(lambda: self._matcher.add(side_input, delivery()))
         self._wake()
+
+    def _is_at_work(self) -> bool:
+        return (bool(self._frames) or self._turn.locked()) and not self._matcher.is_waiting
 
     def _wake(self) -> None:
         if self._news.empty():
@@ -114,7 +130,9 @@ class Worker:
 
     def _process(self, stamped: Stamped) -> None:
         pipeline = self._pipeline
-        if pipeline.always_runs or any(map(self._is_wanted, self._publishers)):
+        if self.is_needed():
+            if self._gives_way:
+                right_of_way.give_way()
             timeout = self._parameters.get(TfSettings).tf_timeout
             match = self._matcher.match(stamped, pipeline.tf_frames, self._is_wanted, timeout)
             outputs = pipeline.process(match)
@@ -147,7 +165,7 @@ class Worker:
             if name in outputs and self._is_wanted(name):
                 self._publishers[name].publish(outputs[name], self._pipeline.parts.device)
 
-    def _guarded(self, work: Callable[[], None]) -> None:
+    def _guarded(self, work: Callable[[], object]) -> None:
         """Whatever goes wrong costs one frame only, unless CUDA is lost."""
         try:
             work()

@@ -46,13 +46,14 @@ class Pan:
 def _most_agreed_shift(old: HostArray, new: HostArray, time: float) -> HostArray:
     expected = old[:, _PLACE] + old[:, _VX:] * (time - old[:, _SEEN_AT, None])
     scales = new[:, sighting.SCALE]
-    is_alike = (np.abs(old[:, None, _SIZE] - new[:, _SIZE]) <= _SAME_SIZE * new[:, _SIZE]).all(axis=2)
-    is_alike &= old[:, None, sighting.CLASS] == new[:, sighting.CLASS]
     shifts = new[:, _PLACE] - expected[:, None]
     # Against a pan counts any box that stayed, since a person's box changes its size as they move.
     stayed = (np.abs(shifts).max(axis=2) < _NEAR * scales).any(axis=0).sum()
-    olds, news = np.nonzero(is_alike)
-    if stayed == len(new) or not len(news):
+    if stayed == len(new):
+        return np.zeros(2)
+    is_alike = (np.abs(old[:, None, _SIZE] - new[:, _SIZE]) <= _SAME_SIZE * new[:, _SIZE]).all(axis=2)
+    olds, news = np.nonzero(is_alike & (old[:, None, sighting.CLASS] == new[:, sighting.CLASS]))
+    if not len(news):
         return np.zeros(2)
 
     proposals = shifts[olds, news]

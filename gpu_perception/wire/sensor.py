@@ -1,5 +1,7 @@
 """sensor_msgs: PointCloud2, Image, CompressedImage, CameraInfo and LaserScan."""
 
+import functools
+
 import numpy as np
 
 from ..errors import FrameError
@@ -103,9 +105,12 @@ def decode_camera_info(message: Bytes) -> tuple[Header, Camera]:
     header, height, width, model = reader.header(), reader.number("I"), reader.number("I"), reader.text()
     d, k, r, p = (reader.doubles(count) for count in (reader.number("I"), 9, 9, 12))
     bin_x, bin_y, left, top, roi_height, roi_width = (reader.number("I") for _ in range(6))
-    return header, Camera(
+    return header, _camera(
         k, height, width, model, d, r, p, (bin_x, bin_y), (left, top, roi_height, roi_width)
     )
+
+
+_camera = functools.lru_cache(maxsize=64)(Camera)  # it comes with every picture, and hardly ever changes
 
 
 def encode_camera_info(header: Header, width: int, height: int, matrix: HostArray) -> Bytes:

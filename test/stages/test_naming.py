@@ -239,8 +239,9 @@ def test_any_detections_give_the_same_on_both_devices(namers, one_scan, detectio
 def test_clusters_on_the_gpu_stay_there():
     chain, pair = Chain("road", "cuda"), [person(6, 0), person(6, -0.55)]
     points = to_device(cast([FLOOR, *pair[0], *pair[1]], "64 beams", MOUNT).points)
-    clusters = chain.cluster(points, chain.segment(points).labels)
-    matches = chain.name.match(clusters, [cameras.view([("person", one) for one in pair], MOUNT)])
+    ground, view = chain.segment(points), cameras.view([("person", one) for one in pair], MOUNT)
+    clusters = chain.cluster(points, ground.labels, heights=ground.heights)
+    matches = chain.name.match(clusters, [view], heights=ground.heights)
     assert type(matches.clusters.labels) is type(matches.clusters.boxes) is type(points)
     tracks = chain.track(matches.clusters, 0)
     assert (chain.name(matches, tracks).names, to_host(tracks.ids).tolist()) == (["person"] * 2, [0, 1])
