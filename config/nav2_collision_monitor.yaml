@@ -1,4 +1,4 @@
-# For Nav2: merge this into its parameter file, which has the frames and the polygons. docs/nav2.md gives the reasons.
+# For Nav2: merge this into its parameter file, which has the frames and the polygons. docs/recipes/nav2.md gives the reasons.
 collision_monitor:
   ros__parameters:
     source_timeout: 0.5

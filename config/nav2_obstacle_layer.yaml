@@ -1,4 +1,4 @@
-# For Nav2: merge this into its parameter file. docs/nav2.md gives the reasons.
+# For Nav2: merge this into its parameter file. docs/recipes/nav2.md gives the reasons.
 local_costmap:
   local_costmap:
     ros__parameters:
