@@ -1,124 +1,140 @@
-"""Writes the tables and the chart of docs/performance.md from a file of run.py. Needs Matplotlib.
+"""Writes the tables of docs/performance.md from a file of run.py.
 
 python benchmarks/report.py [FILE.json]
 """
 
 import json
-import math
 import re
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
-from targets import targets
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
-DOCS = Path(__file__).parents[1] / "docs"
-
-# The work, our result, and the peer's.
-COMPARISONS = [
+# The work, our result, and its peer or floor. A title alone heads the rows below it.
+SPEEDS = [
+    ("Lidar, host to host",),
     ("Cluster a scan", "cluster, host to host", "PCL"),
-    ("Cluster a scan", "cluster, device time", "one all-pairs pass, device time"),
-    ("Cluster a scan on the CPU", "cluster on the CPU", "PCL"),
-    ("Find the ground", "ground, host to host", "Patchwork++"),
-    ("Segment a scan", "segment, host to host", "NumPy projection and PyTorch kNN"),
-    ("Merge and map three sensors", "merge and map, host to host", "merge and map in NumPy"),
-    ("Pose at 1080p", "pose, host to host", "Ultralytics on PyTorch"),
-    ("Pose at 1080p", "pose, host to host", "Ultralytics around our engine"),
-    ("Sobel at 8K", "Sobel 8K, device time", "NPP 8K, device time"),
-    ("Sobel at 8K", "Sobel 8K, device time", "cupyx.scipy.ndimage 8K, device time"),
-    ("Scan to tracks, over DDS", "lidar_pipeline node", "the usual rclpy way"),
+    ("Find its ground", "ground, host to host", "Patchwork++"),
+    ("Segment it with a network", "segment, host to host", "NumPy projection and PyTorch kNN"),
+    ("Ground, objects and tracks", "ground, cluster and track, host to host", None),
+    ("The same with `road`", "the same with road, host to host", None),
+    ("Name its objects, on the GPU already", "name a scan's objects", None),
+    ("Merge two 128-beam scans and a depth image", "merge three sensors, host to host", None),
+    ("The same, left on the GPU", "merge three sensors, host to device", "floor: upload three sensors"),
+    ("Merge and map them", "merge and map, host to host", "merge and map in NumPy"),
+    ("Cameras at 1080p, host to host",),
+    ("Objects with YOLOX-nano", "YOLOX-nano, host to host", None),
+    ("Objects with YOLO11n", "YOLO11n, host to host", "Ultralytics' detector"),
+    ("Poses", "pose, host to host", "Ultralytics on PyTorch"),
+    ("Sobel", "Sobel 1080p, host to host", "floor: 1080p grey up and down"),
+    ("Brightness", "brightness 1080p, host to host", None),
+    ("Topic to topic",),
+    ("`lidar_pipeline` with a network and tracks", "lidar_pipeline node", "the usual rclpy way"),
+    ("`lidar_segmenter`", "lidar_segmenter node", "floor: echo for lidar_segmenter"),
+    ("`euclidean_clusterer`", "euclidean_clusterer node", "floor: echo for euclidean_clusterer"),
+    ("`lidar.launch.py`", "lidar.launch.py", "lidar.launch.py, separate processes"),
+    ("`pose_detector`, raw pictures", "pose_detector node", "floor: echo for pose_detector"),
+    ("`pose_detector`, JPEG", "pose_detector node, from JPEG", None),
+    ("`object_detector`, JPEG", "object_detector node, from JPEG", None),
+    ("Six JPEG cameras at 30 Hz", "six cameras at 30 Hz", None),
+    ("The whole robot", "the whole robot", None),
+    ("Its lidar", "the whole robot's lidar", "the whole robot's lidar, alone"),
+    ("Without a GPU",),
+    ("Cluster a scan", "cluster on the CPU", "PCL"),
+    ("Ground, objects and tracks, on two cores", "ground, cluster and track on two cores", None),
+    ("The same with `road`", "the same with the preset road", None),
 ]
 
-
-def digits(value):
-    return f"{value:.3g}" if value < 100 else f"{value:,.0f}"
-
-
-def table(head, rows):
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
-
-
-def comparisons(results):
-    for work, *names in COMPARISONS:
-        ours, theirs = (results.get(name, {}).get("p50") for name in names)
-        yield work, names[1], ours, theirs
-
-
-def comparison_table(results):
-    rows = [
-        [
-            work,
-            digits(ours),
-            peer,
-            digits(theirs),
-            f"{theirs / ours:,.{int(theirs < 10 * ours)}f}×",
-        ]
-        if ours and theirs
-        else [work, "", peer, "missing", ""]
-        for work, peer, ours, theirs in comparisons(results)
-    ]
-    return table(["Work", "Ours, ms", "Peer", "Its ms", "Ratio"], rows)
+DATA = ["KITTI", "PandaSet 001", "PandaSet 002", "KITTI frames", "nuScenes"]
+_PLAIN_THEN_ROAD = "objects", "road"
+# The figure's title and name, and the methods whose values share a cell.
+FIGURES = [
+    ("Ground: ours, Patchwork++",),
+    ("F1", "f1", ("ground", "Patchwork++")),
+    ("Lost", "lost", ("ground", "Patchwork++")),
+    ("Objects: no preset, `road`",),
+    ("Found", "found", _PLAIN_THEN_ROAD),
+    ("In one piece", "in_one_piece", _PLAIN_THEN_ROAD),
+    ("Vehicle boxes", "vehicle_iou_0.5", _PLAIN_THEN_ROAD),
+    ("Id switches", "id_switches", _PLAIN_THEN_ROAD),
+    ("False motion", "false_motion", _PLAIN_THEN_ROAD),
+    ("Movers right", "movers_right", _PLAIN_THEN_ROAD),
+    ("Median error, m/s", "median_velocity_error", _PLAIN_THEN_ROAD),
+    ("`road` with cameras",),
+    ("Named", "named", ("names",)),
+    ("Names true", "names_true", ("names",)),
+    ("Vehicle boxes", "vehicle_iou_0.5", ("names",)),
+    ("Pictures alone: `tiles` 0 to 3",),
+    ("Pedestrians, of 30", "pedestrians", tuple(f"{tiles} tiles" for tiles in range(4))),
+    ("Other boxes called person", "others", tuple(f"{tiles} tiles" for tiles in range(4))),
+]
+_FORMATS = {"median_velocity_error": ".2f", "id_switches": "d", "pedestrians": "d", "others": "d"}
 
 
-def target_table(results):
-    def cells(figure, relation, limit, unit):
-        met = figure <= limit if relation == "≤" else figure >= limit
-        reached = (
-            ["missing", ""] if math.isnan(figure) else [f"{digits(figure)}{unit}", "yes" if met else "**no**"]
+def table(head, rows, cells_of):
+    lines = [head, ["---"] * len(head)]
+    for title, *what in rows:
+        lines.append([title, *cells_of(*what)] if what else [f"**{title}**", *[""] * (len(head) - 1)])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def speed_table(results):
+    def milliseconds(name, percentile):
+        value = results.get(name, {}).get(percentile)
+        return "" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}"
+
+    def cells(name, peer):
+        ours = results.get(name, {"check": "not run"})
+        notes = [f"{ours['lost']:.1%} lost"] if "lost" in ours else []
+        notes += [one["check"] for one in (ours, results.get(peer, {})) if "check" in one]
+        beside = f"{peer}: {milliseconds(peer, 'p50') or 'missing'}" if peer else ""
+        return (
+            milliseconds(name, "p50"),
+            milliseconds(name, "p99"),
+            beside.removeprefix("floor: "),
+            "; ".join(notes),
         )
-        return [f"{relation} {limit:,}{unit}", *reached]
 
-    return table(
-        ["What", "Target", "Reached", "Met"], [[what, *cells(*rest)] for what, *rest in targets(results)]
-    )
+    return table(["Work", "p50, ms", "p99, ms", "Peer or floor, p50", "Note"], SPEEDS, cells)
 
 
-def full_table(results):
-    def cells(result):
-        if "p50" in result:
-            return [digits(result["p50"]), digits(result["p99"]), result.get("check", "")]
-        return ["", "", f"{result['lost']:.1%} lost; {result['check']}" if "lost" in result else "missing"]
+def accuracy_table(results):
+    def cells(figure, methods):
+        for data in DATA:
+            values = [results.get(f"{method} on {data}", {}).get(figure) for method in methods]
+            yield ", ".join(format(one, _FORMATS.get(figure, ".1%")) for one in values if one is not None)
 
-    return table(
-        ["Measurement", "p50, ms", "p99, ms", "Note"],
-        [[name, *cells(result)] for name, result in results.items()],
-    )
+    return table(["Figure", *DATA], FIGURES, cells)
 
 
-def draw_chart(results):
-    ratios = {
-        f"{work}: {peer.split(',')[0]}": theirs / ours
-        for work, peer, ours, theirs in comparisons(results)
-        if ours and theirs
-    }
-    figure, axes = plt.subplots(figsize=(8, 3.4), layout="constrained")
-    axes.bar_label(axes.barh(list(ratios), list(ratios.values()), log=True), fmt="{:,.0f}×", padding=3)
-    axes.set(xlabel="times faster than the peer (median)", xlim=(1, 4 * max(ratios.values(), default=1)))
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(DOCS / "speed.png", dpi=100)
+def machines(parts):
+    """A line for each machine, with the parts that ran on it."""
+    ran = {}
+    for name, part in parts.items():
+        machine = part["machine"]
+        versions = ", ".join(f"{package} {version}" for package, version in machine["versions"].items())
+        ran.setdefault(f"{machine['gpu']}; {machine['cpu']}; {versions}", []).append(name)
+    return "\n".join(f"- {', '.join(names)}: {machine}." for machine, names in ran.items())
 
 
 def main():
-    run = json.loads(
-        Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("results.json")).read_text()
-    )
-    machine, results = run["machine"], run["results"]
-    versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
-    sections = {
-        "machine": f"{machine['gpu']}; {machine['cpu']}; {versions}.",
-        "comparisons": comparison_table(results),
-        "targets": target_table(results),
-        "everything": full_table(results),
+    file = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("results.json")
+    parts = json.loads(file.read_text("utf-8"))
+    results = {name: result for part in parts.values() for name, result in part["results"].items()}
+    timed = {
+        name: part for name, part in parts.items() if any("p50" in one for one in part["results"].values())
     }
-    page = (DOCS / "performance.md").read_text("utf-8")
+    sections = {
+        "speed": speed_table(results),
+        "accuracy": accuracy_table(results),
+        "machines": machines(timed),
+    }
     page = re.sub(
         r"(?s)<!-- (\w+) -->.*?<!-- end -->",
         lambda at: f"<!-- {at[1]} -->\n{sections[at[1]]}\n<!-- end -->",
-        page,
+        PAGE.read_text("utf-8"),
     )
-    (DOCS / "performance.md").write_text(page, "utf-8")
-    draw_chart(results)
+    PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
