@@ -88,4 +88,6 @@ def _numbered(names: Any, where: str) -> dict[int, str]:
     )
     if not pairs or not all(str(number).isdecimal() and str(name).isprintable() for number, name in pairs):
         raise ModelError(f"{where} must list the names of the classes, in order or by number")
-    return {int(number): str(name) for number, name in pairs}
+    if unnamed := [number for number, name in pairs if name is None]:
+        raise ModelError(f"{where} gives class {unnamed[0]} no name")
+    return {int(number): str(name).strip() for number, name in pairs}

@@ -52,6 +52,12 @@ def test_names_that_may_be_wrong_are_refused(three_things, tmp_path, content, ca
         ObjectDetector(three_things, class_names=tmp_path / "names.txt", device="cpu")
 
 
+def test_a_class_without_a_name_is_refused(three_things, tmp_path):
+    (tmp_path / "names.yaml").write_text("names:\n  0: a\n  1:\n  2: c\n")
+    with pytest.raises(ModelError, match="gives class 1 no name"):
+        ObjectDetector(three_things, class_names=tmp_path / "names.yaml", device="cpu")
+
+
 def test_classes_are_chosen_by_name_or_number_before_the_best_are_counted(
     network_device, three_things, tmp_path
 ):
