@@ -15,7 +15,7 @@ _AS_OURS = {"quantize": 16, "conf": 0.25, "iou": 0.45, "rect": False, "verbose":
 
 def _beside(detect, find_boxes):
     theirs, ours = (np.sort(boxes, axis=0) for boxes in (find_boxes(photos()[0]), detect(photos()[0]).boxes))
-    check = f"{len(theirs)} people; ours {len(ours)}"
+    check = f"boxes: {len(theirs)}; ours {len(ours)}"
     if len(theirs) == len(ours):
         check += f", within {np.abs(theirs - ours).max():.1f} px"
     return wall_time(find_boxes, photos(), 60) | {"check": check}
