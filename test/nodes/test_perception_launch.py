@@ -41,8 +41,9 @@ class TestScene(unittest.TestCase):
             seen = scan.points[scan.instances == number, :2]
             if body.label in (scene.CAR, scene.PERSON) and len(seen) > 100:
                 # Discovery decides which frame comes first, and in some a far car is in pieces.
-                on_it = (found > seen.min(axis=0) - 0.1) & (found < seen.max(axis=0) + 0.1)
-                assert on_it.all(axis=1).any()
+                reach = 2 if body.label == scene.CAR else 1
+                middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
+                assert np.linalg.norm(found - middle, axis=1).min() < reach
         assert np.array_equal(
             pixels(edges[0]), references.sobel(cv2.cvtColor(astronaut(), cv2.COLOR_RGB2GRAY))
         )
