@@ -1,16 +1,18 @@
 """The names that `gpu_perception` exports."""
 
-from .clustering import Clusters, EuclideanClusterer
-from .detection import Detections, ObjectDetector
-from .errors import DeviceError, FrameError, ModelError, PerceptionError, SettingError
-from .filters import BrightnessFilter, SobelFilter
+from .camera.detection import Detections, ObjectDetector
+from .camera.filters import BrightnessFilter, SobelFilter
+from .camera.pose import PoseDetector, Poses, lift_keypoints
+from .camera.tracking import PoseTracker
+from .core.errors import DeviceError, FrameError, ModelError, PerceptionError, SettingError
 from .frames import Camera, Cloud, Field, Image, LaserScan
-from .mapping import ObstacleMap, ObstacleMapper
-from .merging import CloudMerger, Reading
-from .naming import CameraView, NamedBoxes, ObjectNamer
-from .pose import PoseDetector, Poses, lift_keypoints
-from .segmentation import LidarSegmenter, Segmentation
-from .tracking import ObjectTracker, PoseTracker, Tracks
+from .lidar.clustering import Clusters, EuclideanClusterer
+from .lidar.mapping import ObstacleMap, ObstacleMapper
+from .lidar.merging import CloudMerger, Reading
+from .lidar.objects import ObjectTracker
+from .lidar.objects.naming import CameraView, NamedBoxes, ObjectNamer
+from .lidar.segmentation import LidarSegmenter, Segmentation
+from .tracking import Tracks
 
 __all__ = [
     "BrightnessFilter",

@@ -5,7 +5,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from gpu_perception.errors import DeviceError
+from gpu_perception.core.errors import DeviceError
 from gpu_perception.gpu.device import choose_device
 from gpu_perception.inference import missing_cuda_runtime
 

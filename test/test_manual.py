@@ -68,14 +68,27 @@ def test_the_command_has_the_flags_of_its_examples():
         }
 
 
-def test_imports_point_down_the_table_of_packages():
-    rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
-    level = {name: i for i, row in enumerate(rows) for name in re.findall(r"\w+", row)}
-    wrong = []
-    for file in (ROOT / "gpu_perception").glob("*/**/*.py"):
-        own = file.relative_to(ROOT / "gpu_perception").parts
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == len(own):
-                other = node.module.partition(".")[0]
-                wrong += [f"{file.name}: {other}"] * (level.get(other, len(rows)) <= level[own[0]])
+def imports_of(file):
+    """The package's modules that a file imports, each as a tuple of names."""
+    folder = file.relative_to(ROOT / "gpu_perception").parts[:-1]
+    for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = folder[: len(folder) - node.level + 1] + tuple(
+                node.module.split(".") if node.module else ()
+            )
+            yield from ((*base, alias.name) for alias in node.names)
+
+
+def test_imports_point_down_the_house():
+    """Packages in one row, such as the two wings, do not import each other."""
+    house = re.search(r"(?s)```text\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"))[1]
+    level = {name: i for i, row in enumerate(house.splitlines()) for name in re.findall(r"(\w+)/", row)}
+    wrong = [
+        f"{file}: {other[0]}"
+        for own in level
+        for file in (ROOT / "gpu_perception" / own).rglob("*.py")
+        for other in imports_of(file)
+        if other[0] != own and level[other[0]] <= level[own]
+    ]
     assert wrong == []
+    assert set(level) == {file.parent.name for file in (ROOT / "gpu_perception").glob("*/__init__.py")}

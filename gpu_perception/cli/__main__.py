@@ -10,9 +10,9 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from ..errors import PerceptionError
-from ..limits import PICTURE_LIMIT
-from ..log import logger
+from ..core.errors import PerceptionError
+from ..core.limits import PICTURE_LIMIT
+from ..core.log import logger
 
 os.environ.setdefault(*PICTURE_LIMIT)
 

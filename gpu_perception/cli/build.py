@@ -7,19 +7,19 @@ from typing import Any
 import click
 import numpy as np
 
-from ..detection import Detections, DetectorSettings, ObjectDetector
-from ..detection.layout import NoKeypointsError
-from ..errors import DeviceError, SettingError
+from ..camera.detection import Detections, DetectorSettings, ObjectDetector
+from ..camera.detection.layout import NoKeypointsError
+from ..camera.pose import PoseDetector, Poses
+from ..camera.pose.depth import VISIBLE
+from ..core.errors import DeviceError, SettingError
+from ..core.settings import Values, declared
 from ..gpu import remedies
 from ..gpu.device import choose_device, cuda_version
 from ..inference import tensorrt_build
 from ..inference.cache import Cache
 from ..io.scene import cast
 from ..io.scene_recording import photo
-from ..pose import PoseDetector, Poses
-from ..pose.depth import VISIBLE
-from ..segmentation import LidarSegmenter, Segmentation, SegmenterSettings
-from ..settings import Values, declared
+from ..lidar.segmentation import LidarSegmenter, Segmentation, SegmenterSettings
 from .flags import EXISTING_PATH, flags_for, given
 from .sources import PICTURES, SCANS, FileSource
 

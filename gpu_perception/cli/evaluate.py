@@ -10,16 +10,16 @@ from typing import Any
 
 import click
 
-from ..errors import FrameError, SettingError
+from ..core.errors import FrameError, SettingError
+from ..core.log import logger
+from ..core.settings import Settings, Values, setting
+from ..frames.labels import GROUND, MAX_LABEL, SEMANTIC_KITTI
 from ..gpu.arrays import HostArray
 from ..io.bin_scans import BinSettings
 from ..io.files import stem
 from ..io.scans import read_labels
-from ..labels import GROUND, MAX_LABEL, SEMANTIC_KITTI
-from ..log import logger
-from ..segmentation import LidarSegmenter, SegmenterSettings
-from ..segmentation.scores import Scores, Truth, foreign_labels
-from ..settings import Settings, Values, setting
+from ..lidar.segmentation import LidarSegmenter, SegmenterSettings
+from ..lidar.segmentation.scores import Scores, Truth, foreign_labels
 from .flags import EXISTING_PATH, flags_for, given
 from .progress import EXIT_SKIPPED, for_each
 from .sources import SCANS, FileSource, Item

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ..errors import SettingError
-from ..settings import Setting, Settings, declarations
+from ..core.errors import SettingError
+from ..core.settings import Setting, Settings, declarations
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
@@ -36,5 +36,7 @@ def flag_for(setting: Setting) -> click.Option:
     text = setting.description + ("" if default in (None, "") else f"  [default: {str(default).lower()}]")
     if setting.kind is bool:
         return click.Option([f"--{name}/--no-{name}"], default=None, help=text)
-    metavar = "|".join(setting.choices) or _METAVARS[setting.kind] + ",…" * setting.is_list
+    metavar = "|".join(setting.choices) or _METAVARS[setting.kind]
+    if setting.is_list:
+        metavar += ",…"
     return click.Option([f"--{name}"], metavar=metavar, callback=check, help=text)

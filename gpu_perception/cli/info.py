@@ -9,13 +9,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
+from ..core.log import logger
+from ..core.words import counted
 from ..frames import Cloud, Image, LaserScan
 from ..frames.compressed import CompressedImage
 from ..frames.transform_tree import TransformTree
 from ..io import find_bag, open_recording
 from ..io.recording import Message, is_latched
-from ..log import logger
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, IMAGE, RANGES
 from ..wire import Bytes, types
 from ..wire.tf import decode_links
@@ -45,7 +46,7 @@ class _Topic:
         if len(periods) and (usual := np.median(periods)) > 0:
             timing += f" at {1 / usual:.1f} Hz"
             if self.message_type in _DECODERS and (gaps := periods[periods > _GAP * usual]).size:
-                timing += f", {len(gaps)} gap{'s' * (len(gaps) > 1)} of up to {gaps.max():.2f} s"
+                timing += f", {counted(len(gaps), 'gap')} of up to {gaps.max():.2f} s"
         head = f"{self.name}  {self.message_type.rpartition('/')[2]}, {timing}"
         return [head, f"  {self.content}"] if self.content else [head]
 
@@ -128,11 +129,11 @@ def _command_for_map(topics: list[_Topic], tree: TransformTree) -> list[str]:
 
 
 def _command_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_bag: bool) -> list[str]:
-    chosen = ["--topic", topic.name] * is_bag
+    chosen = ["--topic", topic.name] if is_bag else []
     if topic.message_type in (types.CLOUD, *types.LIVOX):
         near = tree.connected_to(topic.frame)
         has_camera = any(one.message_type == types.CAMERA_INFO and one.frame in near for one in topics)
-        naming = ["--detector", "FILE.onnx"] * has_camera
+        naming = ["--detector", "FILE.onnx"] if has_camera else []
         return ["cluster", *chosen, "--track", *_frame_flags(topic, tree, "--tracking-frame"), *naming]
     if topic.message_type in IMAGE.decoders and not topic.is_depth:
         depth = [one.name for one in topics if one.is_depth and one.frame == topic.frame][:1]

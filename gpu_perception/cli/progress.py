@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from tqdm import tqdm
 
-from ..errors import FrameError
-from ..log import logger
+from ..core.errors import FrameError
+from ..core.log import logger
 from .sources import Item
 
 EXIT_SKIPPED = 1

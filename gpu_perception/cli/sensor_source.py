@@ -4,9 +4,9 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator
 
-from ..errors import FrameError
+from ..core.errors import FrameError
+from ..core.log import Warnings
 from ..io import Message
-from ..log import Warnings
 from ..pipelines.gatherer import Gatherer
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, RANGES, Stamped
 from ..wire import types

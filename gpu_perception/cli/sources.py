@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import FrameError, SettingError
+from ..core.errors import FrameError, SettingError
 from ..io import Message, find_bag, pictures, scans
 from ..io.bag_files import BagFiles
 from ..io.bags import BagRecording

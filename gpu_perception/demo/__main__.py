@@ -15,7 +15,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch import LaunchDescription, LaunchService
 
 from ..gpu.device import choose_device
-from ..parameters import PRESETS
+from ..pipelines.parameters import PRESETS
 from ..ros.launching.transport import transport_environment
 from .models import DEFAULTS, find_default
 from .observer import Observer

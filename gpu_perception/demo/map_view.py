@@ -5,10 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..frames import Grid
+from ..frames.labels import PALETTE
 from ..gpu.arrays import HostArray
-from ..labels import PALETTE
-from ..mapping import Grid
-from ..outputs.obstacle_map import grid_picture
+from ..pipelines.outputs.obstacle_map import grid_picture
 
 _SIDE = 720
 _RED = (40, 40, 230)

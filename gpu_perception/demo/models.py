@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import ModelError
+from ..core.errors import ModelError
 from ..inference import find_model
 
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from sensor_msgs_py.point_cloud2 import read_points
 
+from ..frames.grid import FREE, OCCUPIED
 from ..gpu.arrays import HostArray
-from ..mapping.constants import FREE, OCCUPIED
-from ..stage import LidarSettings
+from ..gpu.stage import LidarSettings
 from .map_view import draw_map
 from .observer import Observer
 from .skeleton_view import draw_skeletons

@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..frames.grid import FREE
+from ..frames.labels import UNKNOWN
 from ..gpu.arrays import HostArray
-from ..labels import UNKNOWN
-from ..mapping.constants import FREE
 
 _WIDTH, _HEIGHT = 1400, 800
 _MOVING, _NAMED, _STILL, _FREE = (0, 220, 255), (255, 255, 255), (140, 140, 140), (44, 52, 30)
@@ -78,7 +78,7 @@ def _draw_object(
     corners = to_pixels(*cv2.boxPoints(((centre.x, centre.y), (size.x, size.y), yaw)).T)
     colour = _MOVING if velocity else _STILL if name == UNKNOWN else _NAMED
     cv2.polylines(picture, [corners], True, colour, 2 if velocity else 1, cv2.LINE_AA)
-    words = [name] * (name != UNKNOWN)
+    words = [] if name == UNKNOWN else [name]
     if velocity:
         ends = to_pixels(centre.x + np.array([0, velocity[0]]), centre.y + np.array([0, velocity[1]]))
         cv2.arrowedLine(picture, *ends.tolist(), colour, 2, cv2.LINE_AA)

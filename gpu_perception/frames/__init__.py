@@ -3,6 +3,7 @@
 from .camera import Camera
 from .cloud import Cloud, Column, as_cloud
 from .fields import Field
+from .grid import Grid
 from .image import Image, as_image
 from .laser_scan import LaserScan
 from .transform import Transform, as_transform
@@ -12,6 +13,7 @@ __all__ = [
     "Cloud",
     "Column",
     "Field",
+    "Grid",
     "Image",
     "LaserScan",
     "Transform",

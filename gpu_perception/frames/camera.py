@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import HostArray
 from .transform import Transform
 

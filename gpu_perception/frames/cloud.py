@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, start_upload, to_host
 from .fields import CODES, DTYPES, XYZ, Field, point_layout
 from .frame import Frame

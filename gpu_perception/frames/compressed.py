@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
+from ..core.limits import MAX_PIXELS
 from ..gpu.arrays import Array, HostArray, to_host
-from ..limits import MAX_PIXELS
 from . import jpeg
 from .colour import to_bgr
 from .encodings import ENCODINGS

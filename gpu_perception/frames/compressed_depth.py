@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import HostArray
 from .compressed import PNG, CompressedImage
 
@@ -16,7 +16,7 @@ def decompress_depth(data: bytes, described: str) -> HostArray:
     if "rvl" in described:
         raise FrameError("compressedDepth in RVL cannot be read; set its publisher's format to png")
     has_head = not data.startswith(PNG)  # the transport compressed stores 16 bits as a bare PNG
-    picture = data[_HEAD.size * has_head :]
+    picture = data[_HEAD.size :] if has_head else data
     if not picture.startswith(PNG) or (image := CompressedImage(picture).decoded()).encoding != "mono16":
         raise FrameError(
             f"the compressed image ({described!r}) holds no depth; give its compressedDepth topic"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import Array, as_array
 
 

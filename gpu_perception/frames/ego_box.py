@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import SettingError
+from ..core.errors import SettingError
+from ..core.settings import setting
 from ..gpu.arrays import HostArray
-from ..settings import setting
 
 
 def ego_box_setting() -> Any:

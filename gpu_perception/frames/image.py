@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
+from ..core.limits import MAX_PIXELS
 from ..gpu.arrays import Array, as_array, as_bytes, bytes_of, library
-from ..limits import MAX_PIXELS
 from .encodings import ENCODINGS, Encoding, Family
 from .frame import Frame
 

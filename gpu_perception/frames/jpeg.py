@@ -12,9 +12,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..core.log import logger
 from ..gpu.arrays import Array, to_device, wait
 from ..gpu.device import current_gpu
-from ..log import logger
 
 QUALITY = 90
 

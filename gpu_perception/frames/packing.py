@@ -8,9 +8,9 @@ import numpy as np
 
 from ..gpu.arrays import Array, HostArray, address, empty, library, start_upload, to_device
 from ..gpu.source import structs
-from ..labels import UNDERGROUND
 from .cloud import Cloud, Column
 from .fields import Field
+from .labels import UNDERGROUND
 from .viewpoints import VIEWPOINT_FIELDS
 from .views import column_view
 

@@ -37,7 +37,8 @@ def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
         return None
     first, last = float(min(sample)), float(max(sample))
     is_nanoseconds = values.dtype.kind in "iu" and field.lower() in ("t", "offset_time")
-    units = [unit for unit in _UNITS[-1 * is_nanoseconds :] if (last - first) * unit < _LONGEST_SWEEP]
+    possible_units = (1e-9,) if is_nanoseconds else _UNITS
+    units = [unit for unit in possible_units if (last - first) * unit < _LONGEST_SWEEP]
     is_too_coarse = values.dtype.kind == "f" and last - first < 16 * abs(last) * float(
         np.finfo(values.dtype).eps
     )
@@ -46,7 +47,8 @@ def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     start, duration = first * units[0], (last - first) * units[0]
     start = min(start, start - stamp, key=lambda start: abs(start + duration / 2))  # relative or absolute
     on_another_clock = abs(start + duration / 2) > _LONGEST_SWEEP
-    start *= not on_another_clock
+    if on_another_clock:
+        start = 0
     return PointTimes(field, first, last, start, start + duration, on_another_clock)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import HostArray, as_array, to_host
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from .transform import Transform
 
 Vector = tuple[float, ...]

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from . import pinned
 
 Array: TypeAlias = Any

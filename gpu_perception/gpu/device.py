@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from ..errors import DeviceError
-from ..log import logger
+from ..core.errors import DeviceError
+from ..core.log import logger
 from . import remedies
 from .arrays import wait
 

@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from ..log import logger
+from ..core.log import logger
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from ..errors import ModelError
+from ..core.errors import ModelError
 from .progress import wait_for
 
 _HUB = re.compile(r"hf://(?P<repo>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?(?:/(?P<path>.*))?")
@@ -33,7 +33,8 @@ def find_model(model: str, member: str = "") -> Path:
 def find_companion(model: str, name: str) -> Path | None:
     """A file such as config.json: beside the model or, as on the hub, above its folder onnx/."""
     folder = posixpath.dirname(model)
-    for place in [posixpath.dirname(folder)] * (posixpath.basename(folder) == "onnx") + [folder]:
+    places = [posixpath.dirname(folder), folder] if posixpath.basename(folder) == "onnx" else [folder]
+    for place in places:
         with contextlib.suppress(ModelError):
             return find_model(place or ".", name)
     return None

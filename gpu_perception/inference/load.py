@@ -4,9 +4,9 @@ import importlib.util
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import ModelError
-from ..settings import setting
-from ..stage import StageSettings
+from ..core.errors import ModelError
+from ..core.settings import setting
+from ..gpu.stage import StageSettings
 from . import tensorrt_build
 from .cache import Cache
 from .network import Adapt, FitInput, Network

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import onnx
 
-from ..errors import ModelError
+from ..core.errors import ModelError
 from .network import Adapt, FitInput, Shape, Tensor
 
 _FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)

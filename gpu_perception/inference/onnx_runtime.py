@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from ..errors import ModelError
+from ..core.errors import ModelError
 from ..gpu.arrays import HostArray, address, wait
 from .cache import cache_key
 from .network import DeviceNetwork, HostNetwork, Tensor

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from ..log import logger
+from ..core.log import logger
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ import importlib
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ModelError
+from ..core.errors import ModelError
 
 if TYPE_CHECKING:
     import onnx
-from ..log import logger
+from ..core.log import logger
 
 _errors: deque[str] = deque(maxlen=2)
 
@@ -35,7 +35,8 @@ def is_rtx() -> bool:
 
 
 def version() -> str:
-    return f"TensorRT{' for RTX' * is_rtx()} {library().__version__}"
+    name = "TensorRT for RTX" if is_rtx() else "TensorRT"
+    return f"{name} {library().__version__}"
 
 
 @functools.cache

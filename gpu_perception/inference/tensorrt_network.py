@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import cupy
 
-from ..errors import ModelError
+from ..core.errors import ModelError
+from ..core.log import logger
 from ..gpu.arrays import address, wait
 from ..gpu.device import gpu_name
-from ..log import logger
 from .cache import Cache, cache_key
 from .network import DeviceNetwork, FitInput, Shape, Tensor
 from .progress import wait_for

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from .bag_files import find_bag
 from .bin_scans import BinSettings
 from .recording import Message, Recording

@@ -6,8 +6,8 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from ..errors import FrameError
-from ..yaml_file import read_mapping
+from ..core.errors import FrameError
+from ..core.yaml_file import read_mapping
 
 METADATA = "metadata.yaml"
 

@@ -33,7 +33,10 @@ class BagWriter:
             self._writer.open()
             self._connections = {
                 topic: self._writer.add_connection(
-                    topic, kind, typestore=type_store(), offered_qos_profiles=[_LATCHED] * is_latched(topic)
+                    topic,
+                    kind,
+                    typestore=type_store(),
+                    offered_qos_profiles=[_LATCHED] if is_latched(topic) else [],
                 )
                 for topic, kind in topics.items()
             }

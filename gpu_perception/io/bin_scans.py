@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
+from ..core.settings import Settings, setting
 from ..frames import Cloud
 from ..gpu.arrays import HostArray
-from ..settings import Settings, setting
 
 _USUAL_WIDTHS = 3, 4, 5, 6, 8
 _BLOCK, _BLOCKS = 120, 100  # a whole number of rows of each width; so many are looked at

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import FrameError
-from ..log import logger
+from ..core.errors import FrameError
+from ..core.log import logger
 from ..wire import Header
 from ..wire.sensor import encode_cloud, encode_image
 from ..wire.types import CLOUD, IMAGE

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 
 
 def as_text(path: Path) -> str:

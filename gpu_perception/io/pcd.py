@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import lzf
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..frames import Cloud
 from ..frames.cloud import MAX_POINTS
 from ..frames.fields import CODES, DTYPES

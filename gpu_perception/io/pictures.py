@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..frames import Image
 from ..frames.compressed import JPEG, PNG, check_header, decode_pixels
 from ..gpu.arrays import HostArray

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import FrameError, describe
+from ..core.errors import FrameError, describe
 from ..frames import Cloud
 from ..frames.cloud import MAX_POINTS
 from ..gpu.arrays import HostArray

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core.log import logger
 from ..frames import Cloud, Image
 from ..frames.transform_tree import Link
-from ..log import logger
 from ..wire import Header
 from ..wire.sensor import encode_camera_info, encode_cloud, encode_image
 from ..wire.tf import encode_link

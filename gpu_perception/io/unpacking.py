@@ -9,7 +9,7 @@ from typing import IO, Any
 import lz4.frame
 import zstandard
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 
 ZSTD = b"\x28\xb5\x2f\xfd"
 """How its data starts."""

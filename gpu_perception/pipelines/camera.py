@@ -1,15 +1,16 @@
 """From a picture to objects or people, and their tracks."""
 
-from ..detection import DetectorSettings, ObjectDetector
+from ..camera.detection import DetectorSettings, ObjectDetector
+from ..camera.pose import PoseDetector
+from ..camera.tracking import PoseTracker
 from ..frames import Image
-from ..outputs import Outputs, camera, people, pictures
-from ..outputs.camera import Sightings
-from ..outputs.people import People
-from ..pose import PoseDetector
-from ..tracking import PoseTracker, TrackSettings
+from ..tracking import TrackSettings
 from .inputs import CAMERA_INFO, DEPTH, IMAGE
 from .lifting import Lifter
 from .matcher import Match, Matcher
+from .outputs import Outputs, camera, people, pictures
+from .outputs.camera import Sightings
+from .outputs.people import People
 from .pipeline import Command, Fact, Pipeline
 from .settings import DepthSettings, TrackSwitch
 

@@ -1,10 +1,10 @@
 """The image filters."""
 
-from ..filters import BrightnessFilter, BrightnessSettings, SobelFilter, SobelSettings
+from ..camera.filters import BrightnessFilter, BrightnessSettings, SobelFilter, SobelSettings
 from ..frames import Image
-from ..outputs import Outputs, pictures
 from .inputs import IMAGE
 from .matcher import Match
+from .outputs import Outputs, pictures
 from .pipeline import Command, Pipeline
 
 

@@ -29,24 +29,24 @@ class Gathering(NamedTuple):
     """The seconds by which a new frame's stamp missed the lead's, so that it was left out."""
 
 
-class _Frame(NamedTuple):
+class _Arrival(NamedTuple):
     header: Header
     value: Any
-    arrival: float
+    time: float
 
 
 class _Sensor:
     def __init__(self) -> None:
-        self.fresh: deque[_Frame] = deque(maxlen=_KEPT)
-        self.used: _Frame | None = None
+        self.fresh: deque[_Arrival] = deque(maxlen=_KEPT)
+        self.used: _Arrival | None = None
         self.is_absent = False
         self._stamps: deque[float] = deque(maxlen=_REMEMBERED)
         self._arrivals: deque[float] = deque(maxlen=_REMEMBERED)
 
-    def add(self, frame: _Frame) -> None:
+    def add(self, frame: _Arrival) -> None:
         self.fresh.append(frame)
         self._stamps.append(frame.header.seconds)
-        self._arrivals.append(frame.arrival)
+        self._arrivals.append(frame.time)
         self.is_absent = False
 
     def is_far_past(self, stamp: float) -> bool:
@@ -73,10 +73,10 @@ class _Sensor:
         """Whether its next frame would be no nearer to that stamp."""
         return bool(self._stamps) and self._stamps[-1] >= stamp - self.period / 2 - _JITTER
 
-    def take(self, stamp: float, timeout: float) -> tuple[_Frame | None, float | None]:
+    def take(self, stamp: float, timeout: float) -> tuple[_Arrival | None, float | None]:
         """Its frame for that stamp, which may have served before; or else by how much a new one missed."""
 
-        def gap(frame: _Frame) -> float:
+        def gap(frame: _Arrival) -> float:
             return abs(frame.header.seconds - stamp)
 
         reusable = [self.used] if self.used and gap(self.used) <= self.period / 2 + _JITTER else []
@@ -107,8 +107,8 @@ class Gatherer:
         """When `ready` gives something even if no frame comes."""
         lead, *others = self._present()
         if lead.fresh:
-            return lead.fresh[0].arrival + self._timeout
-        waiting = min((sensor.fresh[0].arrival for sensor in others if sensor.fresh), default=math.inf)
+            return lead.fresh[0].time + self._timeout
+        waiting = min((sensor.fresh[0].time for sensor in others if sensor.fresh), default=math.inf)
         return max(waiting, lead.due) + self._timeout
 
     def add(self, name: str, stamped: Stamped, now: float) -> None:
@@ -116,7 +116,7 @@ class Gatherer:
             for sensor in self._sensors.values():
                 if sensor.is_far_past(stamp):
                     sensor.forget()
-        self._sensors[name].add(_Frame(*stamped, now))
+        self._sensors[name].add(_Arrival(*stamped, now))
 
     def ready(self, now: float) -> Iterator[tuple[Header, Gathering]]:
         while True:

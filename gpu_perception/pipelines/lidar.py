@@ -2,21 +2,21 @@
 
 import dataclasses
 
-from ..clustering import ClusterSettings, EuclideanClusterer
-from ..errors import ModelError
+from ..core.errors import ModelError
+from ..core.yaml_file import read_mapping
 from ..frames import Cloud
+from ..frames.labels import SEMANTIC_KITTI, LabelTable
 from ..frames.packing import prepare_packing
 from ..inference import find_model
-from ..labels import SEMANTIC_KITTI, LabelTable
-from ..naming import NamerSettings, ObjectNamer
-from ..outputs import Outputs, lidar, objects
-from ..outputs.lidar import LabelledScan, segmentation_outputs
-from ..outputs.objects import Objects, ObjectTopics
-from ..segmentation import LidarSegmenter, SegmenterSettings
-from ..tracking import ObjectTracker, ObjectTrackSettings
-from ..yaml_file import read_mapping
+from ..lidar.clustering import ClusterSettings, EuclideanClusterer
+from ..lidar.objects import ObjectTracker, ObjectTrackSettings
+from ..lidar.objects.naming import NamerSettings, ObjectNamer
+from ..lidar.segmentation import LidarSegmenter, SegmenterSettings
 from .inputs import POINTS
 from .matcher import Match, Matcher
+from .outputs import Outputs, lidar, objects
+from .outputs.lidar import LabelledScan, segmentation_outputs
+from .outputs.objects import Objects, ObjectTopics
 from .parts import Parts
 from .pipeline import Command, Pipeline
 from .settings import LabelSettings, MarkerSettings, ObjectTrackSwitch, TargetSettings, ViewSettings
@@ -71,7 +71,8 @@ class ClusterPipeline(Pipeline):
         self._namer = parts.add("name", ObjectNamer) if self.cameras else None
         self._topics = ObjectTopics(parts.device)
         self.label_table = _read_label_table(parts.settings(LabelSettings).label_model)
-        self.tf_frames = parts.settings(TargetSettings).target_frame, tracking.tracking_frame * tracking.track
+        fixed_frame = tracking.tracking_frame if tracking.track else ""
+        self.tf_frames = parts.settings(TargetSettings).target_frame, fixed_frame
         self.always_runs = tracking.track
         self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
         self._oversized = parts.details["oversized_clusters"] = 0

@@ -4,16 +4,16 @@ from collections import deque
 
 import numpy as np
 
-from ..errors import FrameError
+from ..camera.pose import lift_keypoints
+from ..camera.pose.bodies import locate, trusted_joints
+from ..camera.tracking.people import BodyMotion
+from ..core.errors import FrameError
 from ..frames.transform_tree import MissingTransformError
-from ..outputs import Outputs
-from ..outputs.people import BODY_TOPICS, Bodies, People
-from ..pose import lift_keypoints
-from ..pose.bodies import locate, trusted_joints
 from ..tracking import TrackSettings
-from ..tracking.people import BodyMotion
 from .inputs import CAMERA_INFO, DEPTH, Stamped
 from .matcher import Match, Matcher
+from .outputs import Outputs
+from .outputs.people import BODY_TOPICS, Bodies, People
 from .parts import Parts
 from .settings import DepthSettings
 

@@ -3,13 +3,13 @@
 import dataclasses
 
 from ..frames import Cloud
-from ..mapping import MapSettings, ObstacleMapper
-from ..outputs import Outputs, obstacle_map
-from ..outputs.lidar import LabelledScan
-from ..segmentation import SegmenterSettings
+from ..lidar.mapping import MapSettings, ObstacleMapper
+from ..lidar.segmentation import SegmenterSettings
 from .inputs import POINTS
 from .lidar import SegmentPipeline, as_labelled
 from .matcher import Match
+from .outputs import Outputs, obstacle_map
+from .outputs.lidar import LabelledScan
 from .pipeline import Command, Pipeline
 from .settings import TargetSettings
 

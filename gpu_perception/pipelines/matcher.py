@@ -96,7 +96,7 @@ class Matcher:
                     return look_up()
                 except MissingTransformError as error:
                     if time.monotonic() >= end or self._interruptions != interruptions:
-                        hint = "; if it is only late, raise tf_timeout" * self.live
+                        hint = "; if it is only late, raise tf_timeout" if self.live else ""
                         raise type(error)(f"{error}{hint}") from None
                 self._wait(end - time.monotonic())
 

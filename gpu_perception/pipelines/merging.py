@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
+from ..core.settings import Values
 from ..frames import Cloud, LaserScan, Transform
 from ..frames.point_times import TIME_FIELDS
 from ..frames.transform_tree import MissingTransformError, UnconnectedError
 from ..gpu.arrays import HostArray
-from ..merging import CloudMerger, MergeSettings, Reading
-from ..outputs import Output, Outputs
-from ..outputs.lidar import encode_dense_cloud
-from ..settings import Values
+from ..lidar.merging import CloudMerger, MergeSettings, Reading
 from ..wire import Header, types
 from .gatherer import Gathering
 from .inputs import RANGES, camera_info_of
 from .matcher import Match, Matcher
+from .outputs import Output, Outputs
+from .outputs.lidar import encode_dense_cloud
 from .parts import Parts
 from .pipeline import Command, Pipeline
 from .settings import SensorSettings, TargetSettings

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..core.log import Warnings
+from ..core.settings import S, Values
 from ..frames import Image, jpeg
 from ..frames.compressed import CompressedImage, compress
 from ..frames.frame import F
-from ..log import Warnings
-from ..settings import S, Values
-from ..stage import Stage, StageSettings
+from ..gpu.stage import Stage, StageSettings
 from ..tracking import IdCounter
 from ..tracking.tracker import Tracker
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple
 
-from ..outputs import Outputs
-from ..settings import Settings
+from ..core.settings import Settings
 from .inputs import CameraInputs, Input
 from .matcher import Match, Matcher
+from .outputs import Outputs
 from .parts import Parts
 
 

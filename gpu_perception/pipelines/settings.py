@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..errors import SettingError
+from ..core.errors import SettingError
+from ..core.settings import Settings, setting
 from ..frames.viewpoints import MOST_VIEWPOINTS
-from ..settings import Settings, setting
 from .inputs import camera_info_of
 
 

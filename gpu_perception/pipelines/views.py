@@ -3,16 +3,16 @@
 import functools
 import math
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..frames import Transform
 from ..frames.transform_tree import MissingTransformError
-from ..naming import CameraView, NamedBoxes, NamerSettings
-from ..naming.lens import Lens
-from ..outputs.camera import Sightings
-from ..wire import Header, types
+from ..lidar.objects.naming import CameraView, NamedBoxes, NamerSettings
+from ..lidar.objects.naming.lens import Lens
+from ..wire import Bytes, Header, types
 from ..wire.vision import decode_detections_2d
-from .inputs import CAMERA_INFO, CameraInputs, Decoder, Input
+from .inputs import CAMERA_INFO, CameraInputs, Decoder, Input, Stamped
 from .matcher import Match, Matcher
+from .outputs.camera import Sightings
 from .parts import Parts
 from .settings import ObjectTrackSwitch, ViewSettings
 
@@ -33,7 +33,7 @@ class Views:
         self._parts, settings = parts, parts.settings(ViewSettings)
         self._fixed = parts.settings(ObjectTrackSwitch).tracking_frame.lstrip("/")
         decoders: dict[str, Decoder] = {
-            types.DETECTIONS_2D: functools.partial(decode_detections_2d, classes=settings.camera_classes)
+            types.DETECTIONS_2D: functools.partial(_decode, classes=settings.camera_classes)
         }
         takes = () if settings.camera_classes else (Sightings,)
         self.cameras = [
@@ -100,6 +100,11 @@ class Views:
         except MissingTransformError:  # tf may not have reached the picture's stamp yet
             return matcher.transforms(frames, scan)[0] or _UNMOVED
         return to_fixed.then(last or _UNMOVED) if to_fixed and has_moved else last or _UNMOVED
+
+
+def _decode(message: Bytes, classes: tuple[str, ...]) -> Stamped:
+    header, boxes, scores, names = decode_detections_2d(message, classes)
+    return header, NamedBoxes(boxes, scores, names)
 
 
 def _as_named_boxes(found: NamedBoxes | Sightings) -> NamedBoxes:

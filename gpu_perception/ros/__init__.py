@@ -2,7 +2,7 @@
 
 import os
 
-from ..limits import PICTURE_LIMIT
+from ..core.limits import PICTURE_LIMIT
 from . import signals
 
 

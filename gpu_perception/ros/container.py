@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.utilities import remove_ros_args
 
-from ..errors import PerceptionError
+from ..core.errors import PerceptionError
 from ..pipelines import PIPELINES
 from . import process, signals
 from .bus import Bus

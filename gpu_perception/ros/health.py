@@ -9,7 +9,7 @@ from collections import deque
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
-from ..log import logger
+from ..core.log import logger
 
 _WINDOW = 200  # frames that rate and latency are taken over
 _THROTTLE = 5  # seconds for which a cause is logged once, and keeps the status at WARN

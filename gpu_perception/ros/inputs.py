@@ -6,10 +6,10 @@ from typing import Any
 
 from rclpy.node import Node
 
-from ..errors import describe
-from ..parameters.settings import CameraSettings, NodeSettings
+from ..core.errors import describe
 from ..pipelines import Matcher, Pipeline
 from ..pipelines.inputs import DEPTH, IMAGE, Input, Stamped
+from ..pipelines.parameters.settings import CameraSettings, NodeSettings
 from ..wire import Bytes, Header, types
 from ..wire.tf import decode_links
 from .bus import Bus, Delivery, Reader

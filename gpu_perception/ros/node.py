@@ -13,13 +13,13 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 
-from ..errors import SettingError, describe
+from ..core.errors import SettingError, describe
+from ..core.log import logger
 from ..gpu.device import new_stream
-from ..log import logger
-from ..parameters import DECLARED
-from ..parameters.settings import CameraSettings, NodeSettings
 from ..pipelines import Parts, Pipeline
 from ..pipelines.inputs import RANGES
+from ..pipelines.parameters import DECLARED
+from ..pipelines.parameters.settings import CameraSettings, NodeSettings
 from .bus import Bus
 from .health import Health
 from .inputs import Inputs

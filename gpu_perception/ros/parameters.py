@@ -7,11 +7,11 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ..errors import SettingError
-from ..log import logger
-from ..parameters.nodes import OF_ROS
+from ..core.errors import SettingError
+from ..core.log import logger
+from ..core.settings import S, Setting, Values, unknown_name
+from ..pipelines.parameters.nodes import OF_ROS
 from ..pipelines.pipeline import Fact
-from ..settings import S, Setting, Values, unknown_name
 
 
 class Parameters:

@@ -15,13 +15,13 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from rosidl_runtime_py.utilities import get_message
 
-from ..errors import FrameError, SettingError
+from ..core.errors import FrameError, SettingError
+from ..core.log import logger
 from ..io import open_recording
 from ..io.bin_scans import BinSettings
 from ..io.recording import is_latched
-from ..log import logger
-from ..parameters import DECLARED
-from ..parameters.settings import PlayerSettings
+from ..pipelines.parameters import DECLARED
+from ..pipelines.parameters.settings import PlayerSettings
 from . import process, rcl, signals
 from .parameters import Parameters
 

@@ -16,9 +16,9 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
-from ..errors import PerceptionError, SettingError
-from ..log import logger
-from ..yaml_file import refuse_repeated_keys
+from ..core.errors import PerceptionError, SettingError
+from ..core.log import logger
+from ..core.yaml_file import refuse_repeated_keys
 from .dead_ports import avoid_dead_ports
 
 EXIT_BAD_SETUP = 1

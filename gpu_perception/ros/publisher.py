@@ -9,10 +9,10 @@ from rclpy.qos import ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
 from rosidl_runtime_py.utilities import get_message
 
-from ..errors import SettingError
+from ..core.errors import SettingError
 from ..gpu.arrays import wait
-from ..outputs import Output
 from ..pipelines.inputs import Stamped
+from ..pipelines.outputs import Output
 from . import rcl
 from .bus import Bus, Reader, deliver_message, ready
 

@@ -8,11 +8,11 @@ import time
 
 from rosidl_runtime_py.utilities import get_message
 
-from ..errors import FrameError, describe
-from ..log import Warnings
-from ..parameters.settings import NodeSettings
+from ..core.errors import FrameError, describe
+from ..core.log import Warnings
 from ..pipelines.gatherer import Gatherer
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, RANGES, camera_info_of
+from ..pipelines.parameters.settings import NodeSettings
 from ..pipelines.settings import SensorSettings
 from ..wire import types
 from . import process

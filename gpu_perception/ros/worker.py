@@ -9,14 +9,14 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from ..errors import FrameError, describe
+from ..core.errors import FrameError, describe
+from ..core.log import logger
 from ..frames.transform_tree import MissingTransformError
 from ..gpu.device import context_is_poisoned
-from ..log import logger
-from ..outputs import Outputs
-from ..parameters.settings import NodeSettings, TfSettings
 from ..pipelines import Matcher, Pipeline
 from ..pipelines.inputs import IMAGE, Input, Stamped
+from ..pipelines.outputs import Outputs
+from ..pipelines.parameters.settings import NodeSettings, TfSettings
 from . import process, right_of_way
 from .bus import Delivery
 from .health import Health

@@ -1,8 +1,6 @@
-"""Follows objects and people from frame to frame."""
+"""What the trackers of both wings share: ids, and the assignment of boxes to tracks."""
 
 from .ids import IdCounter
-from .objects import ObjectTracker
-from .poses import PoseTracker
-from .types import ObjectTrackSettings, Tracks, TrackSettings
+from .types import Tracks, TrackSettings
 
-__all__ = ["IdCounter", "ObjectTrackSettings", "ObjectTracker", "PoseTracker", "TrackSettings", "Tracks"]
+__all__ = ["IdCounter", "TrackSettings", "Tracks"]

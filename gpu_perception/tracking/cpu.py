@@ -1,4 +1,13 @@
-"""Tracking on the CPU. model.py describes the method."""
+"""Tracking on the CPU.
+
+Each track is a constant-velocity Kalman filter on its box. Tracks and boxes are paired best first.
+
+A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
+hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
+A broad side that faces the sensor is a real surface, though, and counts in full if it is as predicted.
+
+While two objects are one cluster, its box fits neither, and both go on as predicted.
+"""
 
 import numpy as np
 

@@ -1,13 +1,4 @@
-"""The method and the thresholds that both devices use. Lengths are metres, times seconds.
-
-Each track is a constant-velocity Kalman filter on its box. Tracks and boxes are paired best first.
-
-A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
-hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
-A broad side that faces the sensor is a real surface, though, and counts in full if it is as predicted.
-
-While two objects are one cluster, its box fits neither, and both go on as predicted.
-"""
+"""The thresholds that both devices use. Lengths are metres, times seconds."""
 
 from ..gpu.source import defines
 

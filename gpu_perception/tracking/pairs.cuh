@@ -1,4 +1,4 @@
-// How well a box continues a track: the counterpart of pairs.py. model.py describes the method.
+// How well a box continues a track: the counterpart of pairs.py.
 #include "tracking/track.cuh"
 
 struct Viewpoint {

@@ -1,4 +1,4 @@
-"""Decides on the CPU which box belongs to which track, and how far it has moved. See model.py."""
+"""Decides on the CPU which box belongs to which track, and how far it has moved."""
 
 import numpy as np
 from scipy.spatial import cKDTree

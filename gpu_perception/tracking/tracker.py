@@ -5,9 +5,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import Array, HostArray, on_device, start_upload, wait
-from ..stage import Stage, exclusive
+from ..gpu.stage import Stage, exclusive
 from .ids import IdCounter
 from .types import Moment, Tracks, TrackSettings
 

@@ -1,4 +1,4 @@
-// One step of tracking: the counterpart of cpu.py. model.py describes the method and defines the constants.
+// One step of tracking: the counterpart of cpu.py, which describes the method. model.py has the constants.
 #include "tracking/pairs.cuh"
 
 constexpr int NONE = -1;

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.settings import setting
 from ..gpu.arrays import Array
-from ..settings import setting
-from ..stage import StageSettings
+from ..gpu.stage import StageSettings
 
 MOST_TRACKED = 5000
 
@@ -20,13 +20,6 @@ class TrackSettings(StageSettings):
         "The most objects or people that are tracked, the largest or best first.",
         between=(1, MOST_TRACKED),
         live=True,
-    )
-
-
-@dataclass(frozen=True)
-class ObjectTrackSettings(TrackSettings):
-    remember_size: bool = setting(
-        False, "A vehicle's box keeps the size that was seen earlier along its track.", live=True
     )
 
 

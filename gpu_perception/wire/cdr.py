@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..gpu.arrays import BYTE, Array, HostArray, download, empty, on_device
 
 Bytes: TypeAlias = bytes | memoryview

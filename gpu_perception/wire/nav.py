@@ -1,7 +1,7 @@
 """nav_msgs/OccupancyGrid."""
 
+from ..frames import Grid
 from ..gpu.arrays import bytes_of
-from ..mapping import Grid
 from .cdr import Bytes, Header, Writer
 
 

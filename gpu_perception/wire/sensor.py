@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ..errors import FrameError
+from ..core.errors import FrameError
 from ..frames import Camera, Cloud, Field, Image, LaserScan
 from ..frames.compressed import CompressedImage
 from ..frames.compressed_depth import decompress_depth

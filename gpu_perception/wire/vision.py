@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from ..naming import NamedBoxes
 from .cdr import Bytes, Header, Reader, Writer, strings, words
 
 _HYPOTHESIS = 44  # doubles: score, position, orientation and covariance
@@ -29,8 +28,10 @@ def encode_detections_2d(
     return _encode(header, names, scores, 0, shapes, ids)
 
 
-def decode_detections_2d(message: Bytes, classes: Sequence[str] = ()) -> tuple[Header, NamedBoxes]:
-    """Each detection's best hypothesis. `classes` name those whose class_id is a number."""
+def decode_detections_2d(
+    message: Bytes, classes: Sequence[str] = ()
+) -> tuple[Header, HostArray, HostArray, list[str]]:
+    """The boxes, and each one's best score and name. `classes` name those whose class_id is a number."""
     reader, boxes, scores, names = Reader(message), [], [], []
     header, by_number = reader.header(), {str(number): name for number, name in enumerate(classes)}
     for _ in range(reader.number("I")):
@@ -45,7 +46,7 @@ def decode_detections_2d(message: Bytes, classes: Sequence[str] = ()) -> tuple[H
             boxes.append((x - right, y - down, x + right, y + down))
             scores.append(score)
             names.append(by_number.get(name, name))
-    return header, NamedBoxes(np.array(boxes), np.array(scores), names)
+    return header, np.array(boxes), np.array(scores), names
 
 
 def encode_detections_3d(

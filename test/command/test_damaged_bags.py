@@ -14,7 +14,7 @@ from support import bags, data
 from support.command import json_lines, names, run
 
 from gpu_perception import Cloud
-from gpu_perception.errors import FrameError
+from gpu_perception.core.errors import FrameError
 from gpu_perception.io import open_recording
 from gpu_perception.wire import Header, types
 from gpu_perception.wire.sensor import encode_cloud

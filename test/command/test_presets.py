@@ -10,7 +10,7 @@ from support.drives import Chain
 
 from gpu_perception import Cloud
 from gpu_perception.io import scene
-from gpu_perception.parameters import PRESETS, read_parameters
+from gpu_perception.pipelines.parameters import PRESETS, read_parameters
 from gpu_perception.wire import Header, types
 from gpu_perception.wire.sensor import encode_cloud
 

@@ -9,7 +9,7 @@ import pytest
 from support import data
 from support.command import run
 
-from gpu_perception.errors import FrameError
+from gpu_perception.core.errors import FrameError
 from gpu_perception.io.bin_scans import BinSettings
 from gpu_perception.io.scans import read_scan
 

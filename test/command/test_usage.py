@@ -4,8 +4,8 @@ from support import data
 from support.command import names, run
 
 from gpu_perception.cli.process import commands
-from gpu_perception.clustering import ClusterSettings
-from gpu_perception.settings import declared
+from gpu_perception.core.settings import declared
+from gpu_perception.lidar.clustering import ClusterSettings
 
 
 @pytest.fixture

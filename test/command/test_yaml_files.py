@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpu_perception.errors import SettingError
-from gpu_perception.yaml_file import read_mapping, refuse_repeated_keys
+from gpu_perception.core.errors import SettingError
+from gpu_perception.core.yaml_file import read_mapping, refuse_repeated_keys
 
 
 @pytest.mark.parametrize(

@@ -19,17 +19,17 @@ from gpu_perception import (
     PoseDetector,
     SobelFilter,
 )
-from gpu_perception.clustering import boxes
-from gpu_perception.clustering.whole import constants as whole
 from gpu_perception.gpu import source
-from gpu_perception.mapping import constants as mapping
-from gpu_perception.merging import constants as merging
-from gpu_perception.naming import constants as naming
-from gpu_perception.outputs.objects import style
-from gpu_perception.segmentation.ground import constants as ground
+from gpu_perception.lidar.clustering import boxes
+from gpu_perception.lidar.clustering.whole import constants as whole
+from gpu_perception.lidar.mapping import constants as mapping
+from gpu_perception.lidar.merging import constants as merging
+from gpu_perception.lidar.objects.motion import constants as motion
+from gpu_perception.lidar.objects.motion import rules
+from gpu_perception.lidar.objects.naming import constants as naming
+from gpu_perception.lidar.segmentation.ground import constants as ground
+from gpu_perception.pipelines.outputs.objects import style
 from gpu_perception.tracking import model
-from gpu_perception.tracking.motion import constants as motion
-from gpu_perception.tracking.motion import rules
 
 KERNEL_FILES = sorted(str(path.relative_to(source.PACKAGE)) for path in source.PACKAGE.rglob("*.cu"))
 DEFINES = {

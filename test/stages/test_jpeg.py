@@ -6,11 +6,11 @@ import pytest
 from skimage.data import astronaut
 
 from gpu_perception import FrameError, Image
+from gpu_perception.core.settings import Values
 from gpu_perception.frames import jpeg
 from gpu_perception.frames.compressed import CompressedImage
 from gpu_perception.gpu.arrays import to_host
 from gpu_perception.pipelines import Parts
-from gpu_perception.settings import Values
 
 PHOTO = np.ascontiguousarray(astronaut()[..., ::-1])
 

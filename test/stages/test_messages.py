@@ -5,10 +5,10 @@ import pytest
 from support import bags, data, sensors
 
 from gpu_perception import Cloud, Clusters, Field, FrameError, Image, LidarSegmenter, Tracks
+from gpu_perception.frames.labels import SEMANTIC_KITTI
 from gpu_perception.io.message_types import type_store
-from gpu_perception.labels import SEMANTIC_KITTI
-from gpu_perception.outputs.lidar import LabelledScan, segmentation_outputs
-from gpu_perception.outputs.objects import TOPICS, Objects, ObjectTopics
+from gpu_perception.pipelines.outputs.lidar import LabelledScan, segmentation_outputs
+from gpu_perception.pipelines.outputs.objects import TOPICS, Objects, ObjectTopics
 from gpu_perception.wire import Header, types
 from gpu_perception.wire.sensor import decode_cloud, decode_depth, encode_cloud, encode_image
 from gpu_perception.wire.vision import encode_detections_2d

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from gpu_perception import Clusters, Tracks
+from gpu_perception.frames.labels import LabelTable
 from gpu_perception.io.message_types import type_store
-from gpu_perception.labels import LabelTable
-from gpu_perception.outputs.objects import TOPICS, Objects, ObjectTopics
+from gpu_perception.pipelines.outputs.objects import TOPICS, Objects, ObjectTopics
 from gpu_perception.wire import Header
 
 pytestmark = pytest.mark.cuda

@@ -7,9 +7,9 @@ from support import data
 from support.depth_scene import BODY
 
 from gpu_perception import Camera, Detections, FrameError, PoseDetector, Poses, PoseTracker, lift_keypoints
+from gpu_perception.camera.pose.bodies import locate, trusted_joints
+from gpu_perception.camera.tracking.people import BodyMotion
 from gpu_perception.frames import Transform
-from gpu_perception.pose.bodies import locate, trusted_joints
-from gpu_perception.tracking.people import BodyMotion
 
 K = np.array([[420.0, 0, 330], [0, 424, 236], [0, 0, 1]])
 P = np.array([[360.0, 0, 312, 0], [0, 360, 244, 0], [0, 0, 1, 0]])

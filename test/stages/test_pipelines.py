@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from gpu_perception import SettingError
+from gpu_perception.core.settings import Settings, Values, declarations, setting
 from gpu_perception.frames.transform_tree import Link, MissingTransformError
+from gpu_perception.gpu.stage import LidarSettings
 from gpu_perception.pipelines import PIPELINES, Matcher, Parts
 from gpu_perception.pipelines.inputs import DEPTH
-from gpu_perception.settings import Settings, Values, declarations, setting
-from gpu_perception.stage import LidarSettings
 from gpu_perception.wire import Header
 
 SECOND = 10**9

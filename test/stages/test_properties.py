@@ -25,9 +25,9 @@ from gpu_perception import (
 )
 from gpu_perception.frames.encodings import ENCODINGS
 from gpu_perception.io.message_types import type_store
-from gpu_perception.outputs.lidar import LabelledScan, segmentation_outputs
-from gpu_perception.outputs.objects import TOPICS, Objects, ObjectTopics
 from gpu_perception.pipelines.inputs import CAMERA_INFO, RANGES
+from gpu_perception.pipelines.outputs.lidar import LabelledScan, segmentation_outputs
+from gpu_perception.pipelines.outputs.objects import TOPICS, Objects, ObjectTopics
 from gpu_perception.wire import Header, sensor, types
 from gpu_perception.wire.sensor import decode_cloud, decode_image, encode_cloud, encode_image
 

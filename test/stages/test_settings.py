@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, PoseDetector, SettingError, SobelFilter
-from gpu_perception.segmentation import SegmenterSettings
+from gpu_perception.lidar.segmentation import SegmenterSettings
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from support.worlds import FLOOR, box, cast, person, random_scene, room
 
 from gpu_perception import Clusters, EuclideanClusterer, FrameError, LidarSegmenter, SettingError
 from gpu_perception.gpu.arrays import to_host
-from gpu_perception.parameters import PRESETS
+from gpu_perception.pipelines.parameters import PRESETS
 
 
 def look(device, world, sensor="64 beams", height=1.8, **settings):

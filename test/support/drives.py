@@ -19,8 +19,8 @@ from gpu_perception import (
     ObjectTracker,
     Tracks,
 )
-from gpu_perception.parameters import read_parameters
-from gpu_perception.settings import declared
+from gpu_perception.core.settings import declared
+from gpu_perception.pipelines.parameters import read_parameters
 
 from . import worlds
 

@@ -15,7 +15,7 @@ import numpy as np
 
 import gpu_perception
 from gpu_perception.cli.__main__ import main
-from gpu_perception.settings import declared
+from gpu_perception.core.settings import declared
 
 from . import bags, data, models
 from .command import json_lines, run

@@ -1,9 +1,9 @@
 """The parameter tables of docs/nodes/, as they should read."""
 
-from gpu_perception.parameters import DECLARED
-from gpu_perception.parameters.settings import NodeSettings
-from gpu_perception.settings import declarations
-from gpu_perception.stage import StageSettings
+from gpu_perception.core.settings import declarations
+from gpu_perception.gpu.stage import StageSettings
+from gpu_perception.pipelines.parameters import DECLARED
+from gpu_perception.pipelines.parameters.settings import NodeSettings
 
 PAGES = DECLARED | {"common": declarations([StageSettings, NodeSettings])}
 

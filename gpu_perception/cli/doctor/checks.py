@@ -204,7 +204,8 @@ def _cv_bridge(distribution: str) -> Finding:
 
 
 def _apt(distribution: str, package: str, again: bool = False) -> str:
-    return f"sudo apt install{' --reinstall' * again} ros-{distribution}-{package.replace('_', '-')}"
+    verb = "install --reinstall" if again else "install"
+    return f"sudo apt {verb} ros-{distribution}-{package.replace('_', '-')}"
 
 
 def shared_memory(free_bytes: int, in_use: bool) -> Finding:

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ...core.words import counted
 from . import checks
 
 _COLOURS = {checks.OK: "green", checks.NOTE: "yellow", checks.PROBLEM: "red"}
@@ -22,5 +23,5 @@ def doctor() -> None:
         if finding.remedy:
             click.echo(f"{'':<24}$ {finding.remedy}")
         problems += finding.level == checks.PROBLEM
-    click.echo(f"{problems or 'No'} problem{'s' * (problems != 1)}.")
+    click.echo(f"{counted(problems, 'problem')}." if problems else "No problems.")
     sys.exit(bool(problems))

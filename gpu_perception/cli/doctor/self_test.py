@@ -10,23 +10,23 @@ import numpy as np
 import onnx
 import onnx.parser
 
-from ...clustering import EuclideanClusterer
-from ...filters import BrightnessFilter, SobelFilter
+from ...camera.filters import BrightnessFilter, SobelFilter
+from ...camera.pose import PoseDetector
+from ...core.log import logger
 from ...frames import Camera, Cloud
+from ...frames.labels import SEMANTIC_KITTI
 from ...gpu.arrays import Array, to_host
 from ...inference import missing_cuda_runtime
 from ...io.scene import car, cast
-from ...labels import SEMANTIC_KITTI
-from ...log import logger
-from ...mapping import ObstacleMapper
-from ...merging import CloudMerger, Reading
-from ...naming import CameraView, NamedBoxes, ObjectNamer
-from ...outputs import Outputs, obstacle_map
-from ...outputs.lidar import LabelledScan, segmentation_outputs
-from ...outputs.objects import Objects, ObjectTopics
-from ...pose import PoseDetector
-from ...segmentation import LidarSegmenter
-from ...tracking import ObjectTracker
+from ...lidar.clustering import EuclideanClusterer
+from ...lidar.mapping import ObstacleMapper
+from ...lidar.merging import CloudMerger, Reading
+from ...lidar.objects import ObjectTracker
+from ...lidar.objects.naming import CameraView, NamedBoxes, ObjectNamer
+from ...lidar.segmentation import LidarSegmenter
+from ...pipelines.outputs import Outputs, obstacle_map
+from ...pipelines.outputs.lidar import LabelledScan, segmentation_outputs
+from ...pipelines.outputs.objects import Objects, ObjectTopics
 from ...wire import Header
 
 # Networks that hand their input on, so that every runtime gives the same digits.

@@ -6,19 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...errors import FrameError, ModelError, SettingError
+from ...core.errors import FrameError, ModelError, SettingError
+from ...core.log import logger
+from ...core.settings import Settings, Values, setting
 from ...frames import Camera, Image, Transform
 from ...frames.compressed import CompressedImage
 from ...frames.transform_tree import MissingTransformError
 from ...io import Message
-from ...log import logger
-from ...outputs.camera import Sightings
 from ...pipelines import Matcher, Parts, Pipeline
 from ...pipelines.camera import DetectPipeline, PosePipeline
 from ...pipelines.inputs import IMAGE, Input, camera_info_of
+from ...pipelines.outputs.camera import Sightings
 from ...pipelines.settings import ViewSettings
 from ...pipelines.views import LONGEST_LAG
-from ...settings import Settings, Values, setting
 from ...wire import Header, types
 from ...wire.cdr import Reader
 from ..sources import BagSource, Source
@@ -65,7 +65,8 @@ def with_cameras(values: Values, source: Source, are_given: bool) -> Values:
         ]
     else:
         topics = []
-    given = views.camera_infos[: len(topics) * (are_given or bool(flags.image) or not flags.detector)]
+    are_in_order = are_given or flags.image or not flags.detector  # or else the bag has chosen the cameras
+    given = views.camera_infos[: len(topics)] if are_in_order else ()
     infos = [source.choose("--camera-infos", one, [types.CAMERA_INFO]) for one in given]
     infos += [_info_of(source, topic) or camera_info_of(topic) for topic in topics[len(infos) :]]
     return values | {"camera_detections": tuple(topics), "camera_infos": tuple(infos)}

@@ -12,22 +12,22 @@ from typing import Any
 
 import click
 
-from ...errors import SettingError
+from ...core.errors import SettingError
+from ...core.settings import Setting, Settings, Values, setting
+from ...gpu.stage import LidarSettings
 from ...io import find_bag
 from ...io.bag_files import METADATA
 from ...io.bin_scans import BinSettings
 from ...io.files import stem
-from ...outputs import pictures
-from ...parameters import PRESETS, read_parameters
 from ...pipelines import COMMANDS as PIPELINE_COMMANDS
 from ...pipelines import Parts, Pipeline
 from ...pipelines.camera import DetectPipeline
 from ...pipelines.lidar import ClusterPipeline, LidarPipeline
 from ...pipelines.merging import Merged, MergePipeline, asks_for_merger
+from ...pipelines.outputs import pictures
+from ...pipelines.parameters import PRESETS, read_parameters
 from ...pipelines.pipeline import Command
 from ...pipelines.settings import ObjectTrackSwitch, SensorSettings, TargetSettings
-from ...settings import Setting, Settings, Values, setting
-from ...stage import LidarSettings
 from ...wire import types
 from ..flags import EXISTING_PATH, flag_for, flags_for, given
 from ..progress import EXIT_SKIPPED, for_each

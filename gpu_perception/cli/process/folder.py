@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...errors import SettingError
+from ...core.errors import SettingError
 from ...io.bag_files import belongs_to_a_bag
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...detection.class_names import COCO_IDS
+from ...camera.detection.class_names import COCO_IDS
+from ...camera.pose.depth import VISIBLE
+from ...camera.pose.skeletons import bones
 from ...gpu.arrays import HostArray
-from ...outputs.camera import Sightings
-from ...outputs.objects import Objects
-from ...outputs.people import People
-from ...pose.depth import VISIBLE
-from ...pose.skeletons import bones
+from ...pipelines.outputs.camera import Sightings
+from ...pipelines.outputs.objects import Objects
+from ...pipelines.outputs.people import People
 from ...tracking import Tracks
 from ..sources import FileSource, Source
 from .folder import OutputFolder

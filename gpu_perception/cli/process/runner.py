@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...errors import FrameError, SettingError
+from ...core.errors import FrameError, SettingError
+from ...core.log import logger
 from ...frames import Transform
 from ...frames.frame import Frame
 from ...frames.transform_tree import Link
 from ...io.recording import is_latched
-from ...log import logger
-from ...outputs import Outputs
 from ...pipelines import Matcher, Pipeline
 from ...pipelines.inputs import Input
 from ...pipelines.matcher import Match
+from ...pipelines.outputs import Outputs
 from ...wire.tf import decode_links
 from ..sensor_source import SensorSource
 from ..sources import BagSource, Item, Source

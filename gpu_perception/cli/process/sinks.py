@@ -12,8 +12,8 @@ from ...io.paths import as_text
 from ...io.pcd import encode_pcd
 from ...io.pictures import VideoWriter, encode_png
 from ...io.scans import encode_labels
-from ...outputs.objects import Objects
-from ...outputs.obstacle_map import grid_picture
+from ...pipelines.outputs.objects import Objects
+from ...pipelines.outputs.obstacle_map import grid_picture
 from ..sources import BagSource
 from .folder import OutputFolder
 from .runner import Result

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from ...stage import Stage
+from ...gpu.stage import Stage
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from ...gpu.arrays import to_host
-from ...outputs.lidar import LabelledScan
+from ...pipelines.outputs.lidar import LabelledScan
 from .runner import Result
 
 _NAMES_SHOWN = 5
@@ -40,6 +40,9 @@ class Summary:
                 f"{count / self._frames:.1f} × {name}"
                 for name, count in self._names.most_common(_NAMES_SHOWN)
             ]
-            tracks = f"; {self._tracks:,} tracks" * (self._tracks > 0)
-            movers = f", of which {len(self._movers):,} moved" * bool(self._movers)
-            click.echo(f"found in a frame, on average: {', '.join(counts) or 'nothing'}{tracks}{movers}")
+            line = f"found in a frame, on average: {', '.join(counts) or 'nothing'}"
+            if self._tracks:
+                line += f"; {self._tracks:,} tracks"
+            if self._movers:
+                line += f", of which {len(self._movers):,} moved"
+            click.echo(line)

@@ -11,20 +11,20 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...errors import FrameError, SettingError
+from ...camera.pose import lift_keypoints
+from ...core.errors import FrameError, SettingError
+from ...core.log import logger
 from ...frames import Camera, Cloud, Image, Transform
 from ...frames.colour import to_bgr
 from ...frames.compressed import CompressedImage
+from ...frames.labels import PALETTE, UNKNOWN
 from ...gpu.arrays import HostArray, to_host
 from ...io.paths import as_text
-from ...labels import PALETTE, UNKNOWN
-from ...log import logger
-from ...outputs.objects import Objects
-from ...outputs.obstacle_map import grid_picture
-from ...outputs.people import People
 from ...pipelines.inputs import CAMERA_INFO, DEPTH
 from ...pipelines.matcher import Match
-from ...pose import lift_keypoints
+from ...pipelines.outputs.objects import Objects
+from ...pipelines.outputs.obstacle_map import grid_picture
+from ...pipelines.outputs.people import People
 from ...wire.vision import poses_and_sizes
 from .cameras import Shot
 from .folder import OutputFolder
@@ -168,11 +168,13 @@ class Viewer:
             return
         blueprint, self._laid_out = importlib.import_module("rerun.blueprint"), set(self._panes)
         flat = [f"- /{name}" for name in ("image", "range_image", "grid")]
-        scenes = [blueprint.Spatial3DView(name="scene", contents=["/**", *flat])] * (_SCENE in self._panes)
-        pictures = [
-            blueprint.Spatial2DView(origin=path, name=path) for path in sorted(self._panes - {_SCENE})
-        ]
-        columns = [*scenes, *[blueprint.Grid(*pictures)] * bool(pictures)]
+        columns = []
+        if _SCENE in self._panes:
+            columns.append(blueprint.Spatial3DView(name="scene", contents=["/**", *flat]))
+        if pictures := sorted(self._panes - {_SCENE}):
+            columns.append(
+                blueprint.Grid(*(blueprint.Spatial2DView(origin=path, name=path) for path in pictures))
+            )
         layout = blueprint.Horizontal(*columns, column_shares=[2, 1][: len(columns)])
         self._stream.send_blueprint(blueprint.Blueprint(layout, collapse_panels=True))
 

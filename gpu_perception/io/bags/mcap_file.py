@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from ...errors import FrameError
+from ...core.errors import FrameError
 from ..recording import Message
 from ..unpacking import check_unpacked_size, unpack
 from .storage import Topic
@@ -149,7 +149,7 @@ def _within_chunk(chunk: bytes, is_cut: bool) -> Iterator[tuple[int, bytes]]:
     compression, end = _text(chunk, _CHUNK_HEAD.size)
     data = chunk[end + 8 :][: struct.unpack_from("<Q", chunk, end)[0]]
     if compression:
-        check_unpacked_size(size * (not is_cut), len(data))
+        check_unpacked_size(0 if is_cut else size, len(data))
         data = unpack(data, compression)
     if not is_cut and (len(data) != size or (crc and zlib.crc32(data) != crc)):
         raise FrameError("it is damaged")

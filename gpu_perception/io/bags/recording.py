@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ...errors import FrameError
-from ...log import logger
+from ...core.errors import FrameError
+from ...core.log import logger
 from ..bag_files import BagFiles
 from ..message_types import type_store
 from ..recording import Message
@@ -94,14 +94,14 @@ class BagRecording:
         except Exception as error:  # a damaged file can fail anywhere in the readers
             found.append((str(error) or type(error).__name__).rstrip("."))
         found += self._parts[path].faults if path in self._parts else []
-        prefix = f"{path.name}: " * (len(self.files) > 1)
+        prefix = f"{path.name}: " if len(self.files) > 1 else ""
         self._faults |= dict.fromkeys(prefix + fault for fault in found[:_FAULTS_SHOWN])
 
     def _described_faults(self) -> str:
-        hint = ". If its recording was cut off, try 'rosbag reindex'" * (
-            self.files[0].suffix.lower() == ".bag"
-        )
-        return "; ".join(list(self._faults)[:_FAULTS_SHOWN]) + hint
+        faults = "; ".join(list(self._faults)[:_FAULTS_SHOWN])
+        if self.files[0].suffix.lower() == ".bag":
+            return f"{faults}. If its recording was cut off, try 'rosbag reindex'"
+        return faults
 
 
 def _open(path: Path, scratch: Path) -> Storage:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ...errors import FrameError
+from ...core.errors import FrameError
 from ..recording import Message
 from .sqlite_pages import Pages
 from .storage import Topic

@@ -3,7 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from ...errors import SettingError
+from ...core.errors import SettingError
 from ...pipelines.inputs import camera_info_of
 
 

@@ -10,10 +10,13 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 
-from ...errors import SettingError
+from ...core.errors import SettingError
+from ...core.settings import Setting, Values
 from ...io import open_recording
-from ...outputs import objects
-from ...parameters.nodes import (
+from ...pipelines.inputs import camera_info_of
+from ...pipelines.merging import asks_for_merger
+from ...pipelines.outputs import objects
+from ...pipelines.parameters.nodes import (
     CLUSTERER,
     DECLARED,
     DETECTOR,
@@ -24,10 +27,7 @@ from ...parameters.nodes import (
     SEGMENTER,
     SOBEL,
 )
-from ...pipelines.inputs import camera_info_of
-from ...pipelines.merging import asks_for_merger
 from ...pipelines.settings import ViewSettings
-from ...settings import Setting, Values
 from ...wire import types
 from ..process import EXIT_CUDA_LOST
 from .cameras import CameraTopics, several_cameras

@@ -7,8 +7,8 @@ from typing import Any
 
 from launch.logging import get_logger
 
-from ...parameters import read_parameters
-from ...parameters.nodes import CLUSTERER, DECLARED, DETECTOR, PIPELINE, POSE, SEGMENTER
+from ...pipelines.parameters import read_parameters
+from ...pipelines.parameters.nodes import CLUSTERER, DECLARED, DETECTOR, PIPELINE, POSE, SEGMENTER
 
 _ARGUMENTS = (
     "device",

@@ -1,0 +1,1 @@
+"""The camera wing: detection, pose, filters, and the tracking of what is found in pictures."""

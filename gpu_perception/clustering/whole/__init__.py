@@ -1,1 +1,0 @@
-"""Makes whole objects of connected components. constants.py describes the method."""

@@ -1,0 +1,1 @@
+"""Errors, logging and settings, which every other package uses."""

@@ -1,0 +1,146 @@
+// Merging: the counterpart of cpu.py. Each sensor has a launch of its own, which runs while Python prepares the next.
+#include "frames/ego_box.cuh"
+#include "gpu/compaction.cuh"
+#include "lidar/merging/snow.cuh"
+
+// What any sensor has.
+struct Sensor {
+  float poses[72];  // 3 × 4 each: its mount, and then its path
+  EgoBox ego_box;
+  float4* placed;  // x, y, z and intensity of each point; x is NaN if it is dropped
+};
+static_assert(sizeof(Sensor::poses) == (1 + KNOTS) * 12 * sizeof(float));
+
+struct Lidar {
+  Cloud cloud;
+  Column intensities;
+  Column times;  // without data, the path is one pose
+  double first_time;
+  float knots_per_tick;
+  float snow_range;
+  const int* nearest;  // see snow.cuh
+};
+
+struct DepthImage {
+  Column depths;
+  int height;
+  int width;
+  float metres;      // of one unit
+  float pinhole[4];  // the principal point, and the inverse focal lengths
+  const float* rays;  // in its place, for a raw picture: x / z of each pixel, and then y / z
+  int stride;
+  float min_range;
+  float max_depth;
+  bool drop_flying_pixels;
+};
+
+// Its viewpoints are the sensors' places, and its ends count the points before any are dropped.
+struct Table {
+  Viewpoints viewpoints;
+  u32 numbers[32];
+  const float4* placed;
+  int count;
+  int* kept_by_block;
+  float4* rows;  // two for each point
+  int* kept_ends;
+};
+
+DEVICE float3 apply(const float* pose, float3 p) {
+  const auto row = [&](const float* r) { return ((r[0] * p.x + r[1] * p.y) + r[2] * p.z) + r[3]; };
+  return {row(pose), row(pose + 4), row(pose + 8)};
+}
+
+DEVICE const float* knot_of(const Sensor& sensor, int knot) { return sensor.poses + 12 * (1 + knot); }
+
+// The body moves with the sensor, so it is where it seems to be.
+DEVICE bool is_on_the_robot(const Sensor& sensor, float3 p) { return contains(sensor.ego_box, apply(sensor.poses, p)); }
+
+DEVICE void keep_if(bool wanted, float4& place, float3 p, float intensity) {
+  place = {wanted && is_finite(p) ? p.x : NOT_A_NUMBER, p.y, p.z, intensity};
+}
+
+// A point's time, counted in knots of the path. Only times of eight bytes need double, for their first digits.
+DEVICE float knots_at(const Lidar& lidar, int point) {
+  const Column& times = lidar.times;
+  float ticks;
+  if (times.datatype >= FLOAT64) ticks = read_any<double>(times, point) - lidar.first_time;
+  else if (times.plain && times.datatype == UINT32) ticks = float(read_plain<u32>(times, point)) - float(lidar.first_time);
+  else ticks = read_float(times, point) - float(lidar.first_time);
+  return clamp(ticks * lidar.knots_per_tick, -OVERRUN, KNOTS - 1 + OVERRUN);
+}
+
+DEVICE float3 deskewed(const Sensor& sensor, float knots, float3 p) {
+  const float before = clamp(floorf(knots), 0.f, KNOTS - 2.f), share = knots - before;
+  const float3 start = apply(knot_of(sensor, before), p), way = apply(knot_of(sensor, before + 1), p) - start;
+  return start + float3{way.x * share, way.y * share, way.z * share};
+}
+
+// Reads a cloud; writes its points in the merged frame.
+KERNEL place_returns(const __grid_constant__ Sensor sensor, const __grid_constant__ Lidar lidar) {
+  for (int i : each_thread(lidar.cloud.count)) {
+    const float3 p = read_point(lidar.cloud, i);
+    const bool wanted = is_valid(lidar.cloud, p) && !is_on_the_robot(sensor, p) &&
+                        !(lidar.snow_range && is_flake(lidar.nearest, p, lidar.snow_range));
+    const float3 moved = lidar.times.data ? deskewed(sensor, knots_at(lidar, i), p) : apply(knot_of(sensor, 0), p);
+    keep_if(wanted, sensor.placed[i], moved, read_float(lidar.intensities, i));
+  }
+}
+
+// NaN where there is no depth.
+DEVICE float metres_at(const DepthImage& image, int row, int column) {
+  if (row < 0 || column < 0 || row == image.height || column == image.width) return NOT_A_NUMBER;
+  const int pixel = row * image.width + column;
+  const float value = image.depths.datatype == UINT16 ? read_plain<u16>(image.depths, pixel) : read_float(image.depths, pixel);
+  return value > 0 && value < SATURATED ? value * image.metres : NOT_A_NUMBER;
+}
+
+DEVICE bool lies_well_between(float z, float one, float other) {
+  const float jump = z * DEPTH_JUMP;
+  return (one - z > jump && other - z < -jump) || (one - z < -jump && other - z > jump);
+}
+
+DEVICE bool is_flying(const DepthImage& image, int row, int column, float z) {
+  return lies_well_between(z, metres_at(image, row - 1, column), metres_at(image, row + 1, column)) ||
+         lies_well_between(z, metres_at(image, row, column - 1), metres_at(image, row, column + 1));
+}
+
+DEVICE float2 ray_of(const DepthImage& image, int row, int column) {
+  if (!image.rays) return {(column - image.pinhole[0]) * image.pinhole[2], (row - image.pinhole[1]) * image.pinhole[3]};
+  const float* x = image.rays + row * image.width + column;
+  return {x[0], x[image.height * image.width]};
+}
+
+// Reads a depth image; writes its points in the merged frame.
+KERNEL place_pixels(const __grid_constant__ Sensor sensor, const __grid_constant__ DepthImage image) {
+  const int columns = divide_up(image.width, image.stride);
+  for (int i : each_thread(divide_up(image.height, image.stride) * columns)) {
+    const int row = i / columns * image.stride, column = i % columns * image.stride;
+    const float z = metres_at(image, row, column);
+    const float2 ray = ray_of(image, row, column);
+    const float3 p = {ray.x * z, ray.y * z, z};
+    const bool wanted = squared_length(p.x, p.y, p.z) >= image.min_range * image.min_range &&
+                        !(image.max_depth && z > image.max_depth) && !is_on_the_robot(sensor, p) &&
+                        !(image.drop_flying_pixels && is_flying(image, row, column, z));
+    keep_if(wanted, sensor.placed[i], apply(knot_of(sensor, 0), p), 0);
+  }
+}
+
+DEVICE int is_kept(const Table& table, int point) { return !isnan(table.placed[point].x); }
+
+// Reads the placed points; writes how many each block keeps.
+KERNEL count_points(const __grid_constant__ Table table) {
+  count_kept(table.count, table.kept_by_block, [&](int point) { return is_kept(table, point); });
+}
+
+// Reads the placed points; writes the rows of those that are kept, and where each sensor's end.
+KERNEL write_rows(const __grid_constant__ Table table) {
+  const auto write = [&](int point, int kept, int row) {
+    const int sensor = sensor_of(table.viewpoints, point);
+    if (point + 1 == table.viewpoints.ends[sensor]) table.kept_ends[sensor] = row + kept;
+    if (!kept) return;
+    const float3 viewpoint = offset_of(table.viewpoints, sensor);
+    table.rows[2 * row] = table.placed[point];
+    table.rows[2 * row + 1] = {viewpoint.x, viewpoint.y, viewpoint.z, __uint_as_float(table.numbers[sensor])};
+  };
+  place_kept(table.count, table.kept_by_block, [&](int point) { return is_kept(table, point); }, write);
+}

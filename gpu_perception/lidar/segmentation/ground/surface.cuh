@@ -1,0 +1,61 @@
+// Step 3, second half: from the sweep to the height of the ground in each cell, above the plane.
+#include "lidar/segmentation/ground/sweep.cuh"
+
+// Between the sightings of a sector, and from the plane under the robot to the first.
+DEVICE float interpolated(const Job& job, int ring, int sector) {
+  int before = -1, behind = RINGS;
+  for (int word = 0; word < SEEN_WORDS; ++word) {
+    const u32 bits = job.seen[word * SECTORS + sector];
+    const int place = ring - 32 * word;
+    const u32 up_to = place < 0 ? 0 : place >= 31 ? bits : bits & ((2u << place) - 1);
+    const u32 from = place > 31 ? 0 : place <= 0 ? bits : bits >> place << place;
+    if (up_to) before = 32 * word + 31 - __clz(up_to);
+    if (from) behind = min(behind, 32 * word + __ffs(from) - 1);
+  }
+  const auto level = [&](int at) { return at < 0 ? 0 : job.swept[at * SECTORS + sector]; };
+  if (behind == ring || behind == RINGS) return level(ring);
+  return level(before) + (level(behind) - level(before)) * (float(ring - before) / float(behind - before));
+}
+
+// Of this thread's value and those of `reach` sectors to each side.
+template <class Combine>
+DEVICE float across_sectors(float value, int reach, Combine combine) {
+  __shared__ float values[SECTORS];
+  values[threadIdx.x] = value;
+  __syncthreads();
+  for (int step = -reach; step <= reach; ++step)
+    value = combine(value, values[(threadIdx.x + SECTORS + step) % SECTORS]);
+  return value;
+}
+
+// A block for each ring. Reads the sweep; writes the interpolated levels, and their morphological opening.
+KERNEL cut_narrow_rises(const Job& __restrict__ job, Counters& counters) {
+  const int ring = blockIdx.x, cell = ring * SECTORS + threadIdx.x;
+  if (!counters.has_plane || ring >= counters.rings) return;
+  const float narrow = fminf(NARROW + NARROW_SLOPE * radius_of(ring), NARROW_LIMIT);
+  const int reach = int(fminf(narrow / width_of(ring) + 0.5f, NARROW_SECTORS));
+  const float level = job.levels[cell] = interpolated(job, ring, threadIdx.x);
+  const float eroded = across_sectors(level, reach, [](float a, float b) { return fminf(a, b); });
+  job.surface[cell] = across_sectors(eroded, reach, [](float a, float b) { return fmaxf(a, b); });
+}
+
+// A block for each sector. Gives a narrow ramp back to the surface, since it goes on rising.
+KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
+  __shared__ float levels[RINGS], climbs[RINGS], surface[RINGS];
+  const int sector = blockIdx.x, ring = threadIdx.x, rings = counters.rings, cell = ring * SECTORS + sector;
+  if (!counters.has_plane) return;
+  if (ring < rings) {
+    const float level = job.levels[cell], onwards = ring + 1 < rings ? job.levels[cell + SECTORS] - level : 0;
+    const bool seen = job.seen[ring / 32 * SECTORS + sector] >> ring % 32 & 1;
+    levels[ring] = level, surface[ring] = job.surface[cell];
+    climbs[ring] = seen ? clamp(onwards, 0.f, job.max_slope * depth_of(ring)) : 0;
+  }
+  __syncthreads();
+  if (ring == 0) {
+    float last = 0;
+#pragma unroll 8
+    for (int i = 0; i < rings; ++i) last = surface[i] = fmaxf(surface[i], fminf(levels[i], last + climbs[i]));
+  }
+  __syncthreads();
+  if (ring < rings) job.surface[cell] = surface[ring];
+}

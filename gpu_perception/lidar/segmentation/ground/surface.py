@@ -1,0 +1,72 @@
+"""Step 3, second half: from the sweep to the height of the ground in each cell, above the plane."""
+
+import functools
+
+import cv2
+import numpy as np
+
+from ....gpu.arrays import HostArray
+from . import constants as c
+from . import grid
+from .cells import Cells
+from .plane import Plane
+from .sweep import sweep
+
+
+def thicknesses(ground_thickness: float, known_floor: Plane | None) -> HostArray:
+    """For each ring. A floor that is known needs only room for the sensor's noise, near the robot."""
+    usual = np.full(c.RINGS, ground_thickness, np.float32)
+    if not known_floor:
+        return usual
+    noise = np.maximum(np.full_like(usual, known_floor.roughness) * c.ROUGHNESS_FACTOR, c.FLOOR_THICKNESS)
+    beyond = c.BEYOND_FLOOR_SLOPE * np.maximum(grid.RADII - c.FLOOR_RADIUS, 0)
+    return np.minimum(usual, noise + c.FLOOR_THICKNESS_SLOPE * grid.RADII + beyond)
+
+
+def find_surface(
+    cells: Cells, plane: Plane, thickness: HostArray, trust: HostArray, max_slope: float
+) -> HostArray:
+    """`trust`, from 0 to 1 for each ring, scales what the ground may rise between two sightings."""
+    levels, seen = sweep(cells, plane, thickness, trust, max_slope)
+    return _cut_narrow_rises(_interpolate(levels, seen), seen, max_slope)
+
+
+def _interpolate(levels: HostArray, seen: HostArray) -> HostArray:
+    """Between the sightings of each sector, and from the plane under the robot to the first."""
+    rings = np.arange(len(levels), dtype=np.int16)[:, None]
+    before = np.maximum.accumulate((rings + 1) * seen, axis=0) - 1
+    behind = c.RINGS - np.maximum.accumulate(((c.RINGS - rings) * seen)[::-1], axis=0)[::-1]
+    between = np.flatnonzero(~seen & (behind < c.RINGS))
+    back = (rings - before).ravel()[between].astype(np.int32)
+    ahead = (behind - rings).ravel()[between].astype(np.int32)
+    cells = np.append(levels, np.zeros(c.SECTORS, np.float32))  # ring -1 is the plane
+    start, end = cells[between - back * c.SECTORS], cells[between + ahead * c.SECTORS]
+    share = back.astype(np.float32) / (back + ahead).astype(np.float32)
+    levels.ravel()[between] = start + (end - start) * share
+    return levels
+
+
+def _cut_narrow_rises(levels: HostArray, seen: HostArray, max_slope: float) -> HostArray:
+    """A morphological opening along each ring. A narrow ramp is spared, since it goes on rising."""
+    margin = 2 * c.NARROW_SECTORS
+    around = np.hstack([levels[:, -margin:], levels, levels[:, :margin]])
+    for reach, rings in _rings_by_reach():
+        if rings.start < len(levels):
+            around[rings] = cv2.morphologyEx(
+                around[rings], cv2.MORPH_OPEN, np.ones((1, 2 * reach + 1), np.uint8)
+            )
+    onwards = np.diff(levels, axis=0, append=levels[-1:])
+    climbs = np.minimum(np.maximum(onwards, 0), max_slope * grid.DEPTHS[: len(levels), None]) * seen
+    surface = np.zeros(c.SECTORS, np.float32)
+    for opened, level, climb in zip(around[:, margin:-margin], levels, climbs, strict=True):
+        surface = np.maximum(opened, np.minimum(level, surface + climb), out=level)
+    return levels
+
+
+@functools.cache
+def _rings_by_reach() -> list[tuple[int, slice]]:
+    """The opening's half width in sectors, for each run of rings."""
+    narrow = np.minimum(c.NARROW + c.NARROW_SLOPE * grid.RADII, c.NARROW_LIMIT)
+    reaches = np.minimum(narrow / grid.WIDTHS + 0.5, c.NARROW_SECTORS).astype(int)
+    runs = np.stack(np.unique(reaches, return_index=True, return_counts=True), axis=1).tolist()
+    return [(reach, slice(first, first + count)) for reach, first, count in runs]

@@ -1,1 +1,0 @@
-../../../config/road.yaml
