@@ -8,10 +8,9 @@ import tracemalloc
 
 import numpy as np
 from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
-from support.drives import Chain, road_detector, scorer, view_of
+from support.drives import Chain, cameras_called, road_detector, scorer, view_of
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
-from gpu_perception.frames import as_transform
 
 _ALL_PAIRS = """
 extern "C" __global__ void count_neighbours(const float4* points, int count, int* neighbours) {
@@ -133,21 +132,21 @@ def _along_the_drive(preset, device):
     inputs = [
         (tools["read_scan"](folder / one["scan"]), one["stamp"], np.array(one["pose"])) for one in frames
     ]
-    return wall_time(lambda frame: chain(*frame), inputs, 140)
+    return wall_time(lambda frame: chain.objects(*frame), inputs, 140)
 
 
 def naming(results):
     """Along KITTI's drive, with clusters on the GPU as a node has them, and the picture before each scan."""
-    import cupy
-
-    tools, folder, chain = scorer(ASSETS), ASSETS / "data/drives/kitti_0000", Chain("road", "cuda")
+    tools, folder = scorer(ASSETS), ASSETS / "data/drives/kitti_0000"
+    chain = Chain("road", "cuda", **cameras_called("camera"))
+    namer = chain.stages["name"]
     detect, frames, times = road_detector(ASSETS, "cuda"), tools["read_drive"](folder)["frames"], []
     for before, frame in itertools.pairwise(frames):
-        view, pose = view_of(before, detect, folder), as_transform(frame["pose"])
-        moved = as_transform(np.array(view.transform) @ np.linalg.inv(before["pose"]) @ frame["pose"])
-        points, busy = cupy.asarray(tools["read_scan"](folder / frame["scan"])), chain.name.busy_time
-        chain.named(points, [view._replace(transform=moved, lag=0.1)], frame["stamp"], pose)
-        times.append(1000 * (chain.name.busy_time - busy))
+        view = view_of(before, detect, folder)
+        moved = np.array(view.transform) @ np.linalg.inv(before["pose"]) @ frame["pose"]
+        points, busy = tools["read_scan"](folder / frame["scan"]), namer.busy_time
+        chain.objects(points, frame["stamp"], frame["pose"], views=[view._replace(transform=moved, lag=0.1)])
+        times.append(1000 * (namer.busy_time - busy))
     results["name a scan's objects"] = summary(times[5:]) | {
         "check": f"{np.mean(times[5:]):.2f} ms on average"
     }

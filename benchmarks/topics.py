@@ -141,10 +141,10 @@ def _usual_way(source, outputs, our_detections):
 
 
 def launches(results):
-    """lidar.launch.py in its three ways, in turns."""
+    """lidar.launch.py in one process and in two, in turns."""
     from sensor_msgs.msg import PointCloud2
 
-    ways = {"": {}, ", fused": {"fused": True}, ", separate processes": {"use_composition": False}}
+    ways = {"": {}, ", separate processes": {"use_composition": False}}
     with contextlib.ExitStack() as stack:
         robots = [stack.enter_context(new_robot()) for _ in ways]
         for robot, arguments in zip(robots, ways.values(), strict=True):
@@ -158,8 +158,8 @@ def launches(results):
             inboxes.append(own)
         timings = in_turns(samplers)
     last = [_detections(own[0][0]) for own in inboxes]
-    check = "the same detections" if last[0] == last[1] == last[2] else "the detections differ"
-    timings["lidar.launch.py"]["check"] = f"{check} in all three ways"
+    check = "the same detections" if last[0] == last[1] else "the detections differ"
+    timings["lidar.launch.py"]["check"] = f"{check} both ways"
     results.update(timings)
 
 

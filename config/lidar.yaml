@@ -1,5 +1,5 @@
 # The lidar nodes' defaults. Copy this file, change it, and launch with params_file:=FILE.
-# It holds for the separate nodes and for fused:=true. docs/nodes/ explains each setting.
+# docs/nodes/ explains each setting.
 # A file overrides a preset, so with preset:= keep only the lines that you change.
 /**:
   ros__parameters:

@@ -1,8 +1,9 @@
-"""Finds edges in camera images and, given a model, people."""
+"""Finds edges in camera images and, given models, objects and people."""
 
+from gpu_perception.pipelines import wiring
 from gpu_perception.ros.launching import describe
 from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(camera=True)
+    return describe(camera=wiring.CAMERA)

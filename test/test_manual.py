@@ -1,8 +1,10 @@
 """The manual's links and examples, and what it says about imports."""
 
 import ast
+import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import click
@@ -92,3 +94,9 @@ def test_imports_point_down_the_house():
     ]
     assert wrong == []
     assert set(level) == {file.parent.name for file in (ROOT / "gpu_perception").glob("*/__init__.py")}
+
+
+def test_the_demos_help_installs_nothing(tmp_path):
+    environment = os.environ | {"GPU_PERCEPTION_ENV": str(tmp_path / "env")}
+    asked = subprocess.run([ROOT / "scripts/demo", "--help"], env=environment, capture_output=True, text=True)
+    assert (asked.returncode, "--pose-model" in asked.stdout, list(tmp_path.iterdir())) == (0, True, [])

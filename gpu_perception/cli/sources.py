@@ -137,6 +137,11 @@ class BagSource:
             else:
                 self.on_transforms(message)
 
+    @property
+    def message_types(self) -> list[str]:
+        """Of the topics that it reads."""
+        return [self.bag.topics[topic] for topic in self.topics]
+
     def has(self, topic: str) -> bool:
         return any(_same_topic(name, topic) for name in self.bag.topics)
 

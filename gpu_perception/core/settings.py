@@ -155,14 +155,15 @@ class Values:
     """Values by name, for any `Settings` classes."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = dict(values)
+        self.raw = dict(values)
+        """As they were given."""
         self._built: dict[type, Any] = {}
 
     def __or__(self, changes: Mapping[str, Any]) -> "Values":
-        return Values({**self._values, **changes})
+        return Values({**self.raw, **changes})
 
     def given(self, settings: type[Settings]) -> dict[str, Any]:
-        return {name: self._values[name] for name in declared(settings) if name in self._values}
+        return {name: self.raw[name] for name in declared(settings) if name in self.raw}
 
     def get(self, settings: type[S]) -> S:
         if settings not in self._built:

@@ -2,28 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 from ..core.errors import ModelError
 from ..inference import find_model
-
-
-class Default(NamedTuple):
-    address: str
-    """On the hub, under Apache-2.0."""
-    files: tuple[str, ...]
-    """In the assets' models/, the first that is there."""
-
-
-DEFAULTS = {
-    "detector_model": Default(
-        "hf://opencv/object_detection_yolox/object_detection_yolox_2022nov.onnx", ("yolox_nano.onnx",)
-    ),
-    "pose_model": Default(
-        "hf://Xenova/movenet-multipose-lightning/onnx/model.onnx",
-        ("yolo11n-pose.onnx", "movenet-multipose.onnx"),
-    ),
-}
+from .options import DEFAULTS
 
 
 def find_default(argument: str) -> str:

@@ -22,16 +22,6 @@ from .pipeline import Command, Pipeline
 from .settings import LabelSettings, MarkerSettings, ObjectTrackSwitch, TargetSettings, ViewSettings
 from .views import Views
 
-_OBJECT_SETTINGS = (
-    ClusterSettings,
-    ObjectTrackSettings,
-    TargetSettings,
-    ObjectTrackSwitch,
-    MarkerSettings,
-    ViewSettings,
-    NamerSettings,
-)
-
 
 class SegmentPipeline(Pipeline):
     """Label each point of lidar scans.
@@ -45,21 +35,35 @@ class SegmentPipeline(Pipeline):
     INPUT, OUTPUTS = POINTS, lidar.TOPICS
 
     def set_up(self) -> None:
-        self.segmenter = self.parts.add("segment", LidarSegmenter)
+        self._segmenter = self.parts.add("segment", LidarSegmenter)
         self.tf_frames = (self.parts.settings(TargetSettings).target_frame,)
         prepare_packing(self.parts.device)
 
     def process(self, match: Match) -> Outputs:
         cloud = self.parts.resident(match.frame)
-        segmentation = self.segmenter(cloud, transform=match.transforms[0])
-        return segmentation_outputs(match.header, cloud, self.segmenter, segmentation)
+        segmentation = self._segmenter(cloud, transform=match.transforms[0])
+        return segmentation_outputs(match.header, cloud, self._segmenter, segmentation)
 
 
 class ClusterPipeline(Pipeline):
-    """Find the objects in scans that may be labelled already."""
+    """Find the objects in lidar scans.
+
+    The points are labelled as by segment, and all but the ground are clustered.
+    With --detector, the pictures of a bag name the objects.
+    """
 
     NODE = "euclidean_clusterer"
-    SETTINGS = (*_OBJECT_SETTINGS, LabelSettings)
+    COMMAND = Command("cluster", files=("points", "labels", "detections"), topic_prefix="lidar")
+    SETTINGS = (
+        ClusterSettings,
+        ObjectTrackSettings,
+        TargetSettings,
+        ObjectTrackSwitch,
+        MarkerSettings,
+        ViewSettings,
+        NamerSettings,
+        LabelSettings,
+    )
     INPUT, OUTPUTS = dataclasses.replace(POINTS, takes=(LabelledScan, Cloud)), objects.TOPICS
 
     def set_up(self) -> None:
@@ -70,7 +74,7 @@ class ClusterPipeline(Pipeline):
         self.cameras, self.reads_tf = self._views.cameras, bool(self._views.cameras)
         self._namer = parts.add("name", ObjectNamer) if self.cameras else None
         self._topics = ObjectTopics(parts.device)
-        self.label_table = _read_label_table(parts.settings(LabelSettings).label_model)
+        self._label_table = _read_label_table(parts.settings(LabelSettings).label_model)
         fixed_frame = tracking.tracking_frame if tracking.track else ""
         self.tf_frames = parts.settings(TargetSettings).target_frame, fixed_frame
         self.always_runs = tracking.track
@@ -98,45 +102,13 @@ class ClusterPipeline(Pipeline):
         names = namer(matches, tracks) if namer else None
 
         self._oversized = self.parts.details["oversized_clusters"] = self._oversized + clusters.oversized
-        found = Objects(header, clusters, tracks, self.label_table, style.footprints, names)
+        found = Objects(header, clusters, tracks, self._label_table, style.footprints, names)
         return self._topics.outputs(match.header, scan, found, style.max_markers)
 
     def catch_up(self, _matcher: Matcher) -> Outputs:
         if self._tracker:
             self._tracker.catch_up()
         return {}
-
-
-class LidarPipeline(Pipeline):
-    """Find the objects in lidar scans.
-
-    The points are labelled as by segment, and all but the ground are clustered.
-    With --detector, the pictures of a bag name the objects.
-    """
-
-    NODE, COMMAND = (
-        "lidar_pipeline",
-        Command("cluster", ("points", "labels", "detections"), topic_prefix="lidar"),
-    )
-    SETTINGS = (SegmenterSettings, *_OBJECT_SETTINGS)
-    INPUT, OUTPUTS = POINTS, objects.TOPICS | lidar.TOPICS
-
-    def set_up(self) -> None:
-        self._segment, self._cluster = SegmentPipeline(self.parts), ClusterPipeline(self.parts)
-        self._cluster.label_table = self._segment.segmenter.label_table
-        self.tf_frames, self.always_runs = self._cluster.tf_frames, self._cluster.always_runs
-        self.unused_outputs = self._cluster.unused_outputs
-        self.cameras, self.reads_tf = self._cluster.cameras, self._cluster.reads_tf
-
-    def process(self, match: Match) -> Outputs:
-        outputs = self._segment.process(match)
-        scan = outputs.pop("points").source
-        if self.always_runs or any(map(match.is_wanted, objects.TOPICS)):
-            outputs |= self._cluster.process(match._replace(frame=scan))
-        return outputs
-
-    def catch_up(self, matcher: Matcher) -> Outputs:
-        return self._cluster.catch_up(matcher)
 
 
 def as_labelled(frame: LabelledScan | Cloud, parts: Parts) -> LabelledScan:

@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from ..core.errors import FrameError
-from ..core.settings import Values
 from ..frames import Cloud, LaserScan, Transform
 from ..frames.point_times import TIME_FIELDS
 from ..frames.transform_tree import MissingTransformError, UnconnectedError
@@ -19,7 +18,6 @@ from .inputs import RANGES, camera_info_of
 from .matcher import Match, Matcher
 from .outputs import Output, Outputs
 from .outputs.lidar import encode_dense_cloud
-from .parts import Parts
 from .pipeline import Command, Pipeline
 from .settings import SensorSettings, TargetSettings
 
@@ -162,26 +160,3 @@ def _timing_problem(reading: Reading) -> str | None:
         f"is not deskewed, since its points have no usable times in a field {', '.join(TIME_FIELDS)}; "
         "choose a point type with times in its driver, unless it is deskewed already or from a camera"
     )
-
-
-def asks_for_merger(values: Values) -> bool:
-    """Whether the settings want something done to a single cloud that only the merger does."""
-    return bool(values.get(SensorSettings).fixed_frame or values.get(MergeSettings).snow_range)
-
-
-class Merged(Pipeline):
-    """Any pipeline for clouds, behind a merger. Nodes do this by topics."""
-
-    def __init__(self, parts: Parts, kind: type[Pipeline]) -> None:
-        self.parts, self._merge, self._rest = parts, MergePipeline(parts), kind(parts)
-        self.reads_tf, self.cameras = self._merge.reads_tf or self._rest.reads_tf, self._rest.cameras
-        self.outputs, self.unused_outputs = self._rest.outputs, self._rest.unused_outputs
-
-    @property
-    def named_frames(self) -> tuple[str, ...]:
-        return *self._merge.named_frames, *self._rest.tf_frames[1:]
-
-    def process(self, match: Match) -> Outputs:
-        merged: Output[Any] = self._merge.process(match)["points"]
-        stamped = merged.header, merged.value()
-        return self._rest.process(match.matcher.match(stamped, self._rest.tf_frames, match.is_wanted))

@@ -1,7 +1,6 @@
 """A pipeline's settings, and the stages that are made from them."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -18,12 +17,11 @@ from ..tracking.tracker import Tracker
 
 T = TypeVar("T", bound=Stage[Any])
 
-_ID_COUNTERS: dict[type, IdCounter] = defaultdict(IdCounter)  # they outlast a node's cleanup
-
 
 class Parts:
-    def __init__(self, values: Values) -> None:
-        self._values = values
+    def __init__(self, values: Values, id_counters: Mapping[type, IdCounter] | None = None) -> None:
+        """`id_counters` has one for each kind of tracker. Without them, ids start from 0."""
+        self.values, self._id_counters = values, id_counters
         self.device = self.settings(StageSettings).device
         """Either "cuda" or "cpu", once there is a stage: the first chooses for all."""
         self.stages: dict[str, Stage[Any]] = {}
@@ -32,13 +30,13 @@ class Parts:
         """For the diagnostics."""
 
     def settings(self, kind: type[S]) -> S:
-        return self._values.get(kind)
+        return self.values.get(kind)
 
     def add(self, step: str, kind: type[T]) -> T:
-        self.stages[step] = stage = kind(**self._values.given(kind.settings_type) | {"device": self.device})
+        self.stages[step] = stage = kind(**self.values.given(kind.settings_type) | {"device": self.device})
         self.device = stage.device
-        if isinstance(stage, Tracker):
-            stage.id_counter = _ID_COUNTERS[kind]
+        if isinstance(stage, Tracker) and self._id_counters is not None:
+            stage.id_counter = self._id_counters[kind]
         return stage
 
     def update(self, changes: Mapping[str, Any]) -> None:
@@ -48,7 +46,7 @@ class Parts:
             stage.settings_with(**its_changes)
         for stage, its_changes in updates:
             stage.update(**its_changes)
-        self._values |= changes
+        self.values |= changes
 
     def resident(self, frame: F) -> F:
         """The frame where the stages run, so that their results stay there until an output needs them."""

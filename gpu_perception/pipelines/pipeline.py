@@ -18,8 +18,6 @@ class Command(NamedTuple):
     """The outputs that have a form outside bags."""
     topic_prefix: str = ""
     """In the bags that it writes; empty: the node's name."""
-    also_of: tuple[str, ...] = ()
-    """Other nodes whose sections of a parameter file it reads."""
 
 
 class Fact(NamedTuple):
@@ -34,6 +32,8 @@ class Pipeline:
     NODE: ClassVar[str]
     COMMAND: ClassVar[Command | None] = None
     SETTINGS: ClassVar[tuple[type[Settings], ...]]
+    INHERITED: ClassVar[tuple[str, ...]] = ()
+    """Those of them that it fills in itself, and so does not declare."""
     INPUT: ClassVar[Input]
     """Each of its frames is processed."""
     SIDE_INPUTS: ClassVar[tuple[Input, ...]] = ()

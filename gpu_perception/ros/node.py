@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,7 @@ from ..pipelines import Parts, Pipeline
 from ..pipelines.inputs import RANGES
 from ..pipelines.parameters import DECLARED
 from ..pipelines.parameters.settings import CameraSettings, NodeSettings
+from ..tracking import IdCounter
 from .bus import Bus
 from .health import Health
 from .inputs import Inputs
@@ -32,6 +34,7 @@ from .worker import Worker
 
 _TICKS_A_SECOND = 4
 _ONE_AT_A_TIME = threading.Lock()  # building an engine can break another thread's graph capture
+_ID_COUNTERS: dict[type, IdCounter] = defaultdict(IdCounter)  # they outlast a node's cleanup
 
 
 class PipelineNode(LifecycleNode):
@@ -89,7 +92,7 @@ class PipelineNode(LifecycleNode):
         self.is_configuring = True
         try:
             with _ONE_AT_A_TIME:
-                pipeline = self._kind(Parts(self._settings.values))
+                pipeline = self._kind(Parts(self._settings.values, _ID_COUNTERS))
                 if self._settings.get(CameraSettings).transport == "compressed":
                     pipeline.parts.warm_up_decoder()
         except Exception as error:  # rclpy would swallow it

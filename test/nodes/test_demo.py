@@ -35,15 +35,15 @@ def test_without_the_hub_the_demo_names_the_scenes_person_with_the_assets_model(
 
 def test_the_demo_runs_without_a_pose_model_and_says_how_to_give_one(robot, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "GPU_PERCEPTION_ASSETS": str(tmp_path)}
-    demo = robot.start(
-        [sys.executable, "-m", "gpu_perception.demo", "--fused", "--rate", 1, "-o", tmp_path], offline
-    )
+    demo = robot.start([sys.executable, "-m", "gpu_perception.demo", "--rate", 1, "-o", tmp_path], offline)
     assert demo.wait() == 0
     assert "--pose-model FILE.onnx" in demo.output
     assert "pose_detector is not started" in demo.output
-    assert re.search(r"lidar_pipeline .* points are ground; \d+ × object", demo.output)
+    assert re.search(r"lidar_segmenter .* points are ground", demo.output)
+    assert re.search(r"euclidean_clusterer .* \d+ × object", demo.output)
     assert sorted(path.name for path in tmp_path.glob("*.png")) == [
         "edges.png",
         "lidar.png",
+        "map.png",
         "range_image.png",
     ]

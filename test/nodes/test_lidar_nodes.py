@@ -1,4 +1,4 @@
-"""lidar.launch.py, composed, separate and fused, with a small network."""
+"""lidar.launch.py, in one process and in two, and lidar_pipeline, with a small network."""
 
 from types import SimpleNamespace
 
@@ -36,10 +36,10 @@ euclidean_clusterer:
 
 
 class Chain:
-    def __init__(self, robot, **arguments):
-        self.robot, self.process = robot, robot.launch("lidar", points="scan", **arguments)
-        self.clusterer = "lidar_pipeline" if arguments.get("fused") else "euclidean_clusterer"
-        self.segmenter = "lidar_pipeline" if arguments.get("fused") else "lidar_segmenter"
+    def __init__(self, robot, one_node=False, **arguments):
+        self.robot, self.process = robot, robot.lidar(one_node, points="scan", **arguments)
+        self.clusterer = "lidar_pipeline" if one_node else "euclidean_clusterer"
+        self.segmenter = "lidar_pipeline" if one_node else "lidar_segmenter"
 
     def connect(self):
         self.inboxes = [self.robot.listen(f"lidar/{name}", kind) for name, kind in TOPICS.items()]
@@ -66,14 +66,14 @@ def chains(network_device, folder):
         chains = {
             "composed": Chain(one, **arguments),
             "separate": Chain(two, use_composition=False, **arguments),
-            "fused": Chain(three, fused=True, **arguments),
+            "one_node": Chain(three, one_node=True, **arguments),
         }
         for chain in chains.values():
             chain.connect()
         yield chains
 
 
-@pytest.fixture(params=["composed", "separate", "fused"])
+@pytest.fixture(params=["composed", "separate", "one_node"])
 def chain(chains, request):
     return chains[request.param]
 
@@ -85,9 +85,9 @@ def without_headers(outputs):
 
 
 @pytest.mark.parametrize("way", ["composed", "separate"])
-def test_two_nodes_give_the_results_of_the_fused_one(chains, way):
+def test_two_nodes_give_the_results_of_lidar_pipeline(chains, way):
     cloud = sensors.as_driver_writes(data.small_street(), sensors.LIDARS["velodyne"])
-    assert without_headers(chains[way](cloud)) == without_headers(chains["fused"](cloud))
+    assert without_headers(chains[way](cloud)) == without_headers(chains["one_node"](cloud))
 
 
 def test_every_output(chain, folder):
@@ -200,13 +200,13 @@ def test_a_bad_frame_gets_one_error_and_the_next_is_handled(chain):
         chain.publisher.publish(short)
         chain.robot.spin(0.1)
     assert chain(data.small_street()).detections.detections
-    status = chain.robot.status(chain.segmenter, lambda status: status["frames_refused"] != "0")
+    status = chain.robot.status(chain.segmenter, lambda status: status["frames_reone_node"] != "0")
     assert (status["level"], "the cloud's data has" in status["message"]) == (1, True)
-    assert chain.process.output.count("frame refused: the cloud's data has") == 1
+    assert chain.process.output.count("frame reone_node: the cloud's data has") == 1
     assert "Traceback" not in chain.process.output
 
 
-def test_thresholds_change_while_running_and_bad_ones_are_refused(chain):
+def test_thresholds_change_while_running_and_bad_ones_are_reone_node(chain):
     points = np.array([[x, 30, 0, 0] for x in (0, 0, 0, 1.5, 1.5, 1.5)], np.float32)
     assert chain.robot.set(chain.clusterer, "tolerance", 2).successful
     for name, value, reason in [
@@ -232,12 +232,14 @@ def test_a_crop_can_be_unset_and_set_again_while_running(chain, nothing):
     assert "cannot be unset" in chain.robot.set(chain.clusterer, "tolerance", None).reason
 
 
-@pytest.mark.parametrize("fused", [False, True])
-def test_a_room_without_its_floor_and_ceiling(robot, device, tmp_path, fused):
+@pytest.mark.parametrize("one_node", [False, True])
+def test_a_room_without_its_floor_and_ceiling(robot, device, tmp_path, one_node):
     (tmp_path / "room.yaml").write_text(
         "euclidean_clusterer: {ros__parameters: {max_height_above_ground: 2}}"
     )
-    chain = Chain(robot, device=device, fused=fused, floor_height=-0.3, params_file=tmp_path / "room.yaml")
+    chain = Chain(
+        robot, device=device, one_node=one_node, floor_height=-0.3, params_file=tmp_path / "room.yaml"
+    )
     chain.connect()
     world = [*worlds.room(10, 8, 2.6), *worlds.person(2, 0), worlds.box("book", 0, 2.6, (0.4, 0.4, 0.08))]
     view = worlds.cast(world, "dome", data.pose(z=0.3))

@@ -16,7 +16,7 @@ def names_of(message):
     return sorted(one.results[0].hypothesis.class_id for one in message.detections)
 
 
-@pytest.mark.parametrize("way", [{}, {"fused": True}, {"use_composition": False}], ids=str)
+@pytest.mark.parametrize("way", [{}, {"use_composition": False}], ids=str)
 def test_a_replay_gives_the_commands_objects(robot, network_device, tmp_path, way):
     prefix = f"{robot.namespace[1:]}_"
     bag, model = bags.street_with_camera(tmp_path, prefix)

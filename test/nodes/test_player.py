@@ -74,14 +74,12 @@ def test_a_looping_bag_feeds_the_launched_nodes_on_simulated_time(robot, tmp_pat
     )
     clock = robot.listen("/clock", Clock, wait=False)
     inbox = robot.listen("lidar/detections", Detection3DArray, wait=False)
-    robot.launch(
-        "lidar", bag=path, params_file=tmp_path / "p.yaml", use_sim_time=True, fused=True, device="cpu"
-    )
+    robot.launch("lidar", bag=path, params_file=tmp_path / "p.yaml", use_sim_time=True, device="cpu")
     robot.until(lambda: len(inbox) >= 9)
     assert "0120120" in "".join(str(message.header.stamp.nanosec // 10**8) for message in inbox)
     assert all(message.detections for message in inbox)
     assert 50 in {tick.clock.sec for tick in clock}
-    assert robot.get("lidar_pipeline", "use_sim_time").bool_value
+    assert robot.get("euclidean_clusterer", "use_sim_time").bool_value
 
 
 def test_a_subscriber_that_is_found_late_gets_the_start_of_the_bag(robot, tmp_path):

@@ -21,8 +21,8 @@ def answer(robot, inbox, stamp):
     return robot.until(lambda: next((message for message in inbox if stamp_of(message) == stamp), None), 20)
 
 
-@pytest.mark.parametrize("fused", [False, True])
-def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device, tmp_path, fused):
+@pytest.mark.parametrize("one_node", [False, True])
+def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device, tmp_path, one_node):
     odom, base, lidar = (f"{robot.namespace[1:]}_{name}" for name in ("odom", "base", "lidar"))
     (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {tf_timeout: 1}}")
     arguments = {
@@ -31,7 +31,7 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
         "tracking_frame": odom,
         "params_file": tmp_path / "p.yaml",
     }
-    launch = robot.launch("lidar", device=device, fused=fused, **arguments)
+    launch = robot.lidar(one_node, device=device, **arguments)
     topics = {
         "detections": Detection3DArray,
         "tracks": PointCloud2,
@@ -40,7 +40,7 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
     }
     inboxes = [robot.listen(f"lidar/{name}", kind) for name, kind in topics.items()]
     scans = robot.publisher("points", PointCloud2)
-    moving = robot.publisher("/tf", TFMessage, 100, readers=2 - fused)
+    moving = robot.publisher("/tf", TFMessage, 100, readers=2 - one_node)
     # Frames are sent again until one comes through, since the nodes take a while to find each other.
     resend = robot.node.create_timer(0.5, lambda: scans.publish(cloud_message(np.ones((1, 3)), lidar)))
     robot.until(lambda: "no transform from" in launch.output)
@@ -127,9 +127,9 @@ def test_ids_are_not_used_again_after_a_cleanup(robot, device):
     assert ids == ["0", "1"]
 
 
-@pytest.mark.parametrize("fused", [False, True])
-def test_a_preset_reaches_the_launched_nodes(robot, device, fused):
-    robot.launch("lidar", device=device, fused=fused, preset="road", track=True)
+@pytest.mark.parametrize("one_node", [False, True])
+def test_a_preset_reaches_the_launched_nodes(robot, device, one_node):
+    robot.lidar(one_node, device=device, preset="road", track=True)
     inboxes = (
         robot.listen("lidar/detections", Detection3DArray),
         robot.listen("lidar/footprints", MarkerArray),

@@ -220,6 +220,6 @@ def test_both_devices_measure_the_same_motion(preset, fixed):
 def test_after_a_reset_nothing_is_expected_or_compared_with_what_came_before(device):
     chain, mount = Chain("indoor", device), pose(z=0.5)
     cast_drive(chain, 8, lambda time: [*room(12, 10, 3), *person(3, time - 1)], "dome", lambda _: mount)
-    assert len(chain.track.movers(0.8, mount)) == 1
-    chain.track.reset()
-    assert chain.track.movers(0.8, mount) == []
+    assert len(chain.stages["track"].movers(0.8, mount)) == 1
+    chain.stages["track"].reset()
+    assert chain.stages["track"].movers(0.8, mount) == []

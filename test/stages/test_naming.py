@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import cameras, data, street_photos
 from support.cameras import OPTICAL, PINHOLE, K
 from support.data import pose
-from support.drives import Chain, named_boxes, score_named_drive
+from support.drives import Chain, cameras_called, named_boxes, on_host, score_named_drive
 from support.worlds import FLOOR, box, cast, person
 
 from gpu_perception import Camera, CameraView, FrameError, NamedBoxes, ObjectDetector, ObjectNamer
@@ -23,15 +23,16 @@ def car(x, y, yaw=0, size=(4.2, 1.8, 1.3)):
 
 
 class Street:
-    def __init__(self, device, **changes):
-        self.chain, self._frame = Chain("road", device, **changes), 0
+    def __init__(self, device):
+        names = cameras_called("camera", "sideways", "idle", "upside_down", "right", "wrong")
+        self._chains = {track: Chain("road", device, track=track, **names) for track in (False, True)}
+        self.namer, self._frame = self._chains[True].stages["name"], 0
 
     def look(self, world, *views, mount=MOUNT, track=True):
         """By what most of its points lie on, the names of each object."""
         self.scan = scan = cast([FLOOR, *world], "64 beams", mount, self._frame)
-        self.clusters, self.tracks, self.named = self.chain.named(
-            scan.points, views, self._frame / 10, mount, track
-        )
+        found = self._chains[track].objects(scan.points, self._frame / 10, mount, views=views)
+        self.clusters, self.tracks, self.named = on_host(found.clusters), found.tracks, found.named
         self._frame += 1
         names = {}
         for row, name in enumerate(self.named.names):
@@ -77,25 +78,23 @@ def test_raw_pictures_are_projected_through_their_lens(street, lens):
     walker = person(6, 5)
     view = cameras.view([("person", walker)], MOUNT, camera=Camera(K, 600, 800, *lens))
     assert street.look(walker, view) == {}
-    street.chain.name.update(camera_rectified=False)
+    street.namer.update(camera_rectified=False)
     assert street.look(walker, view) == {"person": ["person"]}
 
 
 def test_a_lens_does_not_fold_what_is_beside_the_camera_into_its_picture(street):
     camera, beside = Camera(K, 600, 800, d=(-0.35, 0, 0, 0, 0)), person(3.6, 6)
-    street.chain.name.update(camera_rectified=False)
+    street.namer.update(camera_rectified=False)
     assert street.look(beside, cameras.view([("cone", beside)], MOUNT, camera=camera)) == {}
 
 
 def test_each_of_several_cameras_counts_whichever_way_it_is_turned(street):
     ahead, behind, left = car(12, 0), person(-7, 1), person(1, 6)
     views = [
-        cameras.view([("car", ahead)], MOUNT, name="front"),
-        cameras.view(
-            [("person", behind)], MOUNT, MOUNT @ pose(yaw=180, roll=90) @ OPTICAL, name="on its side"
-        ),
+        cameras.view([("car", ahead)], MOUNT),
+        cameras.view([("person", behind)], MOUNT, MOUNT @ pose(yaw=180, roll=90) @ OPTICAL, name="sideways"),
         cameras.view([], MOUNT, name="idle"),
-        cameras.view([("person", left)], MOUNT, MOUNT @ pose(yaw=90, roll=180) @ OPTICAL, name="upside down"),
+        cameras.view([("person", left)], MOUNT, MOUNT @ pose(yaw=90, roll=180) @ OPTICAL, name="upside_down"),
     ]
     assert street.look([*ahead, *behind, *left], *views) == {"car": ["car"], "person": ["person"] * 2}
 
@@ -167,12 +166,12 @@ def test_five_real_people_who_touch_are_five(network_device, assets):
     cloud = PointCloud.from_path(assets / "data/indoor/five_people.pcd").pc_data
     picture = np.ascontiguousarray(cloud[cloud.dtype.names[3]]).view(np.uint8).reshape(480, 640, 4)[..., :3]
     points, to_floor = data.read_room(assets, "five_people")
-    chain = Chain("indoor", network_device)
-    ground = chain.segment(points, transform=to_floor)
-    clusters = chain.cluster(points, ground.labels, to_floor, heights=ground.heights)
+    chain = Chain("indoor", network_device, **cameras_called("camera"))
     found = named_boxes(ObjectDetector(assets / "models/yolox_nano.onnx", device=network_device), picture)
-    view = CameraView(found, Camera([525, 0, 319.5, 0, 525, 239.5, 0, 0, 1]), np.linalg.inv(to_floor))
-    assert chain.name(chain.name.match(clusters, [view], heights=ground.heights)).names.count("person") == 5
+    view = CameraView(
+        found, Camera([525, 0, 319.5, 0, 525, 239.5, 0, 0, 1]), np.linalg.inv(to_floor), name="camera"
+    )
+    assert chain.objects(points, to_target=to_floor, views=[view]).names.count("person") == 5
 
 
 @pytest.mark.parametrize(("x", "y", "yaw"), [(15, 0, 0), (-15, 0.3, 0), (12, 0, 90), (0.5, 9, 0)])
@@ -184,7 +183,7 @@ def test_a_car_that_shows_one_side_grows_away_from_the_sensor(street, x, y, yaw)
     whole = street.box_of("car")
     np.testing.assert_allclose(whole[[0, 1, 3, 4]], [x, y, 4.15, 1.75], atol=0.15)
     assert abs(np.sin(whole[6] - np.radians(yaw))) < 0.03
-    street.chain.name.update(whole_boxes=False)
+    street.namer.update(whole_boxes=False)
     street.look(parked, view)
     assert street.box_of("car")[4] < 0.3
 
@@ -201,16 +200,16 @@ def test_a_camera_that_looks_elsewhere_than_tf_says_gets_a_warning(street):
     wrong = right._replace(transform=np.eye(4), name="wrong")
     for _ in range(7):
         street.look([one[0] for one in parked], right, wrong)
-    assert list(street.chain.name.warnings) == ["wrong"]
-    assert "only 0 of the last 35 people and vehicles from wrong" in street.chain.name.warnings["wrong"]
+    assert list(street.namer.warnings) == ["wrong"]
+    assert "only 0 of the last 35 people and vehicles from wrong" in street.namer.warnings["wrong"]
 
 
 @pytest.fixture(scope="module")
 def one_scan():
-    chain = Chain("road", "cpu")
+    stages = Chain("road", "cpu").stages
     points = cast([FLOOR, *car(12, 2), *person(6, 0), *person(6, -0.55)], "64 beams", MOUNT).points
-    ground = chain.segment(points)
-    return chain.cluster(points, ground.labels, heights=ground.heights), ground.heights
+    ground = stages["segment"](points)
+    return stages["cluster"](points, ground.labels, heights=ground.heights), ground.heights
 
 
 @pytest.fixture(scope="module")
@@ -237,14 +236,15 @@ def test_any_detections_give_the_same_on_both_devices(namers, one_scan, detectio
 
 @pytest.mark.cuda
 def test_clusters_on_the_gpu_stay_there():
-    chain, pair = Chain("road", "cuda"), [person(6, 0), person(6, -0.55)]
+    stages = Chain("road", "cuda", **cameras_called("camera")).stages
+    pair = [person(6, 0), person(6, -0.55)]
     points = to_device(cast([FLOOR, *pair[0], *pair[1]], "64 beams", MOUNT).points)
-    ground, view = chain.segment(points), cameras.view([("person", one) for one in pair], MOUNT)
-    clusters = chain.cluster(points, ground.labels, heights=ground.heights)
-    matches = chain.name.match(clusters, [view], heights=ground.heights)
+    ground, view = stages["segment"](points), cameras.view([("person", one) for one in pair], MOUNT)
+    clusters = stages["cluster"](points, ground.labels, heights=ground.heights)
+    matches = stages["name"].match(clusters, [view], heights=ground.heights)
     assert type(matches.clusters.labels) is type(matches.clusters.boxes) is type(points)
-    tracks = chain.track(matches.clusters, 0)
-    assert (chain.name(matches, tracks).names, to_host(tracks.ids).tolist()) == (["person"] * 2, [0, 1])
+    tracks = stages["track"](matches.clusters, 0)
+    assert (stages["name"](matches, tracks).names, to_host(tracks.ids).tolist()) == (["person"] * 2, [0, 1])
 
 
 def test_what_cannot_be_named_is_refused_with_its_cause(one_scan):

@@ -24,9 +24,9 @@ def box_around(parts, place, camera=PINHOLE):
     return np.r_[pixels.min(axis=0), pixels.max(axis=0)].clip(0, [800, 600] * 2)
 
 
-def view(things, lidar, place=None, camera=PINHOLE, score=0.9, **rest):
+def view(things, lidar, place=None, camera=PINHOLE, score=0.9, name="camera", **rest):
     """`things` are pairs of a name and its boxes. By default the camera is where the lidar is."""
     place = lidar @ OPTICAL if place is None else place
     boxes = [box_around(parts, place, camera) for _, parts in things]
-    found = NamedBoxes(np.array(boxes), np.full(len(boxes), score), [name for name, _ in things])
-    return CameraView(found, camera, np.linalg.inv(place) @ lidar, **rest)
+    found = NamedBoxes(np.array(boxes), np.full(len(boxes), score), [kind for kind, _ in things])
+    return CameraView(found, camera, np.linalg.inv(place) @ lidar, name=name, **rest)

@@ -1,26 +1,31 @@
 """Runs the lidar chain along a drive, real or ray-cast."""
 
+import dataclasses
 import functools
 import runpy
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gpu_perception import (
     Camera,
     CameraView,
     Clusters,
-    EuclideanClusterer,
-    LidarSegmenter,
     NamedBoxes,
     ObjectDetector,
-    ObjectNamer,
-    ObjectTracker,
     Tracks,
 )
-from gpu_perception.core.settings import declared
+from gpu_perception.core.settings import Values, declared
+from gpu_perception.frames import as_cloud
+from gpu_perception.frames.transform_tree import Link
+from gpu_perception.gpu.arrays import to_host
+from gpu_perception.pipelines import Matcher, Parts, chain
 from gpu_perception.pipelines.parameters import read_parameters
+from gpu_perception.pipelines.steps import Request, running
+from gpu_perception.pipelines.wiring import CLUSTERER
+from gpu_perception.wire import Header
 
 from . import worlds
 
@@ -33,33 +38,57 @@ def stage(kind, preset, device="cpu", **changes):
 
 
 class Chain:
-    """As lidar_pipeline with track."""
+    """The wiring's steps up to the clusterer, as a command runs them. Poses reach them through tf."""
 
     def __init__(self, preset, device, **changes):
-        kinds = LidarSegmenter, EuclideanClusterer, ObjectTracker
-        self.segment, self.cluster, self.track = (stage(kind, preset, device, **changes) for kind in kinds)
-        self._parts_movers, self._device = changes.get("part_movers", bool(preset)), device
+        parameters = read_parameters(preset, None)
+        values = Values({})
+        for step in *CLUSTERER.upstream, CLUSTERER:
+            values |= parameters[step.name]
+        values |= {"track": True, "target_frame": "base", "tracking_frame": "odom", "device": device}
+        values |= changes
+        steps = running([*CLUSTERER.upstream, CLUSTERER], Request(lambda _: values))
+        self.pipeline = chain.set_up(steps, Parts(values))
+        self.stages = self.pipeline.parts.stages
+        self._matcher = Matcher(live=False, kept=1)
+
+    def objects(self, points, time=0, to_fixed=None, to_target=None, views=()):
+        """`views` are those of the `camera_detections`, by their names."""
+        header, to_fixed = Header.at(round(time * 1e9), "lidar"), np.eye(4) if to_fixed is None else to_fixed
+        self._link("odom", "base", to_fixed)
+        if to_target is None:
+            header = header.in_frame("base")
+        else:
+            self._link("base", "lidar", to_target)
+        self._matcher.interrupt()  # which forgets the earlier views
+        inputs = {camera.detections.name: camera for camera in self.pipeline.cameras}
+        for view in views:
+            taken = Header.at(round((time - view.lag) * 1e9), view.name)
+            self._link("odom", view.name, to_fixed @ np.linalg.inv(view.transform))
+            self._matcher.add(inputs[view.name].detections, (taken, view.found))
+            self._matcher.add(inputs[view.name].info, (taken, view.camera))
+        match = self._matcher.match((header, as_cloud(points)), self.pipeline.tf_frames, lambda _: True)
+        return self.pipeline.process(match)["detections"].value()
 
     def __call__(self, points, time, to_fixed=None, to_target=None):
-        clusters, _ = self._cluster(points, time, to_fixed, to_target)
-        return clusters, self.track(clusters, time, to_fixed)
+        found = self.objects(points, time, to_fixed, to_target)
+        return on_host(found.clusters), found.tracks
 
-    @functools.cached_property
-    def name(self):
-        return ObjectNamer(device=self._device)
+    def _link(self, parent, child, matrix):
+        matrix = np.asarray(matrix)
+        turn = Rotation.from_matrix(matrix[:3, :3]).as_quat()
+        link = Link(0, parent, child, tuple(matrix[:3, 3].tolist()), tuple(turn.tolist()))
+        self._matcher.add_links([link], static=True)
 
-    def named(self, points, views, time=0, to_fixed=None, track=True):
-        """The clusters, their tracks and their names."""
-        clusters, heights = self._cluster(points, time, to_fixed, None)
-        matches = self.name.match(clusters, views, time, to_fixed, heights=heights)
-        tracks = self.track(matches.clusters, time, to_fixed) if track else None
-        return matches.clusters, tracks, self.name(matches, tracks)
 
-    def _cluster(self, points, time, to_fixed, to_target):
-        ground = self.segment(points, transform=to_target)
-        movers = self.track.movers(time, to_fixed) if self._parts_movers else ()
-        options = {"heights": ground.heights, "movers": movers, "boxes_on_host": True}
-        return self.cluster(points, ground.labels, to_target, **options), ground.heights
+def cameras_called(*names):
+    """The settings of a chain that takes views of these names."""
+    return {"camera_detections": names, "camera_infos": tuple(f"{name}/info" for name in names)}
+
+
+def on_host(clusters):
+    """A chain leaves the points' labels on the GPU."""
+    return dataclasses.replace(clusters, labels=to_host(clusters.labels)).with_sweep(clusters.sweep)
 
 
 class Step(NamedTuple):
@@ -97,14 +126,25 @@ def scorer(assets):
     return runpy.run_path(str(assets / "tools/drives.py"))
 
 
-def score_drive(assets, name, preset, device, prepare=lambda scan: scan):
-    """The figures of one of the labelled drives."""
-    tools, folder, chain, results = scorer(assets), assets / "data/drives" / name, Chain(preset, device), []
-    for frame in tools["read_drive"](folder)["frames"]:
-        _, tracks = chain(prepare(tools["read_scan"](folder / frame["scan"])), frame["stamp"], frame["pose"])
-        rows = zip(tracks.boxes.tolist(), tracks.ids.tolist(), tracks.velocities.tolist(), strict=True)
-        results.append([{"class": "object", "box": box, "id": id_, "velocity": v} for box, id_, v in rows])
+def score_drive(assets, name, preset, device, prepare=lambda scan: scan, detect=None):
+    """The figures of one of the labelled drives. With `detect`, its pictures name the objects."""
+    tools, folder = scorer(assets), assets / "data/drives" / name
+    drive = tools["read_drive"](folder)
+    chain = Chain(preset, device, track=drive["consecutive"], **(cameras_called("camera") if detect else {}))
+    results = []
+    for frame in drive["frames"]:
+        points = prepare(tools["read_scan"](folder / frame["scan"]))
+        views = [view_of(frame, detect, folder)] if detect else []
+        results.append(detections_of(chain.objects(points, frame["stamp"], frame["pose"], views=views)))
     return tools["score"](folder, results)
+
+
+def detections_of(found):
+    """As the scorer takes them."""
+    columns = {"class": found.names, "box": found.boxes.tolist()}
+    if found.tracks:
+        columns |= {"id": found.tracks.ids.tolist(), "velocity": found.tracks.velocities.tolist()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def road_detector(assets, device):
@@ -121,24 +161,11 @@ def named_boxes(detect, picture):
 def view_of(frame, detect, folder):
     camera = frame["camera"]
     found = named_boxes(detect, cv2.imread(str(folder / frame["image"])))
-    return CameraView(found, Camera(camera["matrix"], *camera["size"][::-1]), camera["from_lidar"])
+    return CameraView(
+        found, Camera(camera["matrix"], *camera["size"][::-1]), camera["from_lidar"], name="camera"
+    )
 
 
 def score_named_drive(assets, name, device):
     """With the preset road and YOLOX-nano."""
-    tools, folder, results = scorer(assets), assets / "data/drives" / name, []
-    drive, chain, detect = tools["read_drive"](folder), Chain("road", device), road_detector(assets, device)
-    for frame in drive["frames"]:
-        points, views = tools["read_scan"](folder / frame["scan"]), [view_of(frame, detect, folder)]
-        _, tracks, named = chain.named(points, views, frame["stamp"], frame["pose"], drive["consecutive"])
-        results.append(
-            [
-                {"class": one or "object", "box": box}
-                for one, box in zip(named.names, named.boxes.tolist(), strict=True)
-            ]
-        )
-        for one, identity, velocity in (
-            zip(results[-1], tracks.ids, tracks.velocities, strict=True) if tracks else ()
-        ):
-            one |= {"id": int(identity), "velocity": velocity.tolist()}
-    return tools["score"](folder, results)
+    return score_drive(assets, name, "road", device, detect=road_detector(assets, device))

@@ -1,6 +1,7 @@
 """Starts the installed nodes and launch files as processes, and talks to them as a user's node would."""
 
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -24,6 +25,9 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from gpu_perception import Cloud, Image
+from gpu_perception.pipelines.wiring import LidarPipeline
+from gpu_perception.ros.launching.node_settings import LaunchSettings
+from gpu_perception.ros.launching.transport import transport_environment
 
 PATIENCE = 120  # seconds; an engine may have to be built
 _numbers = itertools.count(1)
@@ -113,6 +117,17 @@ class Robot:
         return self.start(
             [sys.executable, "-c", _LAUNCH, share() / f"launch/{name}.launch.py", *words], environment
         )
+
+    def lidar(self, one_node, points="points", **arguments):
+        """lidar.launch.py; or else lidar_pipeline, with the settings and topics that it would give its nodes."""
+        if not one_node:
+            return self.launch("lidar", points=points, **arguments)
+        node = LidarPipeline.NODE
+        values = LaunchSettings({name: str(value) for name, value in arguments.items()}).of(node)
+        topics = {"points": points} | {f"~/{name}": f"lidar/{name}" for name in LidarPipeline.OUTPUTS}
+        rules = [word for old, new in topics.items() for word in ("-r", f"{old}:={new}")]
+        own = node, "--parameters", json.dumps({node: values})
+        return self.run("container", *rules, nodes=own, environment=transport_environment())
 
     def until(self, condition, patience=PATIENCE):
         """Spin until `condition` gives something true, and return that."""

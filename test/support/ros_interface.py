@@ -27,11 +27,10 @@ def launch_facts(_folder):
             if isinstance(action, DeclareLaunchArgument):
                 default = "".join(part.text for part in action.default_value)
                 yield f"{path.name} takes {action.name}={default!r}"
-    for fused, nodes in {False: _LIDAR_NODES[:2], True: _LIDAR_NODES[2:]}.items():
-        with Robot() as robot:
-            robot.launch("lidar", fused=fused, params_file=RELEASED / "lidar.yaml")
-            for node in nodes:
-                yield from (f"with fused:={fused}, {fact}" for fact in _topics(robot, node))
+    with Robot() as robot:  # fused is no argument any more, but launch lines still have it
+        robot.launch("lidar", fused=True, params_file=RELEASED / "lidar.yaml")
+        for node in _LIDAR_NODES[:2]:
+            yield from (f"once launched, {fact}" for fact in _topics(robot, node))
 
 
 def node_facts(folder):

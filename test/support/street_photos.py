@@ -70,7 +70,9 @@ def count_named(assets, device):
     views = [
         CameraView(drives.named_boxes(detect, one[0]), *one[1:], name=name) for name, one in cameras.items()
     ]
-    named = drives.Chain("road", device).named(points, views, track=False)[2]
+    named = drives.Chain("road", device, track=False, **drives.cameras_called(*cameras)).objects(
+        points, views=views
+    )
     found = [
         (tools["kind_of"](name), box) for name, box in zip(named.names, named.boxes.tolist(), strict=True)
     ]

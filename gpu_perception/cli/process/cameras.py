@@ -14,11 +14,12 @@ from ...frames.compressed import CompressedImage
 from ...frames.transform_tree import MissingTransformError
 from ...io import Message
 from ...pipelines import Matcher, Parts, Pipeline
-from ...pipelines.camera import DetectPipeline, PosePipeline
 from ...pipelines.inputs import IMAGE, Input, camera_info_of
 from ...pipelines.outputs.camera import Sightings
 from ...pipelines.settings import ViewSettings
+from ...pipelines.steps import Step
 from ...pipelines.views import LONGEST_LAG
+from ...pipelines.wiring import POSE
 from ...wire import Header, types
 from ...wire.cdr import Reader
 from ..sources import BagSource, Source
@@ -110,20 +111,20 @@ def _frame_of(source: BagSource, topic: str) -> str | None:
     return None
 
 
-def detector_for(values: Values, parameters: Mapping[str, Any], draws: bool) -> Pipeline | None:
-    """`parameters` are object_detector's. Keypoints are wanted only if somebody `draws` them."""
+def detector_for(step: Step, values: Values, parameters: Mapping[str, Any], draws: bool) -> Pipeline | None:
+    """`parameters` are those of the step's node. Keypoints are wanted only if somebody `draws` them."""
     if not (model := values.get(DetectorFlags).detector):
         return None
     shared = {
-        name: value for name, value in values.given(DetectPipeline.SETTINGS[0]).items() if name in _SHARED
+        name: value for name, value in values.given(step.pipeline.SETTINGS[0]).items() if name in _SHARED
     }
     own = Values(
         {**parameters, **shared, "model": model, "track": False, "target_frame": "", "tracking_frame": ""}
     )
     with contextlib.suppress(ModelError):
         if draws:
-            return PosePipeline(Parts(own))
-    return DetectPipeline(Parts(own))
+            return POSE.pipeline(Parts(own))
+    return step.pipeline(Parts(own))
 
 
 class BagCameras:

@@ -1,4 +1,4 @@
-"""Shares a preset and a parameter file out among the nodes, fused or separate."""
+"""Shares a preset and a parameter file out among the nodes."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -9,23 +9,23 @@ from ...core.log import logger
 from ...core.settings import Setting, declarations, unknown_name
 from ...gpu.stage import LidarSettings
 from ..settings import TargetSettings
-from .nodes import CLUSTERER, DECLARED, DETECTOR, MAPPER, MERGER, OF_ROS, PIPELINE, POSE, SEGMENTER, SOBEL
+from ..wiring import CAMERA, DETECTOR, LIDAR, LidarPipeline
+from .nodes import DECLARED, OF_ROS
 from .sections import Section, read_sections
 from .settings import TfSettings
 
 PRESETS = Setting("preset", str, choices=("road", "offroad", "indoor"))
 _PRESET_FOLDER = Path(__file__).parent / "presets"  # links to config/, so that a wheel holds them too
 
+_PIPELINE = LidarPipeline.NODE
+_IN_PIPELINE = [step.name for step in LidarPipeline.STEPS]
+
 # The sections that each lidar node reads, the strongest last.
-_SECTIONS = {
-    SEGMENTER: (PIPELINE, SEGMENTER),
-    CLUSTERER: (PIPELINE, CLUSTERER),
-    PIPELINE: (PIPELINE, CLUSTERER, SEGMENTER),
-    MERGER: (MERGER,),
-    MAPPER: (MAPPER,),
-}
+_SECTIONS = {step.name: [step.name] for step in LIDAR}
+_SECTIONS |= {node: [_PIPELINE, node] for node in _IN_PIPELINE}
+_SECTIONS[_PIPELINE] = [_PIPELINE, *reversed(_IN_PIPELINE)]
 _SHARED_BY_LIDAR_NODES = declarations([LidarSettings, TargetSettings, TfSettings]).keys() - {"device"}
-_INHERITED = "ego_box", "floor_height"  # by the merger and the mapper, unless they have their own
+_INHERITED = "ego_box", "floor_height"  # from lidar_pipeline, by the nodes that are no part of it
 
 
 def read_parameters(
@@ -43,7 +43,7 @@ def read_parameters(
     files = [_File(one, namespace) for one in [*presets, path] if one]
     for file in files:
         file.check_names(warn, cameras)
-    paths = [*DECLARED, *(f"{camera}/{node}" for camera in cameras for node in (DETECTOR, POSE, SOBEL))]
+    paths = [*DECLARED, *(f"{camera}/{step.name}" for camera in cameras for step in CAMERA)]
     return {one: {key: value for file in files for key, value in file.of_path(one).items()} for one in paths}
 
 
@@ -70,10 +70,11 @@ class _File:
         for section in self._sections:
             if section.is_wildcard and section.applies_to(node, self._namespace):
                 values |= section.values
-        if node == DETECTOR:  # in a file for poses or a lidar, it would start one more node with their model
+        # In a file for poses or a lidar, a wildcard's model would start one more node.
+        if node == DETECTOR.name:
             values.pop("model", None)
-        if node in (MERGER, MAPPER):
-            values |= {key: value for key, value in self.of(PIPELINE).items() if key in _INHERITED}
+        if node in _SECTIONS and _PIPELINE not in _SECTIONS[node]:
+            values |= {key: value for key, value in self.of(_PIPELINE).items() if key in _INHERITED}
         for name in _SECTIONS.get(node, (node,)):
             for section in self._own_sections(name):
                 values |= section.values
@@ -107,11 +108,11 @@ class _File:
         ]
 
     def _shared_by_lidar_nodes(self) -> dict[str, Any]:
-        """The fused node has each of these once, so the separate ones must agree to give the same results."""
+        """lidar_pipeline has each of these once, so the separate ones must agree to give the same results."""
         shared: dict[str, Any] = {}
         for section in (section for node in _SECTIONS for section in self._own_sections(node)):
             for name in _SHARED_BY_LIDAR_NODES & section.values.keys():
-                value = DECLARED[PIPELINE][name].check(section.values[name])
+                value = DECLARED[_PIPELINE][name].check(section.values[name])
                 if shared.setdefault(name, value) != value:
                     raise SettingError(
                         f"{self._path}: the lidar nodes share {name}, but it is {shared[name]} and {value}"

@@ -1,0 +1,87 @@
+"""Which nodes there are, when each runs, and who reads whom.
+
+    range sensors → cloud_merger → lidar_segmenter ┬→ euclidean_clusterer ← object_detector ←┐
+                                                   └→ obstacle_mapper       pose_detector   ←┼ camera
+                                                                            sobel_filter    ←┘
+
+A launch file starts a node for each step that runs. A command runs its step, and those that lead to it.
+"""
+
+from ..core.settings import Values
+from ..lidar.merging import MergeSettings
+from ..wire import types
+from .camera import DetectPipeline, PosePipeline
+from .chain import Chain, outputs_of, settings_of
+from .filters import BrightnessPipeline, SobelPipeline
+from .inputs import POINTS
+from .lidar import ClusterPipeline, SegmentPipeline
+from .mapping import MapPipeline
+from .merging import MergePipeline
+from .parts import Parts
+from .pipeline import Pipeline
+from .settings import SensorSettings
+from .steps import Request, Step
+
+
+def _has_a_model(_request: Request, values: Values) -> bool:
+    return bool(values.raw.get("model"))
+
+
+def _has_several_sensors(request: Request, _values: Values) -> bool:
+    return len(request.sensors) > 1
+
+
+def _needs_merging(request: Request, values: Values) -> bool:
+    """A live mapper gets a merger too, so that its one sensor may be of any type."""
+    is_one_cloud = list(request.sensors) == [types.CLOUD]
+    is_cleaned = values.get(SensorSettings).fixed_frame or values.get(MergeSettings).snow_range
+    return bool(not is_one_cloud or is_cleaned or (request.live and request.switches.get("map")))
+
+
+SOBEL = Step(SobelPipeline)
+BRIGHTNESS = Step(BrightnessPipeline)
+DETECTOR = Step(DetectPipeline, runs=_has_a_model, model_argument="detector_model")
+POSE = Step(PosePipeline, runs=_has_a_model, model_argument="pose_model")
+
+MERGER = Step(MergePipeline, runs=_needs_merging, switch="merge")
+SEGMENTER = Step(
+    SegmentPipeline,
+    reads=MERGER,
+    switch="segment",
+    model_argument="lidar_model",
+    lidar_topics=("obstacles", "range_image"),
+)
+CLUSTERER = Step(
+    ClusterPipeline,
+    reads=SEGMENTER,
+    named_by=DETECTOR,
+    lidar_topics=tuple(ClusterPipeline.OUTPUTS),
+    inherits={"label_model": "model"},
+)
+MAPPER = Step(MapPipeline, reads=SEGMENTER, runs=_has_several_sensors, switch="map")
+
+LIDAR = MERGER, SEGMENTER, CLUSTERER, MAPPER
+"""What lidar.launch.py starts."""
+
+CAMERA = SOBEL, DETECTOR, POSE
+"""What camera.launch.py starts, once for each camera."""
+
+STEPS = *LIDAR, *CAMERA, BRIGHTNESS
+
+
+class LidarPipeline(Chain):
+    """The segmenter and the clusterer as one node."""
+
+    NODE = "lidar_pipeline"
+    STEPS = SEGMENTER, CLUSTERER
+    INPUT, OUTPUTS = POINTS, outputs_of(STEPS)
+    SETTINGS = settings_of(STEPS)
+    INHERITED = tuple(CLUSTERER.inherits)
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts, self.STEPS)
+
+
+PIPELINES: dict[str, type[Pipeline]] = {step.name: step.pipeline for step in STEPS}
+"""By node. Executables, parameters and the manual's tables come from this."""
+PIPELINES[LidarPipeline.NODE] = LidarPipeline
