@@ -55,7 +55,14 @@ setup(
         "cuda12": for_cuda(12),
         "cuda13": for_cuda(13),
         "view": ["rerun-sdk>=0.23"],
-        "test": ["hypothesis>=6.36", "mcap>=1.1", "pypcd4>=1.4", "pytest>=7", "scikit-image>=0.19.2"],
+        "test": [
+            "hypothesis>=6.36",
+            "mcap>=1.1",
+            "pypcd4>=1.4",
+            "pytest>=7",
+            "pytest-xdist>=3",
+            "scikit-image>=0.19.2",
+        ],
     },
     zip_safe=False,
 )

@@ -152,6 +152,7 @@ def long_bag(folder, count):
     return bags.write(folder, (scan_row(i / 10, Cloud(points, fields, 100, 1, 2048)) for i in range(count)))
 
 
+@pytest.mark.long
 def test_memory_stays_flat_over_1000_scans(tmp_path):
     def peak_megabytes(count):
         bag = long_bag(tmp_path / str(count), count)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from support import data, models
-from support.command import run
+from support.command import run_installed
 
 from gpu_perception import LidarSegmenter, PoseDetector
 from gpu_perception.cli.build import compare_detections, compare_segmentations
@@ -30,8 +30,9 @@ def test_every_trial_of_the_self_test_passes(network_device):
         ("import os; os.abort()", "it crashes Python", "--force-reinstall"),
     ],
 )
+@pytest.mark.long
 def test_doctor_survives_a_broken_library_and_names_the_cure(tmp_path, code, finding, remedy):
-    output = run("doctor", code=1, **broken(tmp_path, "cv2", code))
+    output = run_installed("doctor", code=1, **broken(tmp_path, "cv2", code))
     assert re.search(
         f"problem +libraries +opencv-python-headless: {finding}\n +\\$ pip install {remedy} opencv", output
     )
@@ -47,14 +48,20 @@ def test_too_little_shared_memory_is_a_problem_only_for_ros():
 
 @pytest.mark.cuda
 def test_doctor_on_a_gpu_with_and_without_cupy(tmp_path):
-    assert "clustering: as on the CPU" in run("doctor")
-    output = run("doctor", code=1, **broken(tmp_path, "cupy", "raise ModuleNotFoundError(name='cupy')"))
+    assert "clustering: as on the CPU" in run_installed("doctor")
+    output = run_installed(
+        "doctor", code=1, **broken(tmp_path, "cupy", "raise ModuleNotFoundError(name='cupy')")
+    )
     assert re.search('CuPy is not installed\n +\\$ pip install "?cupy-cuda1', output)
 
 
 def test_build_needs_a_gpu(tmp_path):
-    assert "but no NVIDIA" in run("build", models.lidar_folder(tmp_path), code=2, CUDA_VISIBLE_DEVICES="")
-    assert "--layout is not for a lidar model" in run("build", tmp_path, "--layout", "yolov8", code=2)
+    assert "but no NVIDIA" in run_installed(
+        "build", models.lidar_folder(tmp_path), code=2, CUDA_VISIBLE_DEVICES=""
+    )
+    assert "--layout is not for a lidar model" in run_installed(
+        "build", tmp_path, "--layout", "yolov8", code=2
+    )
 
 
 @pytest.mark.cuda
@@ -62,11 +69,13 @@ def test_build_leaves_the_engine_that_a_later_run_uses(tmp_path):
     if not tensorrt_build.library():
         pytest.skip("needs TensorRT")
     model, cache = models.spelled_softmax_folder(tmp_path / "model", 1), ("--cache-dir", tmp_path / "cache")
-    output = run("build", model, *cache)
+    output = run_installed("build", model, *cache)
     assert output.count("building an") == 2
     assert float(re.search(r"([\d.]+)% of", output)[1]) > 99
     data.small_street().tofile(tmp_path / "a.bin")
-    assert "building an" not in run("segment", tmp_path / "a.bin", "-o", tmp_path, "--model", model, *cache)
+    assert "building an" not in run_installed(
+        "segment", tmp_path / "a.bin", "-o", tmp_path, "--model", model, *cache
+    )
 
 
 def test_the_comparisons_of_precisions(tmp_path):

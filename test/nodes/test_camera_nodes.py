@@ -7,6 +7,8 @@ from support import data, models, references, sensors
 from support.ros import Robot, image_message, pixels
 from vision_msgs.msg import Detection2DArray
 
+pytestmark = pytest.mark.distro
+
 PICTURE = data.noise(48, 64, 3) // 4 + 90
 
 

@@ -24,6 +24,7 @@ def compressed(payload, described="bgr8; jpeg compressed bgr8", frame="camera"):
 
 
 @pytest.mark.parametrize("composed", [True, False])
+@pytest.mark.distro
 def test_each_of_several_cameras_gets_its_nodes_and_settings(robot, network_device, tmp_path, composed):
     model = models.constant_model(tmp_path / "m.onnx", [[16, 16, 48, 32, 0.75, 2], [0, 0, 8, 8, 0.5, 0]])
     (tmp_path / "p.yaml").write_text("/**/rear/object_detector: {ros__parameters: {classes: [person]}}")

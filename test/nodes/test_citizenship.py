@@ -22,6 +22,7 @@ def answers(robot, publisher, inbox):
     )
 
 
+@pytest.mark.distro
 def test_the_life_cycle(robot):
     process = robot.run(NODE, autostart=False)
     assert robot.state(NODE) == "unconfigured"
@@ -39,6 +40,7 @@ def test_the_life_cycle(robot):
     assert process.stop() == 0
 
 
+@pytest.mark.distro
 def test_reliability_follows_publishers_as_they_come_and_go(robot):
     robot.run(NODE, device="cpu")
     inbox = robot.listen(f"{NODE}/image", Image)
@@ -53,6 +55,7 @@ def test_reliability_follows_publishers_as_they_come_and_go(robot):
         robot.node.destroy_publisher(publisher)
 
 
+@pytest.mark.distro
 def test_forced_reliability_and_qos_overrides(robot, tmp_path):
     override = f"qos_overrides.{robot.namespace}/{NODE}/image.publisher.reliability"
     overrides = tmp_path / "qos.yaml"
@@ -64,6 +67,7 @@ def test_forced_reliability_and_qos_overrides(robot, tmp_path):
     assert output.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
 
 
+@pytest.mark.distro
 def test_diagnostics_follow_the_input_even_while_simulated_time_stands_still(robot):
     robot.run(NODE, device="cpu", input_timeout=2, use_sim_time=True)
     status = robot.status(NODE, lambda status: status["level"] == 1)
@@ -132,6 +136,7 @@ def test_a_restarted_node_keeps_off_the_port_of_the_killed_one(robot):
     assert ports[0].isdisjoint(ports[1])
 
 
+@pytest.mark.distro
 def test_a_home_that_cannot_be_written_is_explained(robot):
     process = robot.run(NODE, environment={"HOME": "/proc", "ROS_HOME": "", "ROS_LOG_DIR": ""})
     assert process.wait() == 1
@@ -203,6 +208,7 @@ time.sleep(2)
         ("player", {"source": "/nowhere"}, "/nowhere does not exist"),
     ],
 )
+@pytest.mark.distro
 def test_a_bad_start_gives_one_message_and_no_traceback(robot, node, parameters, message):
     process = robot.run(node, environment={"CUDA_VISIBLE_DEVICES": ""}, **parameters)
     assert process.wait() == 1

@@ -21,6 +21,7 @@ from gpu_perception.wire import Header, types
 from gpu_perception.wire.sensor import encode_cloud
 
 
+@pytest.mark.distro
 def test_rclpy_reads_what_becomes_of_the_ouster_recording(device, assets, tmp_path):
     run("cluster", assets / "data/ouster/os1-driver-ros1.mcap", "-o", tmp_path, "--track", "--device", device)
     messages = {}

@@ -86,6 +86,7 @@ def test_the_same_nodes_run_in_one_process_or_in_several(robot, tmp_path, argume
     assert launch.output.count("process has finished cleanly") == processes
 
 
+@pytest.mark.distro
 def test_a_scan_is_handed_over_and_serialised_only_for_an_outside_subscriber(robot, device, tmp_path):
     launch = robot.launch("lidar", with_spy(tmp_path), device=device)
     tracks, scans = robot.listen("lidar/tracks", PointCloud2), robot.publisher("points", PointCloud2)
@@ -131,6 +132,7 @@ def test_an_outside_subscriber_is_served_though_the_inside_one_does_not_match(ro
     assert [cloud.width for cloud in answers] == [0, 9]
 
 
+@pytest.mark.distro
 def test_a_node_that_starts_later_gets_the_static_transforms_too(robot):
     base = f"{robot.namespace[1:]}_base"
     static = robot.publisher(
@@ -243,6 +245,7 @@ def test_the_process_ends_when_no_node_can_start(robot):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=lambda how: how.name)
+@pytest.mark.distro
 def test_a_signal_ends_all_even_while_one_is_configured(robot, tmp_path, how):
     (tmp_path / "sitecustomize.py").write_text(
         "import time; from gpu_perception.pose import PoseDetector\n"

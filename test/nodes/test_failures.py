@@ -52,6 +52,7 @@ def signal_the_node(robot, launch, count):
 
 @pytest.mark.parametrize(("code", "starts"), [(EXIT_CUDA_LOST, 4), (1, 1)])
 @pytest.mark.parametrize(("name", "nodes"), [("camera", 1), ("lidar", 2)])
+@pytest.mark.distro
 def test_the_launch_restarts_on_one_exit_code_and_three_times_at_most(
     robot, tmp_path, name, nodes, code, starts
 ):
@@ -95,6 +96,7 @@ def test_a_signal_during_an_engine_build_exits_0_and_leaves_no_cache(robot, asse
 
 @pytest.mark.skipif("cyclone" in os.environ.get("RMW_IMPLEMENTATION", ""), reason="is about Fast DDS")
 @pytest.mark.parametrize("name", ["sobel_filter", "lidar_pipeline", "container"])
+@pytest.mark.distro
 def test_a_node_that_ends_gives_its_shared_memory_back(robot, name):
     nodes = ["lidar_segmenter", "sobel_filter"] * (name == "container")
     node = robot.run(

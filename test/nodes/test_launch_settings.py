@@ -7,6 +7,8 @@ from gpu_perception import SettingError
 from gpu_perception.ros.launching.node_settings import LaunchSettings
 from gpu_perception.ros.launching.transport import transport_environment
 
+pytestmark = pytest.mark.distro
+
 CLEAN = "euclidean_clusterer:\n  ros__parameters:\n    tolerance: 1.0\n    skip_ground: false\n"
 
 

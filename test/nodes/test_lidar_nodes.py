@@ -224,6 +224,7 @@ def test_thresholds_change_while_running_and_bad_ones_are_reone_node(chain):
 
 
 @pytest.mark.parametrize("nothing", [None, "unset"])
+@pytest.mark.distro
 def test_a_crop_can_be_unset_and_set_again_while_running(chain, nothing):
     points = np.array([[0, 30, 0, 0]] * 3, np.float32)
     for value, count in (1.0, 0), (nothing, 1), (2.0, 0), (nothing, 1):

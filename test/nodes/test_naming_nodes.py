@@ -44,7 +44,6 @@ def test_a_replay_gives_the_commands_objects(robot, network_device, tmp_path, wa
             [centre.x, centre.y, centre.z, size.x, size.y, size.z], theirs["box"][:6], atol=1e-3
         )
     assert "names no objects" not in launch.output
-    robot.until(lambda: "finished cleanly" in launch.output)  # so that SIGINT does not meet the player's exit
 
 
 def test_anyones_detections_name_objects_late_and_while_turning_and_may_stop(robot, device):

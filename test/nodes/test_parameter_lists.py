@@ -1,12 +1,12 @@
 """config/*.yaml and the nodes' pages, against the declared settings."""
 
-import re
 from pathlib import Path
 
 import pytest
 from support.tables import PAGES, parameter_table
 
 from gpu_perception.pipelines import PIPELINES
+from gpu_perception.pipelines.inputs import IMAGE
 from gpu_perception.ros.launching.node_settings import LaunchSettings
 
 ROOT = Path(__file__).parents[2]
@@ -20,11 +20,7 @@ def test_each_pipeline_has_an_executable():
 
 @pytest.mark.parametrize("node", PIPELINES)
 def test_the_config_files_hold_every_default(node):
-    path = (
-        ROOT
-        / "config"
-        / ("lidar.yaml" if re.match("lidar|euclidean|cloud|obstacle", node) else "camera.yaml")
-    )
+    path = ROOT / "config" / ("camera.yaml" if PIPELINES[node].INPUT is IMAGE else "lidar.yaml")
     values = LaunchSettings({"params_file": str(path)}).of(node)
     known = PAGES[node]
     assert values == {name: known[name].default for name in values}

@@ -16,6 +16,8 @@ from vision_msgs.msg import Detection3DArray
 import launch
 from gpu_perception.io import scene
 
+pytestmark = pytest.mark.distro
+
 
 @pytest.mark.launch_test
 def generate_test_description():
@@ -36,12 +38,15 @@ class TestScene(unittest.TestCase):
         found = np.array(
             [(d.bbox.center.position.x, d.bbox.center.position.y) for d in objects[0].detections]
         )
+        places = [one.results[0].pose.pose.position for one in objects[0].detections]
+        centroids = np.array([(place.x, place.y) for place in places])
         scan = scene.cast(stamp.sec + stamp.nanosec / 1e9 - 1)
         for number, body in enumerate(scene.STREET):
             seen = scan.points[scan.instances == number, :2]
             if body.label in (scene.CAR, scene.PERSON) and len(seen) > 100:
-                # Discovery decides which frame comes first, and in some a far car is in pieces.
-                reach = 2 if body.label == scene.CAR else 1
+                assert np.linalg.norm(centroids - seen.mean(axis=0), axis=1).min() < 0.5
+                # Rays graze the far car's side too sparsely to be clustered, so its box may end 3 m early.
+                reach = 1.6 if body.label == scene.CAR else 1
                 middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
                 assert np.linalg.norm(found - middle, axis=1).min() < reach
         assert np.array_equal(

@@ -91,3 +91,19 @@ def test_a_subscriber_that_is_found_late_gets_the_start_of_the_bag(robot, tmp_pa
     inbox = robot.listen(topic, PointCloud2)
     robot.until(lambda: inbox and inbox[-1] == messages[-1])
     assert (inbox, player.wait()) == (messages, 0)
+
+
+def test_a_sigint_at_the_players_exit_ends_the_launch(robot, tmp_path):
+    interrupt_then = """
+import signal, sys
+
+pytestmark = pytest.mark.distro
+def watch(frame, *_):
+    if frame.f_code.co_name == "_process_exited":
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGINT)
+sys.setprofile(watch)
+"""
+    path, _ = write_bag(tmp_path, "MCAP", f"{robot.namespace}/os/points")
+    launch = robot.launch("lidar", first=interrupt_then, bag=path, device="cpu")
+    assert (launch.wait(), "ctrl-c" in launch.output) == (0, True)

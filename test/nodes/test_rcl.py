@@ -13,6 +13,8 @@ from support.ros import image_message
 from gpu_perception.ros import rcl
 from gpu_perception.wire.sensor import decode_image
 
+pytestmark = pytest.mark.distro
+
 
 def test_lack_of_memory_costs_one_message(robot, monkeypatch):
     subscription = robot.node.create_subscription(Image, "image", lambda _: None, 5, raw=True)

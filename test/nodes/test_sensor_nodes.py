@@ -145,6 +145,7 @@ def test_one_of_three_sensors_stops_and_comes_back_and_the_output_never_stops(ro
     assert process.output.count(said) == 1
 
 
+@pytest.mark.distro
 def test_a_topic_of_another_type_is_named_and_the_merger_survives_its_life_cycle(robot):
     process = robot.run("cloud_merger", device="cpu", inputs="[chatter,points]")
     robot.publisher("chatter", String, readers=0)

@@ -11,6 +11,8 @@ from tf2_py import BufferCore, TransformException
 from gpu_perception.frames.transform_tree import MissingTransformError, TransformTree
 from gpu_perception.wire.tf import decode_links
 
+pytestmark = pytest.mark.distro
+
 PARENTS = {"odom": "map", "base": "odom", "arm": "base", "lidar": "base", "camera": "arm", "dock": "map"}
 STATIC = "lidar", "camera", "dock"
 

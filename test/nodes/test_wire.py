@@ -25,6 +25,8 @@ from gpu_perception.wire.sensor import (
 )
 from gpu_perception.wire.vision import encode_detections_2d, encode_detections_3d
 
+pytestmark = pytest.mark.distro
+
 # Every length up to 8, since each shifts what follows; and text that looks like markup.
 TEXTS = [*("x" * length for length in range(9)), "ü{}%s$ <b>\n'\"", "車"]
 

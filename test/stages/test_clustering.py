@@ -34,6 +34,7 @@ def scatter(count, seed=0):
 
 
 @pytest.mark.parametrize("name", data.ALL_SCANS)
+@pytest.mark.long
 def test_real_scans_give_scipys_partition(cluster, assets, name):
     points = data.read_scan(assets, name)
     clusters = cluster(points)

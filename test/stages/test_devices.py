@@ -1,3 +1,4 @@
+import importlib
 import logging
 import os
 import re
@@ -20,28 +21,18 @@ from gpu_perception import (
     SobelFilter,
 )
 from gpu_perception.gpu import source
-from gpu_perception.lidar.clustering import boxes
-from gpu_perception.lidar.clustering.whole import constants as whole
-from gpu_perception.lidar.mapping import constants as mapping
-from gpu_perception.lidar.merging import constants as merging
-from gpu_perception.lidar.objects.motion import constants as motion
-from gpu_perception.lidar.objects.motion import rules
-from gpu_perception.lidar.objects.naming import constants as naming
-from gpu_perception.lidar.segmentation.ground import constants as ground
-from gpu_perception.pipelines.outputs.objects import style
-from gpu_perception.tracking import model
 
 KERNEL_FILES = sorted(str(path.relative_to(source.PACKAGE)) for path in source.PACKAGE.rglob("*.cu"))
-DEFINES = {
-    "segmentation": ground.CONSTANTS | {"KNN": 7, "SEARCH": 7},
-    "clustering": boxes.CONSTANTS | whole.CONSTANTS,
-    "tracking": model.CONSTANTS,
-    "tracking/motion": motion.CONSTANTS | rules.CONSTANTS,
-    "merging": merging.CONSTANTS,
-    "mapping": mapping.CONSTANTS,
-    "naming": naming.CONSTANTS,
-    "outputs": style.CONSTANTS,
-}
+
+
+def defines_of(kernel_file):
+    """The CONSTANTS of the modules in and below its folder."""
+    defines = {"KNN": 7, "SEARCH": 7}  # these come from a model
+    for path in (source.PACKAGE / kernel_file).parent.rglob("*.py"):
+        if "\nCONSTANTS = " in path.read_text("utf-8"):
+            module = ".".join(path.relative_to(source.PACKAGE.parent).with_suffix("").parts)
+            defines |= importlib.import_module(module).CONSTANTS
+    return defines
 
 
 def python(code, **environment):
@@ -69,7 +60,7 @@ def compiled(text, architecture):
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_87"])  # the oldest that CUDA 13 knows, and Jetson Orin
 @pytest.mark.parametrize("name", KERNEL_FILES)
 def test_every_kernel_compiles(name, architecture):
-    text = source.full_text(name, DEFINES.get(name.rpartition("/")[0]) or DEFINES.get(name.partition("/")[0]))
+    text = source.full_text(name, defines_of(name))
     assert compiled(text, architecture) == (0, "")
 
 

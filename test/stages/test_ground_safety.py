@@ -16,6 +16,7 @@ def share_lost(view, result, name, above=0.0):
 
 
 @pytest.mark.parametrize("first_seed", range(0, 200, 25))
+@pytest.mark.long
 def test_a_standing_person_is_never_ground(device, first_seed):
     estimating = LidarSegmenter(device=device)
     knowing = LidarSegmenter(device=device, floor_height=0)

@@ -78,6 +78,7 @@ RIGS = {
 
 @pytest.mark.parametrize("floor_height", [0, None])
 @pytest.mark.parametrize("rig", RIGS)
+@pytest.mark.long
 def test_a_pallet_is_mapped_from_1_to_5_metres_and_the_robot_and_the_ceiling_never(device, rig, floor_height):
     for distance in np.arange(1, 5.1 if floor_height == 0 else 4.6, 0.5):
         found = map_of(

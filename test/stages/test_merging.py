@@ -292,6 +292,7 @@ def test_a_scan_cut_into_two_lidars_gives_the_same_objects(device, assets, prese
     assert cut.sizes[twins] == pytest.approx(whole.sizes, rel=0.01, abs=1)
 
 
+@pytest.mark.long
 def test_a_drive_cut_into_two_lidars_meets_the_figures_for_motion(device, assets):
     merge = CloudMerger(device=device)
     figures = drives.score_drive(

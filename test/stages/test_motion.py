@@ -193,6 +193,7 @@ def test_clusters_without_their_points_move_as_their_boxes_do(device):
         ),
     ],
 )
+@pytest.mark.long
 def test_the_labelled_drives(device, assets, drive, preset, at_most, at_least):
     figures = score_drive(assets, drive, preset, device)
     print(figures)

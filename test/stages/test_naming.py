@@ -274,6 +274,7 @@ def test_what_cannot_be_named_is_refused_with_its_cause(one_scan):
         ("pandaset_002", {"named": 0.85, "names_true": 0.95, "vehicle_iou_0.5": 0.82, "in_one_piece": 0.93}),
     ],
 )
+@pytest.mark.long
 def test_the_labelled_drives(network_device, assets, drive, at_least):
     figures = score_named_drive(assets, drive, network_device)
     print(figures)

@@ -17,13 +17,15 @@ CROSSINGS = (
     scene.person(9, 5, np.pi - 0.2, speed=1.0, lift=0),
 )
 HIDDEN = range(60, 63)  # frames in which the first car and the first person are not seen
+PASSING = range(95, 117)  # frames in which one car, and one person, hides the other
 
 
+@pytest.mark.long
 def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
     segment = LidarSegmenter(device=device)
     cluster = EuclideanClusterer(device=device)
     track = ObjectTracker(device=device)
-    ids, errors = [set() for _ in CROSSINGS], []
+    ids, errors = [set() for _ in CROSSINGS], []  # each error with its frame and its stddev
     last_seen, settled = [-99] * len(CROSSINGS), [0] * len(CROSSINGS)
     for frame in range(200):
         scan = scene.cast(frame / 10, CROSSINGS, beams=48, columns=768)
@@ -39,14 +41,18 @@ def test_ids_last_and_speeds_are_right_through_crossings_and_occlusion(device):
                 if frame - last_seen[number] > len(HIDDEN) + 1:
                     settled[number] = frame + 10
                 last_seen[number] = frame
-                errors += [abs(np.hypot(*tracks.velocities[best, :2]) - body.speed)] * (
-                    frame >= settled[number]
-                )
+                if frame >= settled[number]:
+                    error = abs(np.hypot(*tracks.velocities[best, :2]) - body.speed)
+                    errors.append((frame, error, tracks.velocity_stddev[best]))
+    frames, errors, stddevs = np.transpose(errors)
     print(f"speed errors: median {np.median(errors):.3f}, worst {max(errors):.3f}")
     assert [len(own) for own in ids] == [1] * len(CROSSINGS)
     assert len(errors) > 850
     assert np.quantile(errors, 0.99) <= 0.3
-    assert max(errors) < 0.8  # as something comes out of hiding
+    assert max(errors[~np.isin(frames, PASSING)]) <= 0.3
+    # While they pass, as little as 7% of one shows, and the shadow's edge moves with the other.
+    assert max(errors) < 0.8
+    assert (errors < 3 * stddevs).all()
 
 
 def test_kittis_parked_cars_keep_their_ids_over_six_scans(device, assets):

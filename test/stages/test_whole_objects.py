@@ -129,6 +129,7 @@ def assert_walks_alone(steps, purity):
 
 @pytest.mark.parametrize("sensor", ["16 beams", "64 beams"])
 @pytest.mark.parametrize(("gap", "purity"), [(0.3, 1), (0.12, 0.6)])
+@pytest.mark.long
 def test_a_walker_beside_a_rack_keeps_an_id_of_his_own(device, sensor, gap, purity):
     assert_walks_alone(
         cast_drive(Chain("indoor", device), 40, aisle(gap), sensor, lambda t: pose(0.5 * t, z=0.6)), purity

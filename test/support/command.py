@@ -1,8 +1,17 @@
-"""Runs the installed gpu-perception command."""
+"""Runs the gpu-perception command, in this process or as installed."""
 
 import json
+import logging
 import os
+import signal
 import subprocess
+
+from click.testing import CliRunner
+
+from gpu_perception.cli.__main__ import main
+from gpu_perception.core.log import logger
+
+_NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 
 
 def start(*words, **environment):
@@ -12,12 +21,28 @@ def start(*words, **environment):
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-        env=os.environ | {"DISPLAY": "", "WAYLAND_DISPLAY": ""} | environment,
+        env=os.environ | _NO_DISPLAY | environment,
     )
 
 
-def run(*words, code=0, **environment):
+def run(*words, code=0):
     """What it printed."""
+    handlers, on_sigterm = logger.handlers, signal.getsignal(signal.SIGTERM)
+    logger.propagate = False
+    try:
+        result = CliRunner(env=_NO_DISPLAY).invoke(
+            main, list(map(str, words)), prog_name="gpu-perception", catch_exceptions=False
+        )
+    finally:
+        logger.handlers, logger.propagate = handlers, True
+        logger.setLevel(logging.NOTSET)
+        signal.signal(signal.SIGTERM, on_sigterm)
+    assert (result.exit_code, "Traceback" in result.output) == (code, False), result.output
+    return result.output
+
+
+def run_installed(*words, code=0, **environment):
+    """As `run`, for what depends on a fresh process."""
     process = start(*words, **environment)
     output, _ = process.communicate(timeout=600)
     assert (process.returncode, "Traceback" in output) == (code, False), output

@@ -123,7 +123,10 @@ def cast_drive(chain, frames, world_at, sensor, mount_at, odometry_at=None, rate
 
 @functools.cache
 def scorer(assets):
-    return runpy.run_path(str(assets / "tools/drives.py"))
+    """Its functions, by name. Unpacking a drive's scans takes seconds, so the last drive's are kept."""
+    tools = runpy.run_path(str(assets / "tools/drives.py"))["score"].__globals__
+    tools["read_scan"] = functools.lru_cache(maxsize=200)(tools["read_scan"])
+    return tools
 
 
 def score_drive(assets, name, preset, device, prepare=lambda scan: scan, detect=None):

@@ -112,14 +112,15 @@ class Robot:
         remapping = "-r", f"__ns:={namespace or self.namespace}"
         return self.start([executable, *nodes, "--ros-args", *remapping, *flags, *arguments], environment)
 
-    def launch(self, name, environment=None, **arguments):
+    def launch(self, name, environment=None, first="", **arguments):
+        """`first` is Python code for the launching process."""
         words = [f"{key}:={value}" for key, value in ({"namespace": self.namespace} | arguments).items()]
         return self.start(
-            [sys.executable, "-c", _LAUNCH, share() / f"launch/{name}.launch.py", *words], environment
+            [sys.executable, "-c", first + _LAUNCH, share() / f"launch/{name}.launch.py", *words], environment
         )
 
     def lidar(self, one_node, points="points", **arguments):
-        """lidar.launch.py; or else lidar_pipeline, with the settings and topics that it would give its nodes."""
+        """lidar.launch.py; or else lidar_pipeline, with the same settings and topics."""
         if not one_node:
             return self.launch("lidar", points=points, **arguments)
         node = LidarPipeline.NODE

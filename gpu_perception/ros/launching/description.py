@@ -18,6 +18,7 @@ from ...pipelines.wiring import DETECTOR, MERGER, POSE, SOBEL
 from ...wire import types
 from . import arguments
 from .cameras import CameraTopics, several_cameras
+from .interrupts import leave_sigint_to_launch
 from .node_settings import LaunchSettings
 from .processes import Launched, Processes
 
@@ -28,6 +29,7 @@ def describe(lidar: Sequence[Step] = (), camera: Sequence[Step] = ()) -> LaunchD
     declared = (arguments.LIDAR if lidar else {}) | (arguments.CAMERA if camera else {}) | arguments.COMMON
 
     def start(context: LaunchContext) -> list[Any]:
+        leave_sigint_to_launch(context)
         written = context.launch_configurations
         given = {name: written[name] for name in declared if written[name]}
         pushed = written.get("ros_namespace") or "/"  # by a launch file around ours
