@@ -7,7 +7,7 @@ import lzf
 import numpy as np
 import pytest
 from support import data
-from support.command import run
+from support.command import run, run_installed
 
 from gpu_perception.core.errors import FrameError
 from gpu_perception.io.bin_scans import BinSettings
@@ -96,7 +96,7 @@ def test_a_bin_of_another_layout_is_refused_with_the_flag_that_reads_it(tmp_path
 
 def test_an_enormous_picture_is_refused_by_its_header(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 30000 30000 255 " + bytes(100))
-    assert "it is too large" in run("sobel", tmp_path / "a.pgm", "-o", tmp_path / "out", code=1)
+    assert "it is too large" in run_installed("sobel", tmp_path / "a.pgm", "-o", tmp_path / "out", code=1)
 
 
 def test_three_columns_are_noticed_where_they_are_alike(tmp_path):

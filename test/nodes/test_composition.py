@@ -25,7 +25,7 @@ _SPY = """
 import os, sys
 if "lib/gpu_perception" in sys.orig_argv[1]:
     from gpu_perception.frames import frame
-    from gpu_perception.outputs import Output
+    from gpu_perception.pipelines.outputs import Output
     from gpu_perception.ros.rcl import Receiver
 
     def spy(owner, name, word):
@@ -248,7 +248,7 @@ def test_the_process_ends_when_no_node_can_start(robot):
 @pytest.mark.distro
 def test_a_signal_ends_all_even_while_one_is_configured(robot, tmp_path, how):
     (tmp_path / "sitecustomize.py").write_text(
-        "import time; from gpu_perception.pose import PoseDetector\n"
+        "import time; from gpu_perception import PoseDetector\n"
         "PoseDetector._set_up = lambda _: print('loading') or time.sleep(600)"
     )
     slow = {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}

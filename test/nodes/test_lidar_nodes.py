@@ -200,13 +200,13 @@ def test_a_bad_frame_gets_one_error_and_the_next_is_handled(chain):
         chain.publisher.publish(short)
         chain.robot.spin(0.1)
     assert chain(data.small_street()).detections.detections
-    status = chain.robot.status(chain.segmenter, lambda status: status["frames_reone_node"] != "0")
+    status = chain.robot.status(chain.segmenter, lambda status: status["frames_refused"] != "0")
     assert (status["level"], "the cloud's data has" in status["message"]) == (1, True)
-    assert chain.process.output.count("frame reone_node: the cloud's data has") == 1
+    assert chain.process.output.count("frame refused: the cloud's data has") == 1
     assert "Traceback" not in chain.process.output
 
 
-def test_thresholds_change_while_running_and_bad_ones_are_reone_node(chain):
+def test_thresholds_change_while_running_and_bad_ones_are_refused(chain):
     points = np.array([[x, 30, 0, 0] for x in (0, 0, 0, 1.5, 1.5, 1.5)], np.float32)
     assert chain.robot.set(chain.clusterer, "tolerance", 2).successful
     for name, value, reason in [

@@ -11,6 +11,8 @@ from vision_msgs.msg import Detection3DArray
 from gpu_perception import FrameError
 from gpu_perception.io import open_recording
 
+pytestmark = pytest.mark.distro
+
 CLOUD = "sensor_msgs/msg/PointCloud2"
 
 
@@ -96,8 +98,6 @@ def test_a_subscriber_that_is_found_late_gets_the_start_of_the_bag(robot, tmp_pa
 def test_a_sigint_at_the_players_exit_ends_the_launch(robot, tmp_path):
     interrupt_then = """
 import signal, sys
-
-pytestmark = pytest.mark.distro
 def watch(frame, *_):
     if frame.f_code.co_name == "_process_exited":
         sys.setprofile(None)

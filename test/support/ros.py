@@ -125,6 +125,7 @@ class Robot:
             return self.launch("lidar", points=points, **arguments)
         node = LidarPipeline.NODE
         values = LaunchSettings({name: str(value) for name, value in arguments.items()}).of(node)
+        values["model"] = str(arguments.get("lidar_model", ""))
         topics = {"points": points} | {f"~/{name}": f"lidar/{name}" for name in LidarPipeline.OUTPUTS}
         rules = [word for old, new in topics.items() for word in ("-r", f"{old}:={new}")]
         own = node, "--parameters", json.dumps({node: values})
