@@ -11,6 +11,7 @@ from .lidar.mapping import ObstacleMap, ObstacleMapper
 from .lidar.merging import CloudMerger, Reading
 from .lidar.objects import ObjectTracker
 from .lidar.objects.naming import CameraView, NamedBoxes, ObjectNamer
+from .lidar.odometry import LidarOdometry, Odometry
 from .lidar.segmentation import LidarSegmenter, Segmentation
 from .tracking import Tracks
 
@@ -28,6 +29,7 @@ __all__ = [
     "FrameError",
     "Image",
     "LaserScan",
+    "LidarOdometry",
     "LidarSegmenter",
     "ModelError",
     "NamedBoxes",
@@ -36,6 +38,7 @@ __all__ = [
     "ObjectTracker",
     "ObstacleMap",
     "ObstacleMapper",
+    "Odometry",
     "PerceptionError",
     "PoseDetector",
     "PoseTracker",

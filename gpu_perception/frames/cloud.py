@@ -7,7 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.errors import FrameError
-from ..gpu.arrays import Array, HostArray, as_array, as_bytes, bytes_of, on_device, start_upload, to_host
+from ..gpu.arrays import (
+    Array,
+    HostArray,
+    as_array,
+    as_bytes,
+    bytes_of,
+    on_device,
+    start_upload,
+    to_device,
+    to_host,
+)
 from .fields import CODES, DTYPES, XYZ, Field, point_layout
 from .frame import Frame
 from .transform import Transform
@@ -49,13 +59,27 @@ class Column(NamedTuple):
 
     def values(self) -> HostArray:
         """In their own type."""
-        dtype = DTYPES[self.datatype].newbyteorder(">" if self.big_endian else "<")
+        return self.view().reshape(-1)
+
+    def take(self, points: HostArray) -> HostArray:
+        """Those points' values. Only they are downloaded."""
+        rows, columns = np.divmod(points, self.width) if self.height > 1 else (0, points)
+        if not on_device(self.data):
+            return self.view()[rows, columns] if len(points) else self.values()[:0]
+        starts = self.offset + rows * self.row_step + columns * self.point_step
+        places = to_device(starts[:, None] + np.arange(self.dtype.itemsize))
+        return to_host(self.data.take(places)).view(self.dtype)[:, 0]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return DTYPES[self.datatype].newbyteorder(">" if self.big_endian else "<")
+
+    def view(self) -> HostArray:
+        """(height, width). On the host, it shares the cloud's memory."""
         if not self.width * self.height:
-            return np.empty(0, dtype)
+            return np.empty((self.height, self.width), self.dtype)
         strides = (self.row_step, self.point_step)
-        return np.ndarray((self.height, self.width), dtype, to_host(self.data), self.offset, strides).reshape(
-            -1
-        )
+        return np.ndarray((self.height, self.width), self.dtype, to_host(self.data), self.offset, strides)
 
 
 class Cloud(Frame):

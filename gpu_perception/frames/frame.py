@@ -36,6 +36,10 @@ class Frame:
         """The same frame, whose bytes somebody has brought to the GPU."""
         return self if on_device(self.data) else self._with(data=data, _source=self.data, _shared_upload=None)
 
+    def with_data(self: F, data: Array) -> F:
+        """Other bytes in the same layout."""
+        return self._with(data=data, _source=None, _shared_upload=None)
+
     def shared(self: F) -> F:
         """The same frame, which stages on any threads upload only once. Its data must not change."""
         return self if on_device(self.data) else self._with(_shared_upload=_SharedUpload(self.data))
@@ -45,7 +49,11 @@ class Frame:
 
     def readable(self: F) -> F:
         """On the host, without a download if `start_upload` brought it from there."""
-        return self.to_host() if self._source is None else self._with(data=self._source)
+        return self.nearest_copy().to_host()
+
+    def nearest_copy(self: F) -> F:
+        """The one on the host, if `start_upload` brought it from there."""
+        return self if self._source is None else self._with(data=self._source)
 
     def _with(self: F, **changes: Any) -> F:
         """Unchecked. `copy.copy` would take as long as a kernel."""

@@ -20,6 +20,8 @@ class LaserScan(NamedTuple):
     range_max: float = np.inf
     time_increment: float = 0
     intensities: HostArray | None = None
+    first_time: float = 0
+    """Of the first ray, in seconds from the stamp."""
 
     @property
     def angles(self) -> HostArray:
@@ -32,7 +34,7 @@ class LaserScan(NamedTuple):
             ranges = np.where((ranges >= self.range_min) & (ranges < self.range_max), ranges, np.nan)
             angles = self.angles
             points["x"], points["y"] = ranges * np.cos(angles), ranges * np.sin(angles)
-            points["time"] = self.time_increment * np.arange(len(ranges))
+            points["time"] = self.first_time + self.time_increment * np.arange(len(ranges))
         if self.intensities is not None and len(self.intensities) == len(ranges):
             points["intensity"] = self.intensities
         return Cloud.from_array(points)

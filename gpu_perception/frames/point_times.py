@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..gpu.arrays import HostArray
-from .cloud import Cloud
+from .cloud import Cloud, Column
+from .fields import CODES, DTYPES
 
 TIME_FIELDS = "t", "time", "timestamp", "time_stamp", "offset_time"
+
+OVERRUN = 0.25  # the share of a sweep by which a point's time may lie outside it
 
 _SAMPLES = 150
 _UNITS = 1, 1e-3, 1e-6, 1e-9
@@ -29,11 +32,39 @@ class PointTimes(NamedTuple):
     on_another_clock: bool
     """If so, the stamp is taken to be the start."""
 
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    def shares(self, values: HostArray) -> HostArray:
+        """How far through the sweep each of the field's values is. A wrong one counts as just outside it."""
+        values = values.astype(np.float64 if values.itemsize == 8 else np.float32)
+        with np.errstate(over="ignore", invalid="ignore"):
+            ticks = (values - values.dtype.type(self.first)).astype(np.float32)
+            return np.fmin(np.fmax(ticks * np.float32(1 / (self.last - self.first)), -OVERRUN), 1 + OVERRUN)
+
+
+def time_column(cloud: Cloud, field: str) -> Column:
+    """A uint32 is read as signed, since a time just before the stamp wraps around."""
+    column = cloud.column(field)
+    return (
+        column._replace(datatype=CODES[np.dtype(np.int32)])
+        if DTYPES[column.datatype] == np.uint32
+        else column
+    )
+
 
 def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     """None if the cloud tells no times apart. `stamp` is in seconds."""
     field = next((name for name in cloud.layout.names if name.lower() in TIME_FIELDS), None)
-    if not field or not (sample := _sample(values := cloud.readable().column(field).values())):
+    if not field:
+        return None
+    values = time_column(cloud.nearest_copy(), field).take(_spread(len(cloud)))
+    if not (sample := _sound(values)):
         return None
     first, last = float(min(sample)), float(max(sample))
     is_nanoseconds = values.dtype.kind in "iu" and field.lower() in ("t", "offset_time")
@@ -52,9 +83,13 @@ def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     return PointTimes(field, first, last, start, start + duration, on_another_clock)
 
 
-def _sample(column: HostArray) -> list[float]:
-    """Without zeros, which drivers give to rays that had no return."""
-    return [value for value in column[_spread(len(column))].tolist() if 0 < abs(value) < math.inf]
+def _sound(sample: HostArray) -> list[float]:
+    """Without zeros, which drivers give to rays that had no return, and without times far from the rest."""
+    values = sorted(value for value in sample.tolist() if 0 < abs(value) < math.inf)
+    if not values:
+        return []
+    low, high = values[len(values) // 8], values[-1 - len(values) // 8]
+    return [value for value in values if low - (high - low) <= value <= high + (high - low)]
 
 
 @functools.lru_cache(maxsize=16)

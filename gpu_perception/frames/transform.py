@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,37 @@ class Transform(NamedTuple):
     @classmethod
     def identity(cls) -> "Transform":
         return cls(np.eye(3), np.zeros(3))
+
+    @classmethod
+    def of(cls, matrix: HostArray) -> "Transform":
+        """Unchecked."""
+        return cls(matrix[:3, :3], matrix[:3, 3])
+
+    @classmethod
+    def from_quaternion(cls, translation: Sequence[float], quaternion: Sequence[float]) -> "Transform":
+        """Of x, y, z, w, which need not be normalised."""
+        length = math.hypot(*quaternion)
+        x, y, z, w = (part / length for part in quaternion)
+        rotation = [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+        ]
+        return cls(np.array(rotation), np.array(translation))
+
+    @property
+    def quaternion(self) -> tuple[float, ...]:
+        """x, y, z, w."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.rotation.tolist()
+        multiples = [
+            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+        ]
+        longest = multiples[max(range(4), key=lambda i: multiples[i][i])]
+        length = math.copysign(math.hypot(*longest), longest[3])
+        return tuple(part / length for part in longest)
 
     @property
     def yaw(self) -> float:

@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from ..core.errors import FrameError
 from .transform import Transform
 
 Vector = tuple[float, ...]
+
+LONGEST_ODOMETRY_GAP = 1.5  # seconds; beyond this, a straight line tells nothing of the robot's motion
 
 _HISTORY = 10 * 10**9  # nanoseconds
 _JUMP = 10**9  # stamps that go back further than this come from a bag that has started again
@@ -68,16 +68,16 @@ class TransformTree:
             elif link.is_sound:
                 self._record(link, self._moving.setdefault(link.child, []))
 
-    def look_up(self, target: str, source: str, stamp: int) -> Transform:
-        """From `source` to `target`."""
+    def look_up(self, target: str, source: str, stamp: int, longest_gap: float = math.inf) -> Transform:
+        """From `source` to `target`. Links that are over `longest_gap` seconds apart are not interpolated."""
         if self._live and stamp <= 0:
             moving = (frame for way in self._route(target, source, 2**63) for frame in way)
             stamp = min(
                 (self._moving[frame][-1].stamp for frame in moving if frame not in self._static), default=0
             )
         up, down = self._route(target, source, stamp)
-        steps = [self._to_parent(frame, stamp) for frame in up]
-        steps += [self._to_parent(frame, stamp).inverse() for frame in reversed(down)]
+        steps = [self._to_parent(frame, stamp, longest_gap) for frame in up]
+        steps += [self._to_parent(frame, stamp, longest_gap).inverse() for frame in reversed(down)]
         return functools.reduce(Transform.then, steps) if steps else Transform.identity()
 
     def _record(self, link: Link, history: list[Link]) -> None:
@@ -113,7 +113,7 @@ class TransformTree:
         after = _first_from(history, stamp + 1)
         return history[max(after - 1, 0) : after + 1]
 
-    def _to_parent(self, child: str, stamp: int) -> Transform:
+    def _to_parent(self, child: str, stamp: int, longest_gap: float) -> Transform:
         if link := self._static.get(child):
             return _as_transform(link.translation, link.quaternion)
         around = self._around(child, stamp)
@@ -126,6 +126,8 @@ class TransformTree:
             )
         if stamp == before.stamp or before.parent != after.parent:
             return _as_transform(before.translation, before.quaternion)
+        if (gap := (after.stamp - before.stamp) / 1e9) > longest_gap:
+            raise MissingTransformError(f"tf has a gap of {gap:.1f} s from {child!r} to {before.parent!r}")
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
         translation = _mix(before.translation, 1 - share, after.translation, share)
         return _as_transform(translation, _slerp(before.quaternion, after.quaternion, share))
@@ -146,13 +148,4 @@ def _slerp(a: Vector, b: Vector, share: float) -> Vector:
     return _mix(a, math.sin((1 - share) * angle), b, math.copysign(math.sin(share * angle), cosine))
 
 
-@functools.lru_cache(maxsize=256)  # for the static links
-def _as_transform(translation: Vector, quaternion: Vector) -> Transform:
-    length = math.hypot(*quaternion)
-    x, y, z, w = (part / length for part in quaternion)
-    rotation = [
-        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
-        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
-        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
-    ]
-    return Transform(np.array(rotation), np.array(translation))
+_as_transform = functools.lru_cache(maxsize=256)(Transform.from_quaternion)  # for the static links

@@ -8,10 +8,11 @@ from ..gpu.source import structs
 from .cloud import Cloud, Column
 from .fields import DTYPES, PointLayout
 from .image import Image
+from .point_times import OVERRUN, PointTimes, time_column
 from .transform import Transform
 from .viewpoints import Viewpoints
 
-_STRUCTS = structs("frames/cloud.cuh") | structs("frames/image.cuh")
+_STRUCTS = structs("frames/point_times.cuh") | structs("frames/image.cuh")
 _NO_COLUMN, _NO_VIEWPOINTS = _STRUCTS["Column"](), _STRUCTS["Viewpoints"]()
 
 
@@ -30,6 +31,13 @@ def cloud_view(cloud: Cloud, min_range: float, transform: Transform | None = Non
     tilt = (True, tuple(transform.rotation.ravel().tolist())) if transform else ()
     centre = tuple(viewpoints.centre.tolist()) if (viewpoints := cloud.viewpoints) else (0, 0, 0)
     return _STRUCTS["Cloud"](x, y, z, cloud.width * cloud.height, min_range, centre, *tilt)
+
+
+def times_view(cloud: Cloud, times: PointTimes | None) -> Any:
+    if not times:
+        return _STRUCTS["PointTimes"]()
+    values = column_view(time_column(cloud, times.field))
+    return _STRUCTS["PointTimes"](values, times.first, 1 / (times.last - times.first), OVERRUN)
 
 
 def viewpoints_view(viewpoints: Viewpoints | None, transform: Transform | None = None) -> Any:

@@ -106,6 +106,11 @@ class Program:
                 self._capacities[member] = capacity
                 setattr(self.job, member, address(self._scratch[member]))
 
+    def clear(self, *members: str) -> None:
+        """Fill their scratch memory with zeros."""
+        for member in members:
+            self._scratch[member].fill(0)
+
     def output(self, member: str, shape: tuple[int, ...], dtype: Any, device: bool) -> Array:
         """Point a member at a new array, the caller's to keep. Kernels write to the host directly."""
         array = empty(shape, dtype, device)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..frames import Cloud, Image
-from ..wire import Bytes, Header, livox, sensor, types
+from ..frames.odometry import OdometryState
+from ..wire import Bytes, Header, livox, nav, sensor, types
 
 Stamped = tuple[Header, Any]
 Decoder = Callable[[Bytes], Stamped]
@@ -58,6 +59,10 @@ RANGES = Input(
     description="PointCloud2, LaserScan, Livox CustomMsg or depth image",
 )
 """Any number of topics, of any of these types. A pipeline gets their frames as a `Gathering`."""
+
+
+def odometry_input(topic: str) -> Input:
+    return Input(topic, {types.ODOMETRY: nav.decode_odometry}, (OdometryState,))
 
 
 def camera_info_of(topic: str) -> str:

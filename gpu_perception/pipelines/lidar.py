@@ -13,13 +13,21 @@ from ..lidar.objects import ObjectTracker, ObjectTrackSettings
 from ..lidar.objects.naming import NamerSettings, ObjectNamer
 from ..lidar.segmentation import LidarSegmenter, SegmenterSettings
 from .inputs import POINTS
+from .localiser import Localiser
 from .matcher import Match, Matcher
 from .outputs import Outputs, lidar, objects
 from .outputs.lidar import LabelledScan, segmentation_outputs
 from .outputs.objects import Objects, ObjectTopics
 from .parts import Parts
 from .pipeline import Command, Pipeline
-from .settings import LabelSettings, MarkerSettings, ObjectTrackSwitch, TargetSettings, ViewSettings
+from .settings import (
+    LabelSettings,
+    MarkerSettings,
+    ObjectTrackSwitch,
+    OdometryTopicSettings,
+    TargetSettings,
+    ViewSettings,
+)
 from .views import Views
 
 
@@ -59,6 +67,7 @@ class ClusterPipeline(Pipeline):
         ObjectTrackSettings,
         TargetSettings,
         ObjectTrackSwitch,
+        OdometryTopicSettings,
         MarkerSettings,
         ViewSettings,
         NamerSettings,
@@ -75,33 +84,37 @@ class ClusterPipeline(Pipeline):
         self._namer = parts.add("name", ObjectNamer) if self.cameras else None
         self._topics = ObjectTopics(parts.device)
         self._label_table = _read_label_table(parts.settings(LabelSettings).label_model)
-        fixed_frame = tracking.tracking_frame if tracking.track else ""
-        self.tf_frames = parts.settings(TargetSettings).target_frame, fixed_frame
+        self._localiser = Localiser(parts, tracking.tracking_frame, is_needed=tracking.track)
+        self.odometry = self._localiser.input
+        self.tf_frames = parts.settings(TargetSettings).target_frame, self._localiser.tf_frame
         self.always_runs = tracking.track
         self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
         self._oversized = parts.details["oversized_clusters"] = 0
         prepare_packing(parts.device)
 
     def process(self, match: Match) -> Outputs:
-        scan, (to_target, to_fixed) = as_labelled(match.frame, self.parts), match.transforms
-        header, tracker, namer = match.header.in_frame(self.tf_frames[0]), self._tracker, self._namer
-        parts_movers, style = (
-            self.parts.settings(ObjectTrackSwitch).part_movers,
-            self.parts.settings(MarkerSettings),
-        )
+        scan, to_target = as_labelled(match.frame, self.parts), match.transforms[0]
+        header = match.header.in_frame(self.tf_frames[0])
+        tracker, namer = self._tracker, self._namer
+        placement = self._localiser.place(match, header)
+        to_fixed = placement.to_fixed
+        if tracker and not placement.is_continuous:
+            tracker.reset()
 
+        parts_movers = self.parts.settings(ObjectTrackSwitch).part_movers
         movers = tracker.movers(header.seconds, to_fixed) if tracker and parts_movers else ()
         clusters = self._clusterer(
             scan.cloud, scan.labels, to_target, heights=scan.heights, boxes_on_host=True, movers=movers
         )
         if namer:
-            views = self._views.of(match, header, to_fixed)
+            views = self._views.of(match, header, placement)
             matches = namer.match(clusters, views, header.seconds, to_fixed, heights=scan.height_column)
             clusters = matches.clusters
         tracks = tracker(clusters, header.seconds, to_fixed) if tracker else None
         names = namer(matches, tracks) if namer else None
 
         self._oversized = self.parts.details["oversized_clusters"] = self._oversized + clusters.oversized
+        style = self.parts.settings(MarkerSettings)
         found = Objects(header, clusters, tracks, self._label_table, style.footprints, names)
         return self._topics.outputs(match.header, scan, found, style.max_markers)
 

@@ -79,6 +79,17 @@ class Matcher:
         gaps = [abs(other.nanoseconds - wanted) for other, _ in kept]
         return kept[gaps.index(min(gaps))] if gaps and min(gaps) / 1e9 <= tolerance else None
 
+    def history(self, side_input: Input, until: Header, timeout: float) -> list[Stamped]:
+        """All that are kept, once one with that stamp or a later one has come."""
+
+        def has_come() -> bool:
+            return bool(kept) and kept[-1][0].nanoseconds >= until.nanoseconds
+
+        with self._changed:
+            kept = self._kept[side_input.name]
+            self.wait_until(has_come, timeout)
+            return list(kept)
+
     def match(
         self, stamped: Stamped, frames: Sequence[str], is_wanted: Callable[[str], bool], timeout: float = 0
     ) -> Match:

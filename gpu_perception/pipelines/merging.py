@@ -4,22 +4,19 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-import numpy as np
-
 from ..core.errors import FrameError
 from ..frames import Cloud, LaserScan, Transform
-from ..frames.point_times import TIME_FIELDS
-from ..frames.transform_tree import MissingTransformError, UnconnectedError
-from ..gpu.arrays import HostArray
+from ..frames.transform_tree import MissingTransformError, TransformTree, UnconnectedError
 from ..lidar.merging import CloudMerger, MergeSettings, Reading
 from ..wire import Header, types
+from .deskewing import Deskewer
 from .gatherer import Gathering
 from .inputs import RANGES, camera_info_of
 from .matcher import Match, Matcher
 from .outputs import Output, Outputs
 from .outputs.lidar import encode_dense_cloud
 from .pipeline import Command, Pipeline
-from .settings import SensorSettings, TargetSettings
+from .settings import FixedFrameSettings, SensorSettings, TargetSettings
 
 T = TypeVar("T")
 
@@ -28,13 +25,15 @@ class MergePipeline(Pipeline):
     """Merge and deskew lidars, depth cameras and 2D lasers into one cloud."""
 
     NODE, COMMAND = "cloud_merger", Command("merge", files=("points",))
-    SETTINGS = SensorSettings, TargetSettings, MergeSettings
+    SETTINGS = SensorSettings, FixedFrameSettings, TargetSettings, MergeSettings
     INPUT, OUTPUTS = RANGES, {"points": types.CLOUD}
 
     def set_up(self) -> None:
         self._merger = self.parts.add("merge", CloudMerger)
         sensors = self.parts.settings(SensorSettings)
-        self._names, self._fixed = sensors.inputs, sensors.fixed_frame.lstrip("/")
+        self._names = sensors.inputs
+        self._fixed = self.parts.settings(FixedFrameSettings).fixed_frame.lstrip("/")
+        self._deskewers = {name: Deskewer(self._fixed, sensors.laser_timing) for name in self._names}
         self._target = self.parts.settings(TargetSettings).target_frame.lstrip("/")
         self.reads_tf = bool(self._target or self._fixed or len(self._names) > 1)
         self._unconnected: set[tuple[str, str]] = set()
@@ -97,17 +96,23 @@ class MergePipeline(Pipeline):
             self._unconnected.discard(link)
             return found
 
-        poses = _Poses(matcher, header, merged, self._fixed)
-        reading = Reading(data, patiently(merged.frame_name, poses.mount), camera)
-        if not self._fixed:
-            return reading
-        try:
-            reading = patiently(self._fixed, lambda: reading.moving(poses.at, header.seconds))
-            problem = _timing_problem(reading)
-        except MissingTransformError as error:
-            problem = f"is not deskewed: {error}; fixed_frame must be a frame such as odom"
+        deskewer, tree = self._deskewers[name], matcher.tree
+        reading = Reading(data, patiently(merged.frame_name, lambda: _mount(tree, header, merged)), camera)
+        if self._fixed:
+            matcher.wait_for(lambda: deskewer.learn(reading, header, tree), 0)
+            try:
+                moving = patiently(self._fixed, lambda: deskewer.deskewed(reading, header, merged, tree))
+            except MissingTransformError as error:
+                self._warn(name, f"is not deskewed: {error}; fixed_frame must be a frame such as odom")
+            else:
+                assert moving.motion
+                self._warn(name, deskewer.problem(reading, moving.motion))
+                if not deskewer.has_jumped(moving.motion, header.seconds):
+                    return moving
+        return deskewer.timed(reading, header, merged, is_alone=len(self._names) == 1)
+
+    def _warn(self, name: str, problem: str | None) -> None:
         self.parts.warnings.set(f"motion of {name}", problem and f"{name} {problem}")
-        return reading
 
     def _report(self, gathering: Gathering, problems: dict[str, FrameError]) -> None:
         if problems.keys() >= gathering.frames.keys():  # an empty cloud would say that all is clear
@@ -121,42 +126,8 @@ class MergePipeline(Pipeline):
         self.parts.details["sensors_merged"] = len(gathering.frames.keys() - problems.keys())
 
 
-class _Poses:
-    """Of one sensor's frame, in the merged cloud's."""
-
-    def __init__(self, matcher: Matcher, own: Header, merged: Header, fixed_frame: str) -> None:
-        self._tree, self._own, self._merged, self._fixed = matcher.tree, own, merged, fixed_frame
-
-    def mount(self) -> Transform:
-        try:
-            return self._tree.look_up(self._merged.frame_name, self._own.frame_name, self._own.nanoseconds)
-        except UnconnectedError as error:
-            raise UnconnectedError(f"{error}; publish the sensor's mount, and check target_frame") from None
-
-    def at(self, seconds: HostArray) -> HostArray:
-        """From the sensor's stamp."""
-        merged, own = self._merged, self._own
-        stamps = [own.nanoseconds + round(1e9 * offset) for offset in seconds.tolist()]
-        in_fixed = [
-            self._tree.look_up(self._fixed, own.frame_name, stamp).matrix for stamp in reversed(stamps)
-        ]
-        to_merged = self._tree.look_up(merged.frame_name, self._fixed, merged.nanoseconds).matrix
-        return to_merged @ np.array(in_fixed[::-1])
-
-
-def _timing_problem(reading: Reading) -> str | None:
-    assert reading.motion
-    times = reading.motion.times
-    if times and times.on_another_clock:
-        return (
-            f"has its field {times.field} on another clock than its stamps, so each stamp is taken for the "
-            "start of its sweep; set the driver to use one clock"
-        )
-    if times or reading.camera:
-        return None
-    if isinstance(reading.data, LaserScan):
-        return "is not deskewed, since its time_increment is 0; have its driver fill that in"
-    return (
-        f"is not deskewed, since its points have no usable times in a field {', '.join(TIME_FIELDS)}; "
-        "choose a point type with times in its driver, unless it is deskewed already or from a camera"
-    )
+def _mount(tree: TransformTree, own: Header, merged: Header) -> Transform:
+    try:
+        return tree.look_up(merged.frame_name, own.frame_name, own.nanoseconds)
+    except UnconnectedError as error:
+        raise UnconnectedError(f"{error}; publish the sensor's mount, and check target_frame") from None

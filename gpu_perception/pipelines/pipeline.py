@@ -18,6 +18,8 @@ class Command(NamedTuple):
     """The outputs that have a form outside bags."""
     topic_prefix: str = ""
     """In the bags that it writes; empty: the node's name."""
+    on_request: tuple[str, ...] = ()
+    """The outputs that it writes only if --only names them."""
 
 
 class Fact(NamedTuple):
@@ -32,8 +34,10 @@ class Pipeline:
     NODE: ClassVar[str]
     COMMAND: ClassVar[Command | None] = None
     SETTINGS: ClassVar[tuple[type[Settings], ...]]
+    NODE_SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
+    """Those that it has only as a node of its own."""
     INHERITED: ClassVar[tuple[str, ...]] = ()
-    """Those of them that it fills in itself, and so does not declare."""
+    """The settings that it fills in itself, and so does not declare."""
     INPUT: ClassVar[Input]
     """Each of its frames is processed."""
     SIDE_INPUTS: ClassVar[tuple[Input, ...]] = ()
@@ -49,6 +53,8 @@ class Pipeline:
     """Those that `Match.transforms` lead to, each from the one before. An empty name stays there."""
     cameras: Sequence[CameraInputs] = ()
     """Further side inputs, which the settings name."""
+    odometry: Input | None = None
+    """Likewise."""
     reads_tf = False
     """Whether it looks up further transforms itself."""
     always_runs = False

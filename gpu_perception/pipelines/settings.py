@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..core.errors import SettingError
 from ..core.settings import Settings, setting
 from ..frames.viewpoints import MOST_VIEWPOINTS
+from ..lidar.merging.laser_timing import TIMINGS
 from .inputs import camera_info_of
 
 
@@ -14,13 +15,42 @@ class TargetSettings(Settings):
 
 
 @dataclass(frozen=True)
+class FixedFrameSettings(Settings):
+    fixed_frame: str = setting("", "The frame of the robot's own odometry in tf, such as odom; empty: none.")
+
+
+@dataclass(frozen=True)
+class OdometryFrameSettings(Settings):
+    odom_frame: str = setting("lidar_odom", "The name of the frame that the poses are in.")
+    publish_tf: bool = setting(
+        False, "Publish the transform from odom_frame to fixed_frame, or without one to target_frame."
+    )
+
+
+@dataclass(frozen=True)
+class ScanMatchingSwitch(Settings):
+    scan_matching: bool = setting(
+        True, "To track or map, measure the robot's motion from the scans; false: take it from tf alone."
+    )
+
+
+@dataclass(frozen=True)
+class OdometryTopicSettings(Settings):
+    odometry_topic: str = setting(
+        "", "An Odometry topic with the robot's pose at each scan, in place of tf; the launch files set it."
+    )
+
+
+@dataclass(frozen=True)
 class SensorSettings(Settings):
     inputs: tuple[str, ...] = setting(
         ("points",),
         "The range sensors' topics. The first sets the rate and the stamps, for as long as it lives.",
     )
-    fixed_frame: str = setting(
-        "", "A frame such as odom, in which the robot's motion is taken out of the points; empty: none."
+    laser_timing: str = setting(
+        "auto",
+        "Whether a LaserScan is stamped at its sweep's start or end, and lists its rays in reverse.",
+        choices=("auto", *TIMINGS),
     )
     sync_timeout: float = setting(0.1, "Seconds for which a late sensor is waited for.", between=(0, 10))
 
@@ -89,7 +119,9 @@ class TrackSwitch(Settings):
 
 @dataclass(frozen=True)
 class ObjectTrackSwitch(TrackSwitch):
-    tracking_frame: str = setting("", "A fixed frame, such as odom, for velocities over ground; empty: none.")
+    tracking_frame: str = setting(
+        "", "The frame of the robot's own odometry in tf, such as odom; empty: none."
+    )
     part_movers: bool = setting(
         False, "With track, keep a walker or cyclist apart from the rack or hedge that they brush.", live=True
     )

@@ -39,8 +39,10 @@ class Step:
     """The outputs that go out as lidar/NAME."""
     named_by: "Step | None" = None
     """The camera step whose ~/detections it reads, from every camera."""
-    inherits: Mapping[str, str] = field(default_factory=dict)
-    """Settings that default to one of the step that it reads."""
+    placed_by: "Step | None" = None
+    """The step whose ~/odometry it reads, if that runs."""
+    inherits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Settings that default to the first of these that any step of its wing has."""
 
     @property
     def name(self) -> str:
@@ -55,8 +57,13 @@ class Step:
         """The one that it reads when only these run."""
         return next((step for step in reversed(self.upstream) if step in steps), None)
 
-    def inherited(self, own: Mapping[str, Any], of_source: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: own.get(name) or of_source.get(other, "") for name, other in self.inherits.items()}
+    def inherited(self, own: Mapping[str, Any], others: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        found = {}
+        for setting, names in self.inherits.items():
+            given = [own.get(setting), *(values.get(name) for values in others for name in names)]
+            if value := next(filter(None, given), None):
+                found[setting] = value
+        return found
 
 
 def running(steps: Iterable[Step], request: Request) -> list[Step]:

@@ -4,13 +4,14 @@ import functools
 import math
 
 from ..core.errors import FrameError
-from ..frames import Transform
+from ..frames import Transform, twist
 from ..frames.transform_tree import MissingTransformError
 from ..lidar.objects.naming import CameraView, NamedBoxes, NamerSettings
 from ..lidar.objects.naming.lens import Lens
 from ..wire import Bytes, Header, types
 from ..wire.vision import decode_detections_2d
 from .inputs import CAMERA_INFO, CameraInputs, Decoder, Input, Stamped
+from .localiser import Placement
 from .matcher import Match, Matcher
 from .outputs.camera import Sightings
 from .parts import Parts
@@ -43,7 +44,7 @@ class Views:
         self._seen_at: dict[str, float] = {}
         self._problems: dict[str, str] = {}
 
-    def of(self, match: Match, header: Header, to_fixed: Transform | None) -> list[CameraView]:
+    def of(self, match: Match, header: Header, placement: Placement) -> list[CameraView]:
         """`header` has the boxes' frame."""
         if timeout := self._parts.settings(ViewSettings).camera_timeout * match.matcher.live:
             match.matcher.wait_until(lambda: self._have_come(match.matcher, header), timeout)
@@ -52,7 +53,7 @@ class Views:
             topic = camera.detections.name
             warnings.set(self._problems.pop(topic, ""), None)
             try:
-                views += self._view(camera, match.matcher, header, to_fixed)
+                views += self._view(camera, match.matcher, header, placement)
             except FrameError as error:
                 self._problems[topic] = key = f"{getattr(error, 'kind', 'calibration')} of {topic}"
                 warnings.set(key, f"{topic} names no objects: {error}")
@@ -65,7 +66,7 @@ class Views:
         return all(one[0].seconds > header.seconds - _SAME_MOMENT for one in recent if one)
 
     def _view(
-        self, camera: CameraInputs, matcher: Matcher, header: Header, to_fixed: Transform | None
+        self, camera: CameraInputs, matcher: Matcher, header: Header, placement: Placement
     ) -> list[CameraView]:
         topic, stamped = camera.detections.name, matcher.nearest(camera.detections, header, math.inf)
         lag = (header.nanoseconds - stamped[0].nanoseconds) / 1e9 if stamped else math.inf
@@ -82,24 +83,24 @@ class Views:
         Lens.of(info[1], self._parts.settings(NamerSettings).camera_rectified)  # it may be blank
         picture = stamped[0] if stamped[0].frame_id else stamped[0].in_frame(info[0].frame_name)
         try:
-            transform = self._to_camera(matcher, header, picture, to_fixed)
+            transform = self._to_camera(matcher, header, picture, placement)
         except MissingTransformError as error:
             raise _NoViewError("tf", str(error)) from None
         return [CameraView(_as_named_boxes(stamped[1]), info[1], transform, lag, topic)]
 
-    def _to_camera(
-        self, matcher: Matcher, scan: Header, picture: Header, to_fixed: Transform | None
-    ) -> Transform:
+    def _to_camera(self, matcher: Matcher, scan: Header, picture: Header, placement: Placement) -> Transform:
         if not picture.frame_name:
             raise MissingTransformError("neither its detections nor its camera info have a frame id")
-        frames, has_moved = [picture.frame_name], to_fixed and picture.nanoseconds != scan.nanoseconds
+        frames, lag = [picture.frame_name], (scan.nanoseconds - picture.nanoseconds) / 1e9
+        since, source = _UNMOVED, scan.frame_name
+        if lag and placement.twist is not None:
+            since = Transform.of(twist.exp(lag * placement.twist))
+        elif lag and placement.to_fixed:
+            since, source = placement.to_fixed, self._fixed
         try:
-            (last,) = matcher.transforms(
-                frames, picture.in_frame(self._fixed if has_moved else scan.frame_name)
-            )
+            return since.then(matcher.transforms(frames, picture.in_frame(source))[0] or _UNMOVED)
         except MissingTransformError:  # tf may not have reached the picture's stamp yet
             return matcher.transforms(frames, scan)[0] or _UNMOVED
-        return to_fixed.then(last or _UNMOVED) if to_fixed and has_moved else last or _UNMOVED
 
 
 def _decode(message: Bytes, classes: tuple[str, ...]) -> Stamped:

@@ -1,8 +1,8 @@
 """Which nodes there are, when each runs, and who reads whom.
 
-    range sensors → cloud_merger → lidar_segmenter ┬→ euclidean_clusterer ← object_detector ←┐
-                                                   └→ obstacle_mapper       pose_detector   ←┼ camera
-                                                                            sobel_filter    ←┘
+range sensors → cloud_merger → lidar_odometry → lidar_segmenter ┬→ euclidean_clusterer ← object_detector
+                                                                └→ obstacle_mapper
+camera → object_detector, pose_detector, sobel_filter
 
 A launch file starts a node for each step that runs. A command runs its step, and those that lead to it.
 """
@@ -17,10 +17,11 @@ from .inputs import POINTS
 from .lidar import ClusterPipeline, SegmentPipeline
 from .mapping import MapPipeline
 from .merging import MergePipeline
+from .odometry import OdometryPipeline
 from .parts import Parts
 from .pipeline import Pipeline
-from .settings import SensorSettings
-from .steps import Request, Step
+from .settings import FixedFrameSettings, ScanMatchingSwitch, TrackSwitch
+from .steps import Request, Step, running
 
 
 def _has_a_model(_request: Request, values: Values) -> bool:
@@ -34,19 +35,33 @@ def _has_several_sensors(request: Request, _values: Values) -> bool:
 def _needs_merging(request: Request, values: Values) -> bool:
     """A live mapper gets a merger too, so that its one sensor may be of any type."""
     is_one_cloud = list(request.sensors) == [types.CLOUD]
-    is_cleaned = values.get(SensorSettings).fixed_frame or values.get(MergeSettings).snow_range
+    is_cleaned = values.get(FixedFrameSettings).fixed_frame or values.get(MergeSettings).snow_range
     return bool(not is_one_cloud or is_cleaned or (request.live and request.switches.get("map")))
 
+
+def _tracks_or_maps(request: Request, values: Values) -> bool:
+    maps = request.switches.get("map", request.live and len(request.sensors) > 1)
+    tracks = request.values_of(CLUSTERER).get(TrackSwitch).track
+    return (maps or tracks) and values.get(ScanMatchingSwitch).scan_matching
+
+
+_FIXED_FRAME = "fixed_frame", "tracking_frame"  # either names the robot's odometry for the whole wing
 
 SOBEL = Step(SobelPipeline)
 BRIGHTNESS = Step(BrightnessPipeline)
 DETECTOR = Step(DetectPipeline, runs=_has_a_model, model_argument="detector_model")
 POSE = Step(PosePipeline, runs=_has_a_model, model_argument="pose_model")
 
-MERGER = Step(MergePipeline, runs=_needs_merging, switch="merge")
+MERGER = Step(MergePipeline, runs=_needs_merging, switch="merge", inherits={"fixed_frame": _FIXED_FRAME})
+ODOMETRY = Step(
+    OdometryPipeline,
+    reads=MERGER,
+    runs=_tracks_or_maps,
+    inherits={"fixed_frame": _FIXED_FRAME, "ego_box": ("ego_box",)},
+)
 SEGMENTER = Step(
     SegmentPipeline,
-    reads=MERGER,
+    reads=ODOMETRY,
     switch="segment",
     model_argument="lidar_model",
     lidar_topics=("obstacles", "range_image"),
@@ -56,11 +71,12 @@ CLUSTERER = Step(
     reads=SEGMENTER,
     named_by=DETECTOR,
     lidar_topics=tuple(ClusterPipeline.OUTPUTS),
-    inherits={"label_model": "model"},
+    placed_by=ODOMETRY,
+    inherits={"label_model": ("model",), "tracking_frame": _FIXED_FRAME},
 )
 MAPPER = Step(MapPipeline, reads=SEGMENTER, runs=_has_several_sensors, switch="map")
 
-LIDAR = MERGER, SEGMENTER, CLUSTERER, MAPPER
+LIDAR = MERGER, ODOMETRY, SEGMENTER, CLUSTERER, MAPPER
 """What lidar.launch.py starts."""
 
 CAMERA = SOBEL, DETECTOR, POSE
@@ -68,18 +84,22 @@ CAMERA = SOBEL, DETECTOR, POSE
 
 STEPS = *LIDAR, *CAMERA, BRIGHTNESS
 
+WIRED = "label_model", "odometry_topic"
+"""The settings that only link one step to another, so that a chain has no use for them."""
+
 
 class LidarPipeline(Chain):
-    """The segmenter and the clusterer as one node."""
+    """The odometry, the segmenter and the clusterer as one node."""
 
     NODE = "lidar_pipeline"
-    STEPS = SEGMENTER, CLUSTERER
+    STEPS = ODOMETRY, SEGMENTER, CLUSTERER
     INPUT, OUTPUTS = POINTS, outputs_of(STEPS)
     SETTINGS = settings_of(STEPS)
-    INHERITED = tuple(CLUSTERER.inherits)
+    NODE_SETTINGS = (ScanMatchingSwitch,)
+    INHERITED = WIRED
 
     def __init__(self, parts: Parts) -> None:
-        super().__init__(parts, self.STEPS)
+        super().__init__(parts, running(self.STEPS, Request(lambda _: parts.values)))
 
 
 PIPELINES: dict[str, type[Pipeline]] = {step.name: step.pipeline for step in STEPS}

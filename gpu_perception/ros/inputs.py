@@ -45,7 +45,8 @@ class Inputs:
     def open(self, worker: Worker) -> None:
         for side_input in self._pipeline.SIDE_INPUTS:
             self._subscribe(side_input, functools.partial(worker.on_side_input, side_input), self._kept)
-        for source in {one.name: one for camera in self._pipeline.cameras for one in camera}.values():
+        others = [self._pipeline.odometry, *(one for camera in self._pipeline.cameras for one in camera)]
+        for source in {one.name: one for one in others if one}.values():
             self._subscribe(source, functools.partial(self._keep, source), self._kept)
         self._subscribe(
             self._pipeline.INPUT,

@@ -49,6 +49,7 @@ class PipelineNode(LifecycleNode):
         self._pipeline: Pipeline | None = None
         self._inputs: Inputs | None = None
         self._worker: Worker | None = None
+        self._outputs: dict[str, Publisher] = {}
         self._stream_on = functools.cache(new_stream)  # for good, since CuPy pools memory by stream
         self._health, self._ticks, self._was_silent = Health(), 0, False
         self._ticker = Ticker(1 / _TICKS_A_SECOND, self._tick)
@@ -58,10 +59,7 @@ class PipelineNode(LifecycleNode):
         """All that may fail, so that there is a node to destroy then. Returns whether it went well."""
         self._settings = Parameters(self, DECLARED[self._kind.NODE], self._change)
         settings = self._settings.get(NodeSettings)
-        self._outputs = {
-            name: Publisher(self, self._bus, name, message_type, max(settings.queue_size, 5))
-            for name, message_type in self._kind.OUTPUTS.items()
-        }
+        self._advertise(self._kind.OUTPUTS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         for service in self.services:
             if service.srv_type is ChangeState:
@@ -100,6 +98,7 @@ class PipelineNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         finally:
             self.is_configuring = False
+        self._advertise(pipeline.outputs)
         for fact in pipeline.facts:
             self._settings.show(fact)
         inputs = SensorInputs if pipeline.INPUT is RANGES else Inputs
@@ -137,6 +136,12 @@ class PipelineNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
+
+    def _advertise(self, outputs: dict[str, str]) -> None:
+        depth = max(self._settings.get(NodeSettings).queue_size, 5)
+        for name, message_type in outputs.items():
+            if name not in self._outputs:
+                self._outputs[name] = Publisher(self, self._bus, name, message_type, depth)
 
     def _guarded(self, change_state: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         def guarded(request: Any, response: Any) -> Any:

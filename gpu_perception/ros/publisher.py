@@ -1,6 +1,7 @@
 """A node's output topic. Nodes of this process get its values, and only outside subscribers its messages."""
 
 import functools
+import posixpath
 from collections.abc import Callable
 from typing import Any
 
@@ -25,7 +26,10 @@ class Publisher:
     def __init__(self, node: Node, bus: Bus, name: str, message_type: str, depth: int) -> None:
         try:
             self._publisher = node.create_publisher(
-                get_message(message_type), f"~/{name}", depth, qos_overriding_options=_OVERRIDABLE
+                get_message(message_type),
+                posixpath.join("~", name),
+                depth,
+                qos_overriding_options=_OVERRIDABLE,
             )
         except Exception as error:  # rclpy has several, with no common base
             raise SettingError(f"cannot create the outputs; see qos_overrides: {error}") from None

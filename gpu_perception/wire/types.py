@@ -5,6 +5,7 @@ IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 LASER_SCAN = "sensor_msgs/msg/LaserScan"
 GRID = "nav_msgs/msg/OccupancyGrid"
+ODOMETRY = "nav_msgs/msg/Odometry"
 LIVOX = tuple(f"livox_{package}/msg/CustomMsg" for package in ("ros_driver2", "ros_driver", "interfaces"))
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 DETECTIONS_2D = "vision_msgs/msg/Detection2DArray"

@@ -129,11 +129,12 @@ def scorer(assets):
     return tools
 
 
-def score_drive(assets, name, preset, device, prepare=lambda scan: scan, detect=None):
+def score_drive(assets, name, preset, device, prepare=lambda scan: scan, detect=None, **changes):
     """The figures of one of the labelled drives. With `detect`, its pictures name the objects."""
     tools, folder = scorer(assets), assets / "data/drives" / name
     drive = tools["read_drive"](folder)
-    chain = Chain(preset, device, track=drive["consecutive"], **(cameras_called("camera") if detect else {}))
+    changes |= cameras_called("camera") if detect else {}
+    chain = Chain(preset, device, track=drive["consecutive"], **changes)
     results = []
     for frame in drive["frames"]:
         points = prepare(tools["read_scan"](folder / frame["scan"]))

@@ -45,6 +45,20 @@ def laser(world, mount, rays=720):
     return Reading(LaserScan(ranges, -np.pi, 2 * np.pi / rays, 0.05, 25), mount)
 
 
+def swept_laser(world, pose_at, stamp, is_reversed=False, is_stamped_at_end=False, rays=450):
+    """A sweep of 0.1 s as such a driver sends it, and its true points in the laser's frame at the stamp."""
+    angles, times = np.linspace(-np.pi, np.pi, rays, endpoint=False), np.arange(rays) * 0.1 / rays
+    times = stamp + (times[::-1] if is_reversed else times) - 0.1 * is_stamped_at_end
+    poses = pose_at(times)
+    directions = np.einsum("nij,jn->in", poses[:, :3, :2], np.array([np.cos(angles), np.sin(angles)]))
+    ranges = worlds.trace(world, poses[:, :3, 3].T, directions)[0]
+    truth = data.moved(
+        poses[:, :3, 3] + (directions * ranges).T, np.linalg.inv(pose_at(np.array([stamp]))[0])
+    )
+    ranges += np.random.default_rng(round(100 * stamp)).normal(0, 0.005, rays)
+    return LaserScan(ranges.astype(np.float32), -np.pi, 2 * np.pi / rays, 0.05, 25, 0.1 / rays), truth
+
+
 def on_a_curve(seconds, speed=10, turn_rate=0.5):
     """A robot's (k, 4, 4) poses."""
     yaws, poses = turn_rate * np.atleast_1d(seconds), np.tile(np.eye(4), (np.size(seconds), 1, 1))
@@ -53,9 +67,9 @@ def on_a_curve(seconds, speed=10, turn_rate=0.5):
     return poses
 
 
-def skewed_scan(mount, start=0.0):
+def skewed_scan(mount, start=0.0, world=None):
     """A sweep of 0.1 s on that curve: points as measured, their times, and their true places in the world."""
-    world = [
+    world = world or [
         *worlds.room(90, 50, 30),
         box("car", 12, 4, (4.4, 1.8, 1.5)),
         box("car", -9, -3, (4.4, 1.8, 1.5)),

@@ -52,6 +52,30 @@ def room(length, width, height, x=0, y=0):
     ]
 
 
+def office():
+    """A furnished room of 12 by 8 m."""
+    things = [box("cabinet", -1.5, 3.7, (1, 0.6, 1.9)), box("pillar", 3.2, -2.2, (0.4, 0.4, 2.6))]
+    return [
+        *room(12, 8, 2.6),
+        *table(2.7, 1.9),
+        *table(-3.3, -2.6),
+        *things,
+        box("crate", 0.8, -3, (0.6, 0.5, 0.9)),
+    ]
+
+
+def street(length=160, seed=0):
+    """Houses, parked cars and poles on both sides of the x axis."""
+    rng, world = np.random.default_rng(seed), [box("floor", length / 2, 0, (length + 400, 400, 1), -1)]
+    for side in -1, 1:
+        for x in np.arange(-40, length, 20.0):
+            house = rng.uniform((9, 6, 5), (16, 10, 12))
+            world.append(box("house", x, side * rng.uniform(14, 19), house, yaw=rng.uniform(-12, 12)))
+            world.append(box("car", x + rng.uniform(0, 10), side * 5, (4.4, 1.8, 1.3), 0.2))
+            world.append(box("pole", x + rng.uniform(10, 20), side * 7, (0.3, 0.3, 6)))
+    return world
+
+
 def _directions(elevations, bearings):
     up, around = np.broadcast_arrays(np.radians(elevations), np.radians(bearings))
     return np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1).reshape(-1, 3)

@@ -23,6 +23,7 @@ from ...lidar.mapping import ObstacleMapper
 from ...lidar.merging import CloudMerger, Reading
 from ...lidar.objects import ObjectTracker
 from ...lidar.objects.naming import CameraView, NamedBoxes, ObjectNamer
+from ...lidar.odometry import LidarOdometry
 from ...lidar.segmentation import LidarSegmenter
 from ...pipelines.outputs import Outputs, obstacle_map
 from ...pipelines.outputs.lidar import LabelledScan, segmentation_outputs
@@ -51,6 +52,7 @@ def failures(device: str) -> Iterator[tuple[str, str | None]]:
         "Sobel and brightness": _filters,
         "ground, range image and packing": _ground,
         "merging and mapping": _mapping,
+        "odometry": _odometry,
         "clustering": _clustering,
         "tracking, detections and markers": _tracking,
         "naming": _naming,
@@ -112,6 +114,11 @@ def _mapping(device: str, _folder: Path) -> list[Array]:
     ground = LidarSegmenter(device="cpu")(cloud)
     found = ObstacleMapper(min_drop=0.1, device=device)(cloud, ground.labels, heights=ground.heights)
     return [cloud.data, *_bytes(obstacle_map.outputs(_HEADER, found))]
+
+
+def _odometry(device: str, _folder: Path) -> list[Array]:
+    odometry, points = LidarOdometry(device=device), _scan()[:, :3]
+    return [odometry(points - np.float32(step), step).pose for step in (0, 0.1)]
 
 
 def _clustering(device: str, _folder: Path) -> list[Array]:

@@ -11,8 +11,9 @@ from ...io.bin_scans import BinSettings
 from ...pipelines import chain
 from ...pipelines.inputs import IMAGE
 from ...pipelines.parameters import PRESETS
+from ...pipelines.settings import ScanMatchingSwitch
 from ...pipelines.steps import Step
-from ...pipelines.wiring import SEGMENTER, STEPS
+from ...pipelines.wiring import SEGMENTER, STEPS, WIRED
 from ..flags import EXISTING_PATH, flag_for, flags_for
 from ..sources import KINDS, PICTURES
 from .cameras import DetectorFlags
@@ -39,11 +40,13 @@ def _setting_flags(step: Step) -> list[click.Parameter]:
     classes: list[type[Settings]] = [RunSettings, *chain.settings_of(steps)]
     if SEGMENTER in step.upstream:
         classes.append(SegmentSwitch)
+    if step.placed_by:
+        classes.append(ScanMatchingSwitch)
     if step.named_by:
         classes.append(DetectorFlags)
     if step.pipeline.INPUT is not IMAGE:
         classes += [MountSettings, BinSettings]
-    return flags_for(classes, without=["inputs", *(name for one in steps for name in one.inherits)])
+    return flags_for(classes, without=["inputs", *WIRED])
 
 
 def _command(step: Step, name: str) -> click.Command:

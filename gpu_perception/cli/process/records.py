@@ -1,7 +1,8 @@
-"""Keeps detections as JSON: a line for each frame, or COCO's format."""
+"""Keeps results as text: a line of JSON or a pose for each frame, or COCO's format."""
 
 import itertools
 import json
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from ...camera.detection.class_names import COCO_IDS
 from ...camera.pose.depth import VISIBLE
 from ...camera.pose.skeletons import bones
+from ...frames import Transform
 from ...gpu.arrays import HostArray
 from ...pipelines.outputs.camera import Sightings
 from ...pipelines.outputs.objects import Objects
@@ -56,6 +58,17 @@ class JsonLines(_TextFile):
             ],
         }
         print(json.dumps(record), file=self._file)
+
+
+class Trajectory(_TextFile):
+    """In TUM's format: stamp, x, y, z, qx, qy, qz, qw."""
+
+    SUFFIX = "_poses.txt"
+
+    def write(self, result: Result) -> None:
+        pose = Transform.of(result.value("odometry").pose)
+        stamp = Decimal(result.outputs["odometry"].header.nanoseconds).scaleb(-9)
+        print(*(f"{number:.9f}" for number in (stamp, *pose.translation, *pose.quaternion)), file=self._file)
 
 
 class Coco(_TextFile):

@@ -30,7 +30,7 @@ from ..sensor_source import SensorSource
 from ..sources import KINDS, SCANS, BagSource, FileSource, Item, Source, VideoSource, open_source
 from .cameras import detector_for, with_cameras
 from .folder import OutputFolder
-from .records import Coco, JsonLines
+from .records import Coco, JsonLines, Trajectory
 from .runner import Runner
 from .settings import MountSettings, RunSettings
 from .sinks import FRAME_FILES, BagFile, FrameFiles, Sink, VideoFile
@@ -124,6 +124,8 @@ def _open(step: Step, inputs: tuple[Path, ...], values: Values, flags: dict[str,
 
 def _steps(step: Step, values: Values, source: Source, flags: dict[str, Any]) -> list[Step]:
     switches = {one.switch: flags[one.switch] for one in step.upstream if flags.get(one.switch) is not None}
+    if step.switch:
+        switches[step.switch] = True
     sensors = source.message_types if isinstance(source, SensorSource) else [types.CLOUD]
     return [*running(step.upstream, Request(lambda _: values, switches, sensors)), step]
 
@@ -161,7 +163,11 @@ def _sinks(
         raise SettingError(
             f"--only takes {', '.join(known)} for this input, not {', '.join(sorted(unknown))}"
         )
-    outputs = [name for name in known if (name in only if only else name != pictures.COMPRESSED)]
+    outputs = [
+        name
+        for name in known
+        if (name in only if only else name not in (pictures.COMPRESSED, *command.on_request))
+    ]
     sinks: list[Sink] = []
     if isinstance(source, BagSource):
         prefix = command.topic_prefix or step.name
@@ -170,6 +176,8 @@ def _sinks(
         sinks += [FrameFiles(folder, source.stems, name) for name in outputs if name in FRAME_FILES]
     elif isinstance(source, VideoSource) and "image" in outputs:
         sinks.append(VideoFile(folder, source.fps))
+    if "odometry" in outputs:
+        sinks.append(Trajectory(folder, source))
     if "detections" in outputs:
         sinks.append(JsonLines(folder, source))
     if {"keypoints", "coco"} & set(outputs) and not isinstance(source, BagSource):

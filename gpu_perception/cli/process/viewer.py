@@ -6,6 +6,7 @@ import math
 import os
 import re
 import sysconfig
+from collections import deque
 from typing import Any
 
 import cv2
@@ -31,6 +32,7 @@ from .folder import OutputFolder
 from .runner import Result
 
 _SCENE, _FAR = "/", 1e6
+_LONGEST_PATH = 1000  # frames
 
 
 class Viewer:
@@ -50,6 +52,7 @@ class Viewer:
             self._open_window()
         self._stream.log("/", rerun.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
         self._start: int | None = None
+        self._path: deque[HostArray] = deque(maxlen=_LONGEST_PATH)
         self._panes, self._laid_out = set[str](), set[str]()
 
     def write(self, result: Result) -> None:
@@ -58,8 +61,14 @@ class Viewer:
         self._stream.set_time("frame", sequence=result.item.number)
         self._stream.set_time("time", duration=(result.item.time - self._start) / 1e9)
         found = result.value("detections")
-        if "points" in result.outputs:
-            self._show_cloud(result.value("points"), result.to_target)
+        if odometry := result.value("odometry"):
+            pose = Transform.of(odometry.pose)
+            self._show_cloud(result.value("points"), (result.to_target or Transform.identity()).then(pose))
+            self._path.append(pose.translation)
+            self._show("lidar/path", self._rerun.LineStrips3D([np.array(self._path)]))
+        elif "points" in result.outputs:
+            cloud = result.value("points")  # a map's points have no colours, and are in the target frame
+            self._show_cloud(cloud, result.to_target if cloud.has("rgb") else None)
         if isinstance(found, Objects):
             self._show_objects(found)
             for shot in result.shots:
@@ -90,9 +99,9 @@ class Viewer:
         points = cloud.xyz().T
         if cloud.has("rgb"):
             colours = cloud.column("rgb").labels()
-        else:  # a merged cloud or a map's points, which are in the target frame
+        else:
             sensors = cloud.column("sensor").labels() if cloud.has("sensor") else np.zeros(len(cloud), int)
-            colours, to_target = PALETTE[sensors], None
+            colours = PALETTE[sensors]
         if to_target:
             points = to_target.apply(points)
         finite = np.isfinite(points).all(axis=1)

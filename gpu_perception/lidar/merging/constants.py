@@ -5,7 +5,6 @@ from ...gpu.source import float32_defines
 # A sensor's path through a sweep is this many poses, joined by straight lines. In a tenth of a second at
 # 1 rad/s, that is off by 0.08 mm for each metre of range.
 KNOTS = 5
-OVERRUN = 1.0  # knots by which the path goes on beyond its ends
 
 SATURATED = 65535  # millimetres, which depth cameras give for "too far"
 DEPTH_JUMP = 0.03  # of the depth; a flying pixel is further than this from the surfaces before and behind it

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...frames.cloud import valid_points
 from ...frames.ego_box import in_ego_box
+from ...frames.point_times import time_column
 from ...gpu.arrays import HostArray
 from . import constants as c
 from .sensors import DepthImage, Lidar, Sensor, undistorted_rays
@@ -12,20 +13,25 @@ from .types import FIELDS, MergeSettings
 
 
 class CpuMerger:
-    def merge(self, sensors: list[Sensor], settings: MergeSettings) -> tuple[HostArray, list[int]]:
+    def merge(
+        self, sensors: list[Sensor], columns: int, settings: MergeSettings
+    ) -> tuple[HostArray, list[int]]:
         """The points' table, and the index behind each sensor's last."""
         with np.errstate(over="ignore", invalid="ignore"):
             placed = [_place(sensor, settings) for sensor in sensors]
-        ends = np.cumsum([len(intensities) for _, intensities in placed], dtype=int).tolist()
-        table = np.empty((ends[-1] if ends else 0, len(FIELDS)), np.float32)
-        for sensor, (xyz, intensities), rows in zip(sensors, placed, np.split(table, ends), strict=False):
+        ends = np.cumsum([len(kept) for _, kept in placed], dtype=int).tolist()
+        table = np.empty((ends[-1] if ends else 0, columns), np.float32)
+        for sensor, (xyz, kept), rows in zip(sensors, placed, np.split(table, ends), strict=False):
+            rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3] = *xyz, _intensities(sensor, kept)
             rows[:, 4:7], rows.view(np.uint32)[:, 7] = sensor.viewpoint, sensor.number
-            rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3] = *xyz, intensities
+            if columns > len(FIELDS):
+                start, duration = np.float32(sensor.span[0]), np.float32(sensor.span[1])
+                rows[:, -1] = start + duration * _shares(sensor, kept)
         return table, ends
 
 
 def _place(sensor: Sensor, settings: MergeSettings) -> tuple[HostArray, HostArray]:
-    """The (3, n) points that are kept, and their intensities."""
+    """The (3, n) points that are kept, and their indices."""
     source, (mount, *path) = sensor.source, sensor.poses
     xyz = source.cloud.xyz() if isinstance(source, Lidar) else _unproject(source, settings)
     kept = np.flatnonzero(valid_points(xyz, settings.min_range))
@@ -36,30 +42,31 @@ def _place(sensor: Sensor, settings: MergeSettings) -> tuple[HostArray, HostArra
     if settings.ego_box:  # the body moves with the sensor, so it is where it seems to be
         wanted &= ~in_ego_box(_apply(mount, xyz), settings.ego_box)
 
-    if isinstance(source, Lidar) and source.times:
-        xyz = _along(sensor.poses[1:], _knots(source)[kept], xyz)
+    if sensor.is_deskewed:
+        xyz = _along(sensor.poses[1:], _shares(sensor, kept) * (c.KNOTS - 1), xyz)
     else:
         xyz = _apply(path[0], xyz)
     wanted &= np.isfinite(xyz).all(axis=0)
-    kept = kept[wanted]
-    if isinstance(source, Lidar) and (name := source.cloud.intensity_name):
-        return xyz.compress(wanted, axis=1), source.cloud.column(name).floats()[kept]
-    return xyz.compress(wanted, axis=1), np.zeros(len(kept), np.float32)
+    return xyz.compress(wanted, axis=1), kept[wanted]
+
+
+def _intensities(sensor: Sensor, kept: HostArray) -> HostArray:
+    if isinstance(source := sensor.source, Lidar) and (name := source.cloud.intensity_name):
+        return source.cloud.column(name).floats()[kept]
+    return np.zeros(len(kept), np.float32)
+
+
+def _shares(sensor: Sensor, kept: HostArray) -> HostArray:
+    """How far through its sweep each point is."""
+    if isinstance(source := sensor.source, Lidar) and source.times:
+        return source.times.shares(time_column(source.cloud, source.times.field).values()[kept])
+    return np.zeros(len(kept), np.float32)
 
 
 def _apply(pose: HostArray, xyz: HostArray) -> HostArray:
     """`pose` is 3 × 4, or 3 × 4 × n with one for each point."""
     x, y, z, shift = pose.reshape(3, 4, -1).swapaxes(0, 1)
     return ((x * xyz[0] + y * xyz[1]) + z * xyz[2]) + shift
-
-
-def _knots(lidar: Lidar) -> HostArray:
-    """Each point's time, counted in knots of the path."""
-    assert lidar.times
-    values = lidar.cloud.column(lidar.times.field).values()
-    values = values.astype(np.float64 if values.itemsize == 8 else np.float32)
-    ticks = (values - values.dtype.type(lidar.times.first)).astype(np.float32)
-    return np.fmin(np.fmax(ticks * np.float32(lidar.knots_per_tick), -c.OVERRUN), c.KNOTS - 1 + c.OVERRUN)
 
 
 def _along(path: HostArray, knots: HostArray, xyz: HostArray) -> HostArray:

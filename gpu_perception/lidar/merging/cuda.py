@@ -9,18 +9,18 @@ import numpy as np
 from ...frames import Camera, Column
 from ...frames.camera import Size
 from ...frames.viewpoints import MOST_VIEWPOINTS
-from ...frames.views import cloud_view, column_view
+from ...frames.views import cloud_view, column_view, times_view
 from ...gpu.arrays import Array, address, allocate, empty, to_device, wait
 from ...gpu.program import Module
 from ...gpu.source import structs
 from ...gpu.uploads import Upload
 from . import constants as c
 from .sensors import DepthImage, Lidar, Sensor, undistorted_rays
-from .types import FIELDS, MergeSettings
+from .types import MergeSettings
 
 _SOURCE = "lidar/merging/merging.cu"
 _STRUCTS = structs(_SOURCE)
-_PLACED = 16  # bytes a point
+_PLACED, _TIME = 16, 4  # bytes a point
 
 
 class CudaMerger:
@@ -31,24 +31,27 @@ class CudaMerger:
         self._kept_ends = empty((MOST_VIEWPOINTS,), np.int32, device=False)
         self._rays = functools.lru_cache(maxsize=MOST_VIEWPOINTS)(_resident_rays)
 
-    def merge(self, sensors: list[Sensor], settings: MergeSettings) -> tuple[Array, list[int]]:
+    def merge(self, sensors: list[Sensor], columns: int, settings: MergeSettings) -> tuple[Array, list[int]]:
         """The points' table, and the index behind each sensor's last."""
         ends = tuple(itertools.accumulate(sensor.point_count for sensor in sensors))
         if not ends:
-            return empty((0, len(FIELDS)), np.float32, device=True), []
-        placed, ego_box = allocate(ends[-1] * _PLACED), (bool(settings.ego_box), settings.ego_box)
-        columns = [_bytes_of(sensor.source) for sensor in sensors]
-        uploads = [Upload(column.data) for column in columns]
+            return empty((0, columns), np.float32, device=True), []
+        placed = allocate(ends[-1] * (_PLACED + _TIME))
+        times = placed.ptr + ends[-1] * _PLACED
+        ego_box = bool(settings.ego_box), settings.ego_box
+        payloads = [_bytes_of(sensor.source) for sensor in sensors]
+        uploads = [Upload(column.data) for column in payloads]
         try:
-            for sensor, start, column, upload in zip(sensors, (0, *ends), columns, uploads, strict=False):
+            for sensor, start, column, upload in zip(sensors, (0, *ends), payloads, uploads, strict=False):
                 poses = tuple(sensor.poses.ravel().tolist())
-                common = _STRUCTS["Sensor"](poses, ego_box, placed.ptr + start * _PLACED)
+                common = _STRUCTS["Sensor"](poses, sensor.is_deskewed, *sensor.span, ego_box)
+                common.placed, common.times = placed.ptr + start * _PLACED, times + start * _TIME
                 upload.queue()
                 if isinstance(sensor.source, Lidar):
                     self._place_returns(common, sensor.source, upload.resident, settings)
                 else:
                     self._place_pixels(common, sensor.source, column._replace(data=upload.resident), settings)
-            rows = self._write_rows(sensors, ends, placed.ptr)
+            rows = self._write_rows(sensors, ends, columns, placed.ptr, times)
         finally:
             wait()
         kept_ends = self._kept_ends[: len(ends)].tolist()
@@ -60,9 +63,7 @@ class CudaMerger:
         view.cloud.centre = 0, 0, 0  # even of a cloud that was merged before
         if cloud.intensity_name:
             view.intensities = column_view(cloud.column(cloud.intensity_name))
-        if lidar.times:
-            view.times = column_view(cloud.column(lidar.times.field))
-            view.first_time, view.knots_per_tick = lidar.times.first, lidar.knots_per_tick
+        view.times = times_view(cloud, lidar.times)
         if lidar.snow_range:
             view.snow_range = lidar.snow_range
             self._module.launch("clear_ranges", self._nearest)
@@ -78,13 +79,17 @@ class CudaMerger:
         view.min_range, view.max_depth = settings.min_range, settings.max_depth
         self._module.launch("place_pixels", sensor, view)
 
-    def _write_rows(self, sensors: list[Sensor], ends: tuple[int, ...], placed: int) -> Array:
-        rows = empty((ends[-1], len(FIELDS)), np.float32, device=True)
+    def _write_rows(
+        self, sensors: list[Sensor], ends: tuple[int, ...], columns: int, placed: int, times: int
+    ) -> Array:
+        rows = empty((ends[-1], columns), np.float32, device=True)
         places = tuple(part for sensor in sensors for part in sensor.viewpoint.tolist())
         table = _STRUCTS["Table"](
             viewpoints=(len(ends), ends, places),
             numbers=tuple(sensor.number for sensor in sensors),
             placed=placed,
+            times=times,
+            columns=columns,
             count=ends[-1],
             kept_by_block=address(self._kept_by_block),
             rows=address(rows),

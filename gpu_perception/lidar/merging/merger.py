@@ -12,7 +12,7 @@ from ...frames.viewpoints import MOST_VIEWPOINTS, Viewpoints
 from ...gpu import arrays
 from ...gpu.stage import Stage, exclusive
 from .sensors import Sensor
-from .types import FIELDS, POINT_STEP, MergeSettings, Reading
+from .types import FIELDS, TIME_FIELD, MergeSettings, Reading
 
 if TYPE_CHECKING:
     from . import cpu, cuda
@@ -61,8 +61,9 @@ class CloudMerger(Stage[MergeSettings]):
 
         keep_on_device |= any(arrays.on_device(sensor.data) for sensor in sensors)
         sensors = [sensor for sensor in sensors if sensor.point_count]
-        table, ends = self._backend.merge(sensors, self.settings)
-        cloud = Cloud(table, FIELDS, len(table), 1, POINT_STEP).seen_from(_viewpoints(sensors, ends))
+        fields = (*FIELDS, TIME_FIELD) if any(sensor.span[1] for sensor in sensors) else FIELDS
+        table, ends = self._backend.merge(sensors, len(fields), self.settings)
+        cloud = Cloud(table, fields, len(table), 1, 4 * len(fields)).seen_from(_viewpoints(sensors, ends))
         return cloud if keep_on_device else cloud.to_host()
 
     def _checked(self, number: int, reading: Reading) -> Sensor:

@@ -1,22 +1,25 @@
 // Merging: the counterpart of cpu.py. Each sensor has a launch of its own, which runs while Python prepares the next.
 #include "frames/ego_box.cuh"
+#include "frames/point_times.cuh"
 #include "gpu/compaction.cuh"
 #include "lidar/merging/snow.cuh"
 
 // What any sensor has.
 struct Sensor {
   float poses[72];  // 3 × 4 each: its mount, and then its path
+  bool is_deskewed;  // if not, the path is one pose
+  float start;       // of what is left to deskew: see sensors.py
+  float duration;
   EgoBox ego_box;
   float4* placed;  // x, y, z and intensity of each point; x is NaN if it is dropped
+  float* times;
 };
 static_assert(sizeof(Sensor::poses) == (1 + KNOTS) * 12 * sizeof(float));
 
 struct Lidar {
   Cloud cloud;
   Column intensities;
-  Column times;  // without data, the path is one pose
-  double first_time;
-  float knots_per_tick;
+  PointTimes times;
   float snow_range;
   const int* nearest;  // see snow.cuh
 };
@@ -39,9 +42,11 @@ struct Table {
   Viewpoints viewpoints;
   u32 numbers[32];
   const float4* placed;
+  const float* times;
+  int columns;  // the time is left out if there are only eight
   int count;
   int* kept_by_block;
-  float4* rows;  // two for each point
+  float* rows;
   int* kept_ends;
 };
 
@@ -59,17 +64,8 @@ DEVICE void keep_if(bool wanted, float4& place, float3 p, float intensity) {
   place = {wanted && is_finite(p) ? p.x : NOT_A_NUMBER, p.y, p.z, intensity};
 }
 
-// A point's time, counted in knots of the path. Only times of eight bytes need double, for their first digits.
-DEVICE float knots_at(const Lidar& lidar, int point) {
-  const Column& times = lidar.times;
-  float ticks;
-  if (times.datatype >= FLOAT64) ticks = read_any<double>(times, point) - lidar.first_time;
-  else if (times.plain && times.datatype == UINT32) ticks = float(read_plain<u32>(times, point)) - float(lidar.first_time);
-  else ticks = read_float(times, point) - float(lidar.first_time);
-  return clamp(ticks * lidar.knots_per_tick, -OVERRUN, KNOTS - 1 + OVERRUN);
-}
-
-DEVICE float3 deskewed(const Sensor& sensor, float knots, float3 p) {
+DEVICE float3 deskewed(const Sensor& sensor, float share_of_sweep, float3 p) {
+  const float knots = share_of_sweep * (KNOTS - 1);
   const float before = clamp(floorf(knots), 0.f, KNOTS - 2.f), share = knots - before;
   const float3 start = apply(knot_of(sensor, before), p), way = apply(knot_of(sensor, before + 1), p) - start;
   return start + float3{way.x * share, way.y * share, way.z * share};
@@ -81,7 +77,9 @@ KERNEL place_returns(const __grid_constant__ Sensor sensor, const __grid_constan
     const float3 p = read_point(lidar.cloud, i);
     const bool wanted = is_valid(lidar.cloud, p) && !is_on_the_robot(sensor, p) &&
                         !(lidar.snow_range && is_flake(lidar.nearest, p, lidar.snow_range));
-    const float3 moved = lidar.times.data ? deskewed(sensor, knots_at(lidar, i), p) : apply(knot_of(sensor, 0), p);
+    const float share = lidar.times.values.data ? share_of_sweep(lidar.times, i) : 0;
+    const float3 moved = sensor.is_deskewed ? deskewed(sensor, share, p) : apply(knot_of(sensor, 0), p);
+    sensor.times[i] = sensor.start + sensor.duration * share;
     keep_if(wanted, sensor.placed[i], moved, read_float(lidar.intensities, i));
   }
 }
@@ -122,6 +120,7 @@ KERNEL place_pixels(const __grid_constant__ Sensor sensor, const __grid_constant
                         !(image.max_depth && z > image.max_depth) && !is_on_the_robot(sensor, p) &&
                         !(image.drop_flying_pixels && is_flying(image, row, column, z));
     keep_if(wanted, sensor.placed[i], apply(knot_of(sensor, 0), p), 0);
+    sensor.times[i] = sensor.start;
   }
 }
 
@@ -139,8 +138,15 @@ KERNEL write_rows(const __grid_constant__ Table table) {
     if (point + 1 == table.viewpoints.ends[sensor]) table.kept_ends[sensor] = row + kept;
     if (!kept) return;
     const float3 viewpoint = offset_of(table.viewpoints, sensor);
-    table.rows[2 * row] = table.placed[point];
-    table.rows[2 * row + 1] = {viewpoint.x, viewpoint.y, viewpoint.z, __uint_as_float(table.numbers[sensor])};
+    const float4 p = table.placed[point];
+    const float4 source = {viewpoint.x, viewpoint.y, viewpoint.z, __uint_as_float(table.numbers[sensor])};
+    float* at = table.rows + i64(row) * table.columns;
+    if (table.columns == 8) {
+      reinterpret_cast<float4*>(at)[0] = p, reinterpret_cast<float4*>(at)[1] = source;
+      return;
+    }
+    const float values[] = {p.x, p.y, p.z, p.w, source.x, source.y, source.z, source.w, table.times[point]};
+    for (int i = 0; i < 9; ++i) at[i] = values[i];
   };
   place_kept(table.count, table.kept_by_block, [&](int point) { return is_kept(table, point); }, write);
 }

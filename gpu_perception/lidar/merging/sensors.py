@@ -23,11 +23,6 @@ class Lidar(NamedTuple):
     times: PointTimes | None
     snow_range: float
 
-    @property
-    def knots_per_tick(self) -> float:
-        assert self.times
-        return (KNOTS - 1) / (self.times.last - self.times.first)
-
 
 class DepthImage(NamedTuple):
     depths: Array
@@ -56,10 +51,13 @@ class Sensor(NamedTuple):
     poses: HostArray
     """float32 (1 + k, 3, 4): its mount, and then its path."""
     viewpoint: HostArray
+    span: tuple[float, float]
+    """The start, in seconds from the merged cloud's stamp, and the duration of what is left to deskew."""
 
     @classmethod
     def of(cls, number: int, reading: Reading, settings: MergeSettings) -> "Sensor":
-        poses, times = _poses(reading), reading.motion.times if reading.motion else None
+        poses, timing = _poses(reading), reading.motion or reading.clock
+        times = timing.times if timing else None
         if camera := reading.camera:
             depths, stride = as_depth(reading.data), settings.depth_stride
             source: Lidar | DepthImage = DepthImage(depths, camera, settings.rectified)
@@ -72,9 +70,15 @@ class Sensor(NamedTuple):
             cloud = reading.data.to_cloud() if is_planar else as_cloud(reading.data)
             _check_fields(cloud)
             source, count = Lidar(cloud, times, 0 if is_planar else settings.snow_range), len(cloud)
-        at_stamp = round(-times.start / (times.end - times.start) * (KNOTS - 1)) if times else 0
+        at_stamp = round(-times.start / times.duration * (KNOTS - 1)) if times and reading.motion else 0
         poses = poses.astype(np.float32)
-        return cls(number, source, count, poses, poses[1 + min(max(at_stamp, 0), KNOTS - 1), :, 3])
+        return cls(
+            number, source, count, poses, poses[1 + min(max(at_stamp, 0), KNOTS - 1), :, 3], _span(reading)
+        )
+
+    @property
+    def is_deskewed(self) -> bool:
+        return len(self.poses) > 2
 
     @property
     def data(self) -> Array:
@@ -107,6 +111,13 @@ def _check_calibration(camera: Camera, size: Size, rectified: bool) -> None:
     _pinhole(camera, size, rectified)
     if not rectified and any(camera.d):
         undistorted_rays(camera, size)
+
+
+def _span(reading: Reading) -> tuple[float, float]:
+    if reading.motion or not reading.clock:
+        return 0.0, 0.0
+    lag, times = reading.clock
+    return (lag + times.start, times.duration) if times else (lag, 0.0)
 
 
 def _poses(reading: Reading) -> HostArray:

@@ -17,7 +17,7 @@ from .constants import KNOTS
 
 _FLOATS = "x", "y", "z", "intensity", *VIEWPOINT_FIELDS
 FIELDS = (*(Field(name, 4 * i) for i, name in enumerate(_FLOATS)), Field.of("sensor", 28, np.uint32))
-POINT_STEP = 32
+TIME_FIELD = Field("time", 4 * len(FIELDS))
 
 _SHARES = np.linspace(0, 1, KNOTS)
 
@@ -57,6 +57,14 @@ class Motion(NamedTuple):
     times: PointTimes | None
 
 
+class Clock(NamedTuple):
+    """When the points of a reading that is not deskewed were taken."""
+
+    lag: float
+    """Seconds from the merged cloud's stamp to the reading's."""
+    times: PointTimes | None
+
+
 class Reading(NamedTuple):
     """One sensor's frame."""
 
@@ -67,6 +75,7 @@ class Reading(NamedTuple):
     camera: Camera | None = None
     motion: Motion | None = None
     """Without it, the robot is taken to stand still."""
+    clock: Clock | None = None
 
     def moving(self, poses_at: Callable[[HostArray], Any], stamp: float = 0) -> "Reading":
         """The same reading, to be deskewed.
@@ -74,7 +83,14 @@ class Reading(NamedTuple):
         `poses_at` takes k times, in seconds from `stamp`, and gives the sensor's (k, 4, 4) poses at those
         times in the merged cloud's frame. `stamp` matters only if the points' times are absolute.
         """
-        data = self.data.to_cloud() if isinstance(self.data, LaserScan) else self.data
-        times = None if self.camera else point_times(as_cloud(data), stamp)
+        times = self._times(stamp)
         knots = times.start + (times.end - times.start) * _SHARES if times else _SHARES[:1]
         return self._replace(motion=Motion(poses_at(knots), times))
+
+    def timed(self, stamp: float, lag: float) -> "Reading":
+        """The same reading, whose points keep their times so that the odometry can deskew them."""
+        return self._replace(clock=Clock(lag, self._times(stamp)))
+
+    def _times(self, stamp: float) -> PointTimes | None:
+        data = self.data.to_cloud() if isinstance(self.data, LaserScan) else self.data
+        return None if self.camera else point_times(as_cloud(data), stamp)

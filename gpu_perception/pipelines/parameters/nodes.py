@@ -13,7 +13,7 @@ OF_ROS = ("use_sim_time", "qos_overrides.", "start_type_description_service", "k
 
 
 def _declared_by(pipeline: type[Pipeline]) -> dict[str, Setting]:
-    settings = list(pipeline.SETTINGS)
+    settings = [*pipeline.SETTINGS, *pipeline.NODE_SETTINGS]
     if TargetSettings in settings:
         settings.append(TfSettings)
     if pipeline.INPUT.name == IMAGE.name:

@@ -14,7 +14,7 @@ from ...pipelines.inputs import camera_info_of
 from ...pipelines.parameters import DECLARED
 from ...pipelines.settings import ViewSettings
 from ...pipelines.steps import Request, Step, running
-from ...pipelines.wiring import DETECTOR, MERGER, POSE, SOBEL
+from ...pipelines.wiring import DETECTOR, LIDAR, MERGER, POSE, SOBEL
 from ...wire import types
 from . import arguments
 from .cameras import CameraTopics, several_cameras
@@ -83,17 +83,19 @@ class _Launch:
             live=True,
         )
         steps = running(wing, request)
-        return [self._lidar_node(step, step.source_among(steps), sensors) for step in steps]
+        return [self._lidar_node(step, steps, sensors) for step in steps]
 
-    def _lidar_node(self, step: Step, source: Step | None, sensors: tuple[str, ...]) -> Launched:
+    def _lidar_node(self, step: Step, steps: list[Step], sensors: tuple[str, ...]) -> Launched:
+        source = step.source_among(steps)
         parameters = self._settings.of(step.name)
+        parameters |= step.inherited(parameters, [self._settings.of(one.name) for one in LIDAR])
         remappings = {f"~/{name}": f"lidar/{name}" for name in step.lidar_topics}
         if step is MERGER:
             parameters["inputs"] = sensors
         else:
             remappings["points"] = f"{source.name}/points" if source else sensors[0]
-        if source:
-            parameters |= step.inherited(parameters, self._settings.of(source.name))
+        if step.placed_by and step.placed_by in steps:
+            parameters["odometry_topic"] = f"{step.placed_by.name}/odometry"
         if step.named_by in self._detections:
             cameras = self._detections[step.named_by] | Values(parameters).get(ViewSettings).topics
             parameters |= {"camera_detections": tuple(cameras), "camera_infos": tuple(cameras.values())}
