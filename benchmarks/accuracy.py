@@ -10,7 +10,12 @@ from support.drives import score_drive, score_named_drive
 
 from gpu_perception import LidarSegmenter, ObjectDetector
 
-DRIVES = {"kitti_0000": "KITTI", "pandaset_001": "PandaSet 001", "pandaset_002": "PandaSet 002"}
+DRIVES = {
+    "kitti_0000": "KITTI",
+    "lyft_a005": "Lyft",
+    "pandaset_001": "PandaSet 001",
+    "pandaset_002": "PandaSet 002",
+}
 _SETTLING = 12  # scans
 
 
@@ -48,6 +53,7 @@ def drives(results):
     for drive, title in DRIVES.items():
         results[f"objects on {title}"] = score_drive(ASSETS, drive, None, "auto")
         results[f"road on {title}"] = score_drive(ASSETS, drive, "road", "auto")
+        results[f"without tf on {title}"] = score_drive(ASSETS, drive, "road", "auto", tracking_frame="")
     for drive, title in (DRIVES | {"kitti_frames": "KITTI frames"}).items():
         results[f"names on {title}"] = score_named_drive(ASSETS, drive, "auto")
     labels, right, called, true = street_photos.count_named(ASSETS, "auto")

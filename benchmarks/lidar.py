@@ -1,13 +1,22 @@
 """The lidar stages, their floors and their peers."""
 
 import itertools
-import os
 import subprocess
 import tempfile
 import tracemalloc
 
 import numpy as np
-from measure import ASSETS, LIDAR_MODEL, SCAN_FILES, device_time, scans, summary, wall_time, wall_times
+from measure import (
+    ASSETS,
+    LIDAR_MODEL,
+    SCAN_FILES,
+    device_time,
+    scans,
+    summary,
+    two_cores,
+    wall_time,
+    wall_times,
+)
 from support.drives import Chain, cameras_called, road_detector, scorer, view_of
 
 from gpu_perception import EuclideanClusterer, LidarSegmenter, ObjectTracker
@@ -126,7 +135,7 @@ def tracking(results):
 
 
 def _along_the_drive(preset, device):
-    """Ground, objects and tracks over KITTI's labelled drive, with its odometry."""
+    """Odometry, ground, objects and tracks over KITTI's labelled drive, with its poses as the prior."""
     tools, folder, chain = scorer(ASSETS), ASSETS / "data/drives/kitti_0000", Chain(preset, device)
     frames = tools["read_drive"](folder)["frames"]
     inputs = [
@@ -174,9 +183,8 @@ def network(results):
         record(wall_time(usual, scans(), 40) | {"check": f"{agreement:.2%} of the labels are ours"})
 
 
+@two_cores()
 def on_two_cores(results):
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:2])
     segment = LidarSegmenter(device="cpu")
     cluster = EuclideanClusterer(device="cpu")
     track = ObjectTracker(device="cpu")
@@ -189,4 +197,3 @@ def on_two_cores(results):
     chain = wall_time(lambda scan: track(cluster(scan, segment(scan).labels), next(clock) / 10), scans(), 24)
     results["ground, cluster and track on two cores"] = chain
     results["the same with the preset road"] = _along_the_drive("road", "cpu")
-    os.sched_setaffinity(0, allowed)

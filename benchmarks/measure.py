@@ -66,6 +66,16 @@ def wall_times(jobs):
     return in_turns({name: functools.partial(_wall_times, *job, 60) for name, job in jobs.items()})
 
 
+@contextlib.contextmanager
+def two_cores():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:2])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 def device_time(enqueue, inputs, runs=50):
     """Between CUDA events, queued behind a busy GPU so that Python's time to launch is left out."""
     import cupy

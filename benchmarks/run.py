@@ -19,6 +19,7 @@ import camera
 import lidar
 import measure
 import navigation
+import odometry
 import robot
 import topics
 
@@ -26,6 +27,7 @@ from gpu_perception.gpu.device import choose_device
 
 PARTS = {
     "clustering": lidar.clustering,
+    "odometry": odometry.speed,
     "ground": lidar.ground,
     "tracking": lidar.tracking,
     "naming": lidar.naming,
@@ -36,6 +38,7 @@ PARTS = {
     "pose": camera.pose,
     "pcl": lidar.pcl,
     "cpu": lidar.on_two_cores,
+    "cpu-odometry": odometry.on_two_cores,
     "nodes": topics.nodes,
     "launches": topics.launches,
     "all-at-once": topics.all_at_once,
@@ -43,11 +46,12 @@ PARTS = {
     "cameras": robot.six_cameras,
     "robot": robot.whole_robot,
     "ground-accuracy": accuracy.ground,
+    "drift": odometry.drift,
     "drives": accuracy.drives,
     "pedestrians": accuracy.pedestrians,
 }
-_WITHOUT_GPU = ("pcl", "cpu", "ground-accuracy", "drives", "pedestrians")
-_PACKAGES = r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp|nvidia.nvimgcodec.*"
+_WITHOUT_GPU = ("pcl", "cpu", "cpu-odometry", "drift", "ground-accuracy", "drives", "pedestrians")
+_PACKAGES = r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp|kiss.icp|nvidia.nvimgcodec.*"
 
 
 def machine():

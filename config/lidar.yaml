@@ -71,11 +71,22 @@ euclidean_clusterer:
     whole_boxes: true
     # The launch files set this to the segmenter's model:
     # label_model: ""
+    # And this to lidar_odometry/odometry:
+    # odometry_topic: ""
+
+lidar_odometry:
+  ros__parameters:
+    scan_matching: true
+    odom_frame: lidar_odom
+    publish_tf: false
+    # Unless it is set, this is the merger's fixed_frame or the clusterer's tracking_frame:
+    # fixed_frame: odom
 
 cloud_merger:
   ros__parameters:
     inputs: [points]
     fixed_frame: ""
+    laser_timing: auto
     sync_timeout: 0.1
     snow_range: 0.0
     drop_flying_pixels: false
