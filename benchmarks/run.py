@@ -51,7 +51,10 @@ PARTS = {
     "pedestrians": accuracy.pedestrians,
 }
 _WITHOUT_GPU = ("pcl", "cpu", "cpu-odometry", "drift", "ground-accuracy", "drives", "pedestrians")
-_PACKAGES = r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp|kiss.icp|nvidia.nvimgcodec.*"
+_PACKAGES = (
+    r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp|kiss.icp"
+    r"|nvidia.nvimgcodec.*"
+)
 
 
 def machine():
