@@ -130,6 +130,16 @@ def test_a_robot_that_stands_among_walkers_does_not_drift(device):
     assert (worst(*follow(device, world, "16 beams", lambda time: pose(z=0.6), 2)) < (0.01, 0.1)).all()
 
 
+@pytest.mark.parametrize("prior", [None, pose(z=0.8)], ids=["alone", "with a prior"])
+def test_a_walker_does_not_drag_a_camera_that_sees_little_else(device, prior):
+    def world(time):
+        things = [*worlds.table(3, -3), box("crate", 6, 4, (1, 1, 1)), box("post", 4, -1.5, (0.1, 0.1, 3))]
+        return [worlds.FLOOR, *things, *worlds.person(5 - 0.6 * time, 2 - time, 120)]
+
+    found = follow(device, world, "depth camera", lambda time: pose(z=0.8), 1.6, prior=lambda time: prior)
+    assert (worst(*found) < (0.02, 0.2)).all()
+
+
 def test_lost_is_said_and_it_recovers(device):
     odometry, results = LidarOdometry(device=device), []
     elsewhere = worlds.room(5, 30, 9, x=1)

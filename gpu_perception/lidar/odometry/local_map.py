@@ -59,7 +59,7 @@ class LocalMap:
     ) -> Evidence:
         """Wherever a robot may get from the guess in so many seconds. Of equal fits, the nearest wins."""
         for offset in _offsets(best.cell, seconds):
-            guess = Guess(around.pose @ twist.exp(offset), best.cell, _SEARCH_TURN / 3, around.without)
+            guess = from_further(around._replace(pose=around.pose @ twist.exp(offset)), best.cell)
             found = self.align(guess, sweep, deskew)
             if found.is_better_than(best, around.without):
                 best = found
@@ -91,6 +91,11 @@ class LocalMap:
     def _align(self, guess: Guess, sweep: HostArray) -> Evidence:
         found = self._backend.align(guess._replace(pose=self._to_local @ guess.pose), sweep)
         return Evidence(found._replace(pose=self._origin @ found.pose))
+
+
+def from_further(guess: Guess, cell: float) -> Guess:
+    """The same guess, held less firmly."""
+    return guess._replace(reach=cell, turn=_SEARCH_TURN / 3)
 
 
 def _offsets(cell: float, seconds: float) -> list[HostArray]:

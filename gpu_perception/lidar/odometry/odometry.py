@@ -11,7 +11,7 @@ from ...frames.point_times import point_times
 from ...gpu.arrays import HostArray
 from ...gpu.stage import Stage, exclusive
 from .evidence import Evidence
-from .local_map import LocalMap
+from .local_map import LocalMap, from_further
 from .prediction import Prediction, Predictor
 from .skew import Skew
 from .types import Guess, Odometry, OdometrySettings, Scan
@@ -110,12 +110,15 @@ class LidarOdometry(Stage[OdometrySettings]):
         evidence = self._map.align(guess, *deskewing)
         if not self._map or evidence.count < _FEWEST_PATCHES:
             return evidence
+        without_body = guess._replace(without=evidence.ruling_body)
         if evidence.ruling_body:
-            guess = guess._replace(without=evidence.ruling_body)
-            evidence = self._map.align(guess, *deskewing)
+            evidence = _choose(evidence, self._map.align(without_body, *deskewing), guess, predicted)
         if not (self._knows_velocity or predicted.has_prior) or evidence.overlap < _LEAST_OVERLAP:
-            return self._map.search(guess, evidence, *deskewing, predicted.elapsed)
-        return self._map.search(guess, evidence, *deskewing, 0) if evidence.is_in_doubt else evidence
+            return self._map.search(without_body, evidence, *deskewing, predicted.elapsed)
+        if evidence.is_in_doubt:
+            from_afar = self._map.align(from_further(guess, evidence.cell), *deskewing)
+            return from_afar if from_afar.is_better_than(evidence, without_body.without) else evidence
+        return evidence
 
     def _check(self, evidence: Evidence) -> bool:
         """Returns whether the scan is lost."""
@@ -174,3 +177,13 @@ class LidarOdometry(Stage[OdometrySettings]):
         return self._pose @ twist.exp(-lag * sweep), self._backend.deskewed(
             factor * sweep, 0.5 - factor * lag
         )
+
+
+def _choose(with_body: Evidence, without: Evidence, guess: Guess, predicted: Prediction) -> Evidence:
+    """If the two differ, either the ruling body moves or some of the rest does. The guess is the witness."""
+    to_guess = twist.inverse(guess.pose)
+    errors = [with_body.distance(twist.log(to_guess @ one.pose)) for one in (with_body, without)]
+    if errors[1] < errors[0]:
+        return without
+    is_outvoted = not predicted.has_prior and without.is_better_than(with_body, with_body.ruling_body)
+    return without if is_outvoted else with_body
