@@ -73,7 +73,8 @@ def test_a_bad_message_costs_only_its_frame(tmp_path):
     assert [record["frame"] for record in json_lines(tmp_path / "drive_cluster.jsonl")] == [0, 2]
 
 
-def test_target_and_tracking_frames_come_from_the_bags_transforms(tmp_path):
+@pytest.mark.parametrize("switch", [[], ["--no-scan-matching"]], ids=str)
+def test_target_and_tracking_frames_come_from_the_bags_transforms(tmp_path, switch):
     mount, blobs = data.pose(1, 0, 2, pitch=20), np.array([[120, 8, 0], [110, -6, 0]])
     rows = [
         bags.transform_row(
@@ -86,11 +87,12 @@ def test_target_and_tracking_frames_come_from_the_bags_transforms(tmp_path):
         robot = data.pose(100 + frame, yaw=3 * frame)
         places = data.moved(blobs + np.array([[0, 0, 0], [0.2 * frame, 0, 0]]), np.linalg.inv(robot @ mount))
         rows.append(scan_row(10 + frame / 10, data.blobs(places, spread=0.1)))
-    flags = "-o", tmp_path, "--no-segment", "--track", "--target-frame", "base", "--tracking-frame"
-    output = run("cluster", path := bags.write(tmp_path, rows), *flags, "odom", code=1)
-    assert "skipping message 20 of /os/points: no transform from 'base' to 'odom' at" in output
+    flags = "-o", tmp_path, "--no-segment", "--track", "--target-frame", "base", *switch, "--tracking-frame"
+    output = run("cluster", path := bags.write(tmp_path, rows), *flags, "odom", code=1 if switch else 0)
+    outcome = "skipping message 20 of /os/points" if switch else "going by the scans alone"
+    assert f"{outcome}: no transform from 'base' to 'odom' at" in output
 
-    last, robot = json_lines(tmp_path / "drive_cluster.jsonl")[-1], data.pose(119, yaw=57)
+    last, robot = json_lines(tmp_path / "drive_cluster.jsonl")[19], data.pose(119, yaw=57)
     parked, moving = last["detections"]
     assert (last["frame_id"], parked["id"], moving["id"]) == ("base", 0, 1)
     np.testing.assert_allclose(parked["centroid"], data.moved(blobs, np.linalg.inv(robot))[0], atol=0.05)

@@ -20,7 +20,7 @@ def broken(tmp_path, module, code):
 
 
 def test_every_trial_of_the_self_test_passes(network_device):
-    assert list(dict(self_test.failures(network_device)).values()) == [None] * 8
+    assert list(dict(self_test.failures(network_device)).values()) == [None] * 9
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import PIL.Image
 import PIL.ImageOps
 import pytest
 from support import data, models
-from support.command import json_lines, names, run
+from support.command import json_lines, names, run, run_installed
 
 from gpu_perception import SobelFilter
 from gpu_perception.io.pictures import read_picture
@@ -85,7 +85,7 @@ def test_a_video_gives_a_video_and_a_line_for_each_frame(tmp_path):
     (tmp_path / "cut.avi").write_bytes(whole[: len(whole) // 2])
     assert "of its 20 frames" in run("sobel", tmp_path / "cut.avi", "-o", tmp_path, code=1)
     latin_1 = (tmp_path / "cut.avi").rename(tmp_path / "vid\udce9o.avi")
-    assert "is not UTF-8; rename it" in run("sobel", latin_1, "-o", tmp_path, code=2)
+    assert "is not UTF-8; rename it" in run_installed("sobel", latin_1, "-o", tmp_path, code=2)
     (tmp_path / "text.mp4").write_text("?")
     assert "not a whole video" in run("sobel", tmp_path / "text.mp4", "-o", tmp_path, code=2)
 

@@ -30,7 +30,7 @@ def test_a_preset_gives_whole_objects_with_their_motion(device, tmp_path):
     path = bags.write(tmp_path, [("/points", types.CLOUD, 1 + i / 10, raw) for i, raw in enumerate(messages)])
     run("cluster", path, "-o", tmp_path, "--preset", "Road", "--track", "--device", device)
 
-    chain = Chain("road", device)
+    chain = Chain("road", device, tracking_frame="")
     clusters, tracks = [chain(scan, frame / 10) for frame, scan in enumerate(scans)][-1]
     found = json_lines(tmp_path / "drive_cluster.jsonl")[-1]["detections"]
     assert 0 < tracks.moving.sum() < len(found)

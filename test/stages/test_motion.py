@@ -105,10 +105,14 @@ def test_odometry_may_drift_and_jitter(device):
     np.testing.assert_allclose([velocity_of(step, "car") for step in steps[5:]], [[-8, 0, 0]] * 15, atol=0.9)
 
 
-def test_without_a_fixed_frame_velocities_are_relative_to_the_sensor(device):
-    last = cast_drive(Chain("road", device), 12, street_at, "64 beams", driving, lambda _: None)[-1]
+@pytest.mark.parametrize(("scan_matching", "own_speed"), [(True, 0), (False, 6)])
+def test_without_tf_velocities_are_over_ground_unless_scan_matching_is_off(device, scan_matching, own_speed):
+    chain = Chain("road", device, tracking_frame="", scan_matching=scan_matching)
+    last = cast_drive(chain, 12, street_at, "64 beams", driving)[-1]
     np.testing.assert_allclose(
-        [velocity_of(last, "parked"), velocity_of(last, "car")], [[-6, 0, 0], [-14, 0, 0]], atol=0.6
+        [velocity_of(last, "parked"), velocity_of(last, "car")],
+        [[-own_speed, 0, 0], [-8 - own_speed, 0, 0]],
+        atol=0.6,
     )
 
 
@@ -195,9 +199,31 @@ def test_clusters_without_their_points_move_as_their_boxes_do(device):
 )
 @pytest.mark.long
 def test_the_labelled_drives(device, assets, drive, preset, at_most, at_least):
-    figures = score_drive(assets, drive, preset, device)
+    """With the poses from which the labels' velocities were computed."""
+    figures = score_drive(assets, drive, preset, device, scan_matching=False)
     print(figures)
     assert {name: figures[name] for name in at_most if figures[name] > at_most[name]} == {}
+    assert {name: figures[name] for name in at_least if figures[name] < at_least[name]} == {}
+
+
+@pytest.mark.parametrize(
+    ("drive", "at_least"),
+    [
+        (
+            "kitti_0000",
+            {"movers_right": 0.955, "found": 0.98, "in_one_piece": 0.937, "vehicle_iou_0.5": 0.873},
+        ),
+        (
+            "lyft_a005",
+            {"movers_right": 0.624, "found": 0.98, "in_one_piece": 0.924, "vehicle_iou_0.5": 0.819},
+        ),
+    ],
+)
+@pytest.mark.long
+def test_the_street_stands_still_without_tf(device, assets, drive, at_least):
+    figures = score_drive(assets, drive, "road", device, tracking_frame="")
+    print(figures)
+    assert figures["false_motion"] <= 0.01
     assert {name: figures[name] for name in at_least if figures[name] < at_least[name]} == {}
 
 

@@ -61,6 +61,14 @@ def test_a_recording_may_start_at_speed(device, speed, rate):
     assert (worst(*follow(device, STREET, "64 beams", path, 10 / rate, rate)) < (0.05, 0.1)).all()
 
 
+def test_after_a_pause_the_robot_may_be_at_speed(device):
+    odometry = LidarOdometry(device=device)
+    for time, x in (0, 40), (0.1, 40), (60, 40), (60.1, 40.4), (60.2, 40.8):
+        found = odometry(scan_of(STREET, "32 beams", pose(x, 0, 1.8)), time, pose(x, 0, 1.8))
+        assert found.continuous or not time
+    assert found.twist[0] == pytest.approx(4, abs=0.1)
+
+
 def test_merged_sensors_count_as_one(device):
     odometry, merger = LidarOdometry(device=device), CloudMerger(device=device)
     low, ahead = pose(-0.3, z=0.2), pose(0.3, z=0.8, pitch=15)

@@ -1,5 +1,6 @@
 """Where the next scan is expected: by the robot's odometry if that is plausible, or by the last velocity."""
 
+import math
 import statistics
 from collections import deque
 from typing import NamedTuple
@@ -41,6 +42,7 @@ class Predictor:
         self._prior: HostArray | None = None
         self._prior_velocity: HostArray | None = None
         self._errors = [0.0, 0.0]
+        self._last_elapsed = 0.0
 
     def predict(self, elapsed: float, prior: HostArray | None) -> Prediction:
         steady, of_prior = self.velocity * elapsed, self._step_of(prior, elapsed)
@@ -60,16 +62,19 @@ class Predictor:
     def is_jump(self, predicted: Prediction, step: HostArray) -> bool:
         """Whether no robot could have made that step, so that it must mend earlier ones."""
         expected = predicted.step, self.velocity * predicted.elapsed
-        return not any(
-            twist.is_within_reach(step - one, predicted.elapsed, _MATCHING_JITTER) for one in expected
-        )
+        span = self._span(predicted.elapsed)
+        return not any(twist.is_within_reach(step - one, span, _MATCHING_JITTER) for one in expected)
 
     def correct(self, predicted: Prediction, step: HostArray) -> None:
         errors = twist.lengths(step - predicted.step)
         self._errors = [(new + old) / 4 for new, old in zip(errors, self._errors, strict=True)]
         if predicted.elapsed:
-            self.velocity = step / predicted.elapsed
+            self.velocity, self._last_elapsed = step / predicted.elapsed, predicted.elapsed
             self._recent.append(self.velocity.tolist())
+
+    def _span(self, elapsed: float) -> float:
+        """The seconds of acceleration to allow for. After a pause, the last velocity is only a mean."""
+        return math.sqrt(elapsed * (elapsed + max(self._last_elapsed, elapsed)) / 2)
 
     def _step_of(self, prior: HostArray | None, elapsed: float) -> HostArray | None:
         """None if it has a gap here, or has jumped."""
@@ -82,6 +87,5 @@ class Predictor:
         if last_velocity is None:
             return step
         changes = step - last_velocity * elapsed, step - self.velocity * elapsed
-        return (
-            step if any(twist.is_within_reach(one, elapsed, twist.WHEEL_JITTER) for one in changes) else None
-        )
+        span = self._span(elapsed)
+        return step if any(twist.is_within_reach(one, span, twist.WHEEL_JITTER) for one in changes) else None
