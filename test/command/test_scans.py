@@ -75,7 +75,8 @@ def test_a_folder_is_tracked_at_its_frame_rate(scans, tmp_path):
     records = json_lines(tmp_path / "out/in_cluster.jsonl")
     assert [record["name"] for record in records] == [f"{frame}.bin" for frame in range(12)]
     assert {record["detections"][0]["id"] for record in records} == {0}
-    np.testing.assert_allclose(records[-1]["detections"][0]["velocity"], [3, 0, 0], atol=0.4)
+    velocities = [record["detections"][0]["velocity"] for record in records[4:]]
+    np.testing.assert_allclose(np.median(velocities, axis=0), [3, 0, 0], atol=0.15)
 
 
 def test_bad_scans_are_named_and_skipped(scans, tmp_path):

@@ -48,9 +48,9 @@ def test_a_replay_gives_the_commands_objects(robot, network_device, tmp_path, wa
 
 def test_anyones_detections_name_objects_late_and_while_turning_and_may_stop(robot, device):
     odom, lidar, camera = (f"{robot.namespace[1:]}_{name}" for name in ("odom", "lidar", "camera"))
-    launch = robot.launch(
-        "lidar", device=device, track=True, tracking_frame=odom, camera_detections="cam/found"
-    )
+    # This robot turns back and forth faster than a real one can, so only tf knows its motion.
+    motion = {"tracking_frame": odom, "scan_matching": False}
+    launch = robot.launch("lidar", device=device, track=True, camera_detections="cam/found", **motion)
     inbox, scans = robot.listen("lidar/detections", Detection3DArray), robot.publisher("points", PointCloud2)
     boxes = robot.publisher("cam/found", Detection2DArray, qos_profile_sensor_data, readers=0)
     infos, moving = robot.publisher("cam/camera_info", CameraInfo), robot.publisher("/tf", TFMessage)

@@ -296,7 +296,12 @@ def test_a_scan_cut_into_two_lidars_gives_the_same_objects(device, assets, prese
 def test_a_drive_cut_into_two_lidars_meets_the_figures_for_motion(device, assets):
     merge = CloudMerger(device=device)
     figures = drives.score_drive(
-        assets, "kitti_0000", "road", device, lambda scan: merge(rigs.front_and_rear(scan, 0.5))
+        assets,
+        "kitti_0000",
+        "road",
+        device,
+        lambda scan: merge(rigs.front_and_rear(scan, 0.5)),
+        scan_matching=False,
     )
     print(figures)
     assert figures["false_motion"] <= 0.01

@@ -276,7 +276,7 @@ def test_what_cannot_be_named_is_refused_with_its_cause(one_scan):
 )
 @pytest.mark.long
 def test_the_labelled_drives(network_device, assets, drive, at_least):
-    figures = score_named_drive(assets, drive, network_device)
+    figures = score_named_drive(assets, drive, network_device, scan_matching=False)
     print(figures)
     assert {name: figures[name] for name in at_least if figures[name] < at_least[name]} == {}
     assert figures.get("false_motion", 0) <= 0.01

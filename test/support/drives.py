@@ -170,6 +170,6 @@ def view_of(frame, detect, folder):
     )
 
 
-def score_named_drive(assets, name, device):
+def score_named_drive(assets, name, device, **changes):
     """With the preset road and YOLOX-nano."""
-    return score_drive(assets, name, "road", device, detect=road_detector(assets, device))
+    return score_drive(assets, name, "road", device, detect=road_detector(assets, device), **changes)

@@ -45,6 +45,7 @@ class Evidence:
 
         self._is_measured = self._strengths > _PLAIN_SHARE * self.count
         self._is_measured_by_any = self._is_measured.copy()  # if only by one body
+        self._is_ruled = np.zeros(6, bool)
         self.is_in_doubt = False
         """Whether most patches that could measure some motion do not fit."""
         self.ruling_body: Body | None = None
@@ -54,6 +55,9 @@ class Evidence:
 
     def trust_single_bodies(self) -> None:
         self._is_measured = self._is_measured_by_any
+
+    def distrust_ruling_bodies(self) -> None:
+        self._is_measured = self._is_measured & ~self._is_ruled
 
     def measured_part(self, motion: HostArray) -> HostArray:
         """Of a twist in the scan's frame."""
@@ -95,7 +99,7 @@ class Evidence:
         self._is_measured[motion] = support > self._enough
         self._is_measured_by_any[motion] = fitting.sum() > self._enough
         if support < _RULING * fitting.sum():
-            self.ruling_body = body
+            self.ruling_body, self._is_ruled[motion] = body, True
         if support < _UNEXPLAINED * possible.sum():
             most, _ = self._beyond_one_body(facing, possible)
             self.is_in_doubt |= most > 2 * self._enough and support < _UNEXPLAINED * most

@@ -183,7 +183,10 @@ def _choose(with_body: Evidence, without: Evidence, guess: Guess, predicted: Pre
     """If the two differ, either the ruling body moves or some of the rest does. The guess is the witness."""
     to_guess = twist.inverse(guess.pose)
     errors = [with_body.distance(twist.log(to_guess @ one.pose)) for one in (with_body, without)]
-    if errors[1] < errors[0]:
-        return without
-    is_outvoted = not predicted.has_prior and without.is_better_than(with_body, with_body.ruling_body)
-    return without if is_outvoted else with_body
+    body, second = with_body.ruling_body, without.ruling_body
+    if not predicted.has_prior:
+        return without if errors[1] < errors[0] or without.is_better_than(with_body, body) else with_body
+    chosen = without if errors[1] < errors[0] else with_body
+    if body and second and not body.holds(second.centre[:, None]).any():
+        chosen.distrust_ruling_bodies()  # the rest is one body too, and either may move
+    return chosen
