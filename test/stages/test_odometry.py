@@ -148,11 +148,11 @@ def test_a_walker_does_not_drag_a_camera_that_sees_little_else(device, prior):
     assert (worst(*found) < (0.02, 0.2)).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_in_an_empty_car_park_a_passing_car_does_not_overrule_the_wheels(device, seed):
+@pytest.mark.parametrize("shift", range(3))
+def test_in_an_empty_car_park_a_passing_car_does_not_overrule_the_wheels(device, shift):
     def world(time):
-        parked = box("car", 9 + seed, -4, (4.4, 1.8, 1.3), 0.2, yaw=23)
-        return [worlds.FLOOR, parked, box("car", 6 - 2 * seed + 3 * time, 4, (4.4, 1.8, 1.3), 0.2)]
+        parked = box("car", 9 + shift, -4, (4.4, 1.8, 1.3), 0.2, yaw=23)
+        return [worlds.FLOOR, parked, box("car", 6 - 2 * shift + 3 * time, 4, (4.4, 1.8, 1.3), 0.2)]
 
     path = lambda time: pose(2 * time, 0, 1.7)  # noqa: E731
     assert (worst(*follow(device, world, "32 beams", path, 1.6, prior=path)) < (0.05, 0.3)).all()

@@ -117,7 +117,10 @@ class LidarOdometry(Stage[OdometrySettings]):
             return self._map.search(without_body, evidence, *deskewing, predicted.elapsed)
         if evidence.is_in_doubt:
             from_afar = self._map.align(from_further(guess, evidence.cell), *deskewing)
-            return from_afar if from_afar.is_better_than(evidence, without_body.without) else evidence
+            # A body that agrees with the robot's odometry keeps its say.
+            bodies = [without_body.without, None] if predicted.has_prior else [without_body.without]
+            if all(from_afar.is_better_than(evidence, body) for body in bodies):
+                return from_afar
         return evidence
 
     def _check(self, evidence: Evidence) -> bool:
