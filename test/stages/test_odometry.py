@@ -148,13 +148,12 @@ def test_a_walker_does_not_drag_a_camera_that_sees_little_else(device, prior):
     assert (worst(*found) < (0.02, 0.2)).all()
 
 
-@pytest.mark.parametrize("shift", range(3))
-def test_in_an_empty_car_park_a_passing_car_does_not_overrule_the_wheels(device, shift):
-    def world(time):
-        parked = box("car", 9 + shift, -4, (4.4, 1.8, 1.3), 0.2, yaw=23)
-        return [worlds.FLOOR, parked, box("car", 6 - 2 * shift + 3 * time, 4, (4.4, 1.8, 1.3), 0.2)]
-
-    path = lambda time: pose(2 * time, 0, 1.7)  # noqa: E731
+@pytest.mark.parametrize("seed", range(8))
+def test_in_an_empty_car_park_a_passing_car_does_not_overrule_the_wheels(device, seed):
+    x, yaw, start, speed = np.random.default_rng(seed).uniform([5, 0, -6, -5], [12, 90, 8, 8])
+    car = functools.partial(box, "car", size=(4.4, 1.8, 1.3), lift=0.2)
+    world = lambda time: [worlds.FLOOR, car(x, -4, yaw=yaw), car(start + speed * time, 4)]  # noqa: E731
+    path = lambda time: pose(3 * time, 0, 1.7)  # noqa: E731
     assert (worst(*follow(device, world, "32 beams", path, 1.6, prior=path)) < (0.05, 0.3)).all()
 
 

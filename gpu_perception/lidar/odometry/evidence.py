@@ -20,6 +20,7 @@ _ENOUGH, _ENOUGH_SHARE = 4.0, 0.025  # so many patches measure a motion; of a 2D
 _UNEXPLAINED = 0.3  # the share of those that face a motion, below which the alignment is in doubt
 _RULING = 0.7  # one body rules a motion if less than this share of its support lies elsewhere
 _BODY_DEPTH, _BODY_RADIUS, _THINNEST_BODY = 1.5, 12.0, 0.3  # of what may be a mover: cells, cells, metres
+_CAR_LENGTH = 8.0  # cells, as they are out of doors
 _PATCH_NOISE = 0.1  # cells; far more than a residual, since the errors of neighbours go together
 
 
@@ -45,7 +46,7 @@ class Evidence:
 
         self._is_measured = self._strengths > _PLAIN_SHARE * self.count
         self._is_measured_by_any = self._is_measured.copy()  # if only by one body
-        self._is_ruled = np.zeros(6, bool)
+        self._witnesses: dict[int, tuple[HostArray, HostArray]] = {}  # of a motion: rows, and their weights
         self.is_in_doubt = False
         """Whether most patches that could measure some motion do not fit."""
         self.ruling_body: Body | None = None
@@ -56,8 +57,15 @@ class Evidence:
     def trust_single_bodies(self) -> None:
         self._is_measured = self._is_measured_by_any
 
-    def distrust_ruling_bodies(self) -> None:
-        self._is_measured = self._is_measured & ~self._is_ruled
+    def distrust_two_bodies(self) -> None:
+        """Two cars in a field, of which one moves, can both fit a wrong pose."""
+        for motion, (rows, weights) in self._witnesses.items():
+            centres = self._centres[:, rows]
+            for _ in range(2):
+                if weights.sum() > self._enough:
+                    distances = np.linalg.norm(centres - centres[:, [weights.argmax()]], axis=0)
+                    weights = np.where(distances < _CAR_LENGTH * self.cell, 0, weights)
+            self._is_measured[motion] &= weights.sum() > self._enough
 
     def measured_part(self, motion: HostArray) -> HostArray:
         """Of a twist in the scan's frame."""
@@ -95,11 +103,12 @@ class Evidence:
         facing = np.flatnonzero(squared_cosines > _FACING**2)
         possible = squared_cosines[facing]
         fitting = possible * self.fits[facing]
+        self._witnesses[motion] = facing, fitting
         support, body = self._beyond_one_body(facing, fitting)
         self._is_measured[motion] = support > self._enough
         self._is_measured_by_any[motion] = fitting.sum() > self._enough
         if support < _RULING * fitting.sum():
-            self.ruling_body, self._is_ruled[motion] = body, True
+            self.ruling_body = body
         if support < _UNEXPLAINED * possible.sum():
             most, _ = self._beyond_one_body(facing, possible)
             self.is_in_doubt |= most > 2 * self._enough and support < _UNEXPLAINED * most

@@ -23,6 +23,7 @@ _FEWEST_PATCHES = 8
 _LEAST_OVERLAP = 0.25  # a scan with less is lost
 _PATIENCE = 2  # scans in a row that fit nowhere, after which the keyframes are given up
 _PRIOR_NOISE, _STEADY_NOISE = 0.2, 1.0  # metres a second, where the prior or the last velocity decides
+_CONTRADICTION = 0.2  # cells; to move the prior's pose so far takes more evidence
 _VISIBLE_SKEW = 0.2  # metres
 _LEAST_COVARIANCE = 1e-8 * np.eye(6)  # filters cannot take 0
 _UNMOVED = Transform.identity()
@@ -141,11 +142,12 @@ class LidarOdometry(Stage[OdometrySettings]):
         step = predicted.fallback
         self._pose, is_jump = self._pose @ twist.exp(step), False
         if evidence and self._map:
+            difference = twist.log(twist.inverse(self._pose) @ evidence.pose)
             if predicted.is_coasting:  # then one body is better than nothing
                 evidence.trust_single_bodies()
-            correction = twist.exp(
-                evidence.measured_part(twist.log(twist.inverse(self._pose) @ evidence.pose))
-            )
+            elif predicted.has_prior and evidence.distance(difference) > _CONTRADICTION * evidence.cell:
+                evidence.distrust_two_bodies()
+            correction = twist.exp(evidence.measured_part(difference))
             self._pose, measured = self._pose @ correction, twist.log(twist.exp(step) @ correction)
             is_jump = self._knows_velocity and self._predictor.is_jump(predicted, measured)
             step, self._knows_velocity = step if is_jump else measured, not is_jump
@@ -186,10 +188,7 @@ def _choose(with_body: Evidence, without: Evidence, guess: Guess, predicted: Pre
     """If the two differ, either the ruling body moves or some of the rest does. The guess is the witness."""
     to_guess = twist.inverse(guess.pose)
     errors = [with_body.distance(twist.log(to_guess @ one.pose)) for one in (with_body, without)]
-    body, second = with_body.ruling_body, without.ruling_body
-    if not predicted.has_prior:
-        return without if errors[1] < errors[0] or without.is_better_than(with_body, body) else with_body
-    chosen = without if errors[1] < errors[0] else with_body
-    if body and second and not body.holds(second.centre[:, None]).any():
-        chosen.distrust_ruling_bodies()  # the rest is one body too, and either may move
-    return chosen
+    if errors[1] < errors[0]:
+        return without
+    is_outvoted = not predicted.has_prior and without.is_better_than(with_body, with_body.ruling_body)
+    return without if is_outvoted else with_body
