@@ -51,7 +51,7 @@ def stand_ins(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("folder", ["stand_ins", "assets"])
+@pytest.mark.parametrize("folder", ["stand_ins", pytest.param("assets", marks=pytest.mark.long)])
 def test_the_python_examples_run(request, monkeypatch, folder):
     monkeypatch.chdir(request.getfixturevalue(folder))
     names = {}
@@ -81,6 +81,7 @@ def imports_of(file):
             yield from ((*base, alias.name) for alias in node.names)
 
 
+@pytest.mark.long
 def test_imports_point_down_the_house():
     """Packages in one row, such as the two wings, do not import each other."""
     house = re.search(r"(?s)```text\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"))[1]

@@ -12,13 +12,14 @@ WHEEL_JITTER = 0.02, 0.01  # metres and radians by which a step of the robot's o
 
 _GREATEST_ACCELERATION = 15.0, 20.0  # metres and radians per second squared
 _SMALL_ANGLE = 1e-4
+_IDENTITY = np.eye(4)
 
 
 def exp(twist: HostArray) -> HostArray:
     """The 4 × 4 pose that a body reaches with this twist in unit time."""
     x, y, z, *turn = twist.tolist()
     angle = max(math.hypot(*turn), _SMALL_ANGLE)
-    pose = np.eye(4)
+    pose = _IDENTITY.copy()
     pose[:3, :3] = cv2.Rodrigues(twist[3:])[0]
     pose[:3, 3] = _bent(
         (x, y, z), turn, (1 - math.cos(angle)) / angle**2, (angle - math.sin(angle)) / angle**3
@@ -35,7 +36,7 @@ def log(pose: HostArray) -> HostArray:
 
 
 def inverse(pose: HostArray) -> HostArray:
-    inverted = np.eye(4)
+    inverted = _IDENTITY.copy()
     inverted[:3, :3] = pose[:3, :3].T
     inverted[:3, 3] = -pose[:3, 3] @ pose[:3, :3]
     return inverted

@@ -28,6 +28,7 @@ def test_scores_of_a_scan_that_can_be_counted_by_hand(tmp_path):
     assert "give --labels" in run("evaluate", tmp_path, "--labels", tmp_path, code=2)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("knn", "expected"), [("--no-use-knn", [93.2, 86.0, 93.3]), ("--use-knn", [94.3, 86.6, 93.9])]
 )
@@ -36,7 +37,8 @@ def test_the_accuracies_of_lidar_bonnetal(network_device, assets, knn, expected)
     output = run(
         "evaluate", *scans, "--model", assets / "models/mininet", knn, "--json", "--device", network_device
     )
-    accuracies = [100 * scan["accuracy"] for scan in json.loads(output[output.index("{") :])["scans"]]
+    report, _ = json.JSONDecoder().raw_decode(output, output.index("{"))  # stderr may tell of an engine
+    accuracies = [100 * scan["accuracy"] for scan in report["scans"]]
     print(accuracies)
     np.testing.assert_allclose(accuracies, expected, atol=0.06 if network_device == "cpu" else 0.1)
 

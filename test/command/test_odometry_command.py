@@ -41,8 +41,8 @@ def bag(tmp_path_factory):
 
 
 def test_a_bag_gives_tum_poses_and_odometry_messages(bag, tmp_path):
-    assert "a way of 1.5 m" in run("odometry", bag, "-o", tmp_path, "--target-frame", "base", "--save-view")
-    assert names(tmp_path) == ["drive_odometry", "drive_odometry.rrd", "drive_odometry_poses.txt"]
+    assert "a way of 1.5 m" in run("odometry", bag, "-o", tmp_path, "--target-frame", "base")
+    assert names(tmp_path) == ["drive_odometry", "drive_odometry_poses.txt"]
     lines = (tmp_path / "drive_odometry_poses.txt").read_text().splitlines()
     assert lines[3].split()[0] == f"{START}.300000000"
     truth = [1.5, 0, 0, *Rotation.from_euler("z", 22.5, degrees=True).as_quat()]
@@ -55,6 +55,12 @@ def test_a_bag_gives_tum_poses_and_odometry_messages(bag, tmp_path):
     linear, angular = last.twist.twist.linear, last.twist.twist.angular
     assert (linear.x, linear.y, angular.z) == pytest.approx((0.93, -0.37, 0.26), abs=0.06)
     assert (first.twist.covariance[0], 0 < last.twist.covariance[0] < 0.01) == (1e6, True)
+
+
+def test_the_way_can_be_viewed(bag, tmp_path):
+    pytest.importorskip("rerun")
+    run("odometry", bag, "-o", tmp_path, "--save-view")
+    assert "drive_odometry.rrd" in names(tmp_path)
 
 
 def test_files_give_poses_too(tmp_path):

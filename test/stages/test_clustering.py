@@ -140,6 +140,7 @@ def test_50000_points_at_the_origin_make_no_cluster(cluster):
     assert clusters.sizes.tolist() == [12]
 
 
+@pytest.mark.long
 def test_70000_blobs_are_70000_clusters_in_order(cluster):
     centres = 2.0 * np.stack(np.unravel_index(np.arange(70_000), (50, 40, 35)), axis=1) + 1
     points = np.vstack([data.blobs(centres, size=2), centres[::3]]).astype(np.float32)

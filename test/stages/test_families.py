@@ -60,6 +60,7 @@ def test_yunet_agrees_with_opencv(network_device, assets, precision):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.long
 def test_movenet_agrees_with_a_plain_decoder(network_device, assets, precision):
     path, count = assets / "models/movenet-multipose.onnx", 0
     detect = PoseDetector(path, device=network_device, precision=precision)

@@ -67,6 +67,7 @@ def test_real_scans_in_a_wrong_frame_are_warned_of(device, assets, turn):
         assert "target_frame" in segment.warnings["ground"]
 
 
+@pytest.mark.long
 def test_ordinary_real_scans_get_no_warning(device, assets):
     segment, folder = LidarSegmenter(device=device), assets / "data"
     files = [*folder.glob("kitti*/velodyne/*"), *folder.glob("ouster/*.bin"), folder / "rig/p64.pcd"]

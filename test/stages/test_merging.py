@@ -125,6 +125,7 @@ def register(source, target):
     return motion, np.minimum(np.abs(errors), 0.1).mean()
 
 
+@pytest.mark.long
 def test_real_ouster_scans_agree_no_worse_once_deskewed(device, assets):
     files = sorted((assets / "data/ouster/moving").glob("*.npz"))
     readings = []
@@ -251,6 +252,7 @@ def test_a_laser_scan_gives_its_returns_at_their_times(device):
 
 
 @pytest.mark.parametrize("name", data.LABELLED_SCANS)
+@pytest.mark.long
 def test_snow_makes_no_object_and_cars_and_people_stay(device, assets, name):
     scan, is_flake = rigs.with_flakes(data.read_scan(assets, name))
     scan[:, 3] = np.arange(len(scan))
@@ -308,6 +310,7 @@ def test_a_drive_cut_into_two_lidars_meets_the_figures_for_motion(device, assets
     assert figures["movers_right"] >= 0.95
 
 
+@pytest.mark.long
 def test_each_sensor_of_a_long_vehicle_sees_from_its_own_place(device):
     """From their centre, the rays of one would seem to pass through what the other sees."""
     chain, merge = drives.Chain("indoor", device), CloudMerger(device=device)

@@ -24,6 +24,7 @@ def standing(_time):
 
 @pytest.mark.parametrize("preset", [None, "road"])
 @pytest.mark.parametrize("speed", [1, 10, 30])
+@pytest.mark.long
 def test_a_wall_and_a_rail_do_not_drive_along(device, preset, speed):
     world = [FLOOR, box("wall", 0, 6, (400, 0.3, 3)), box("rail", 0, -4, (400, 0.1, 0.4), 0.4)]
     steps = cast_drive(

@@ -3,7 +3,6 @@
 
 constexpr u64 UNMATCHED = ~0ull;
 constexpr int GROUP = 8, STRETCH = 512;  // a warp compares so many of the scan's patches with so many of the map's
-constexpr int ROW = 7;
 
 DEVICE Patch deskewed(Patch patch, const Twist& sweep) {
   patch.centre = patch.centre + patch.time * (sweep.shift + cross(sweep.turn, patch.centre));
@@ -155,10 +154,10 @@ KERNEL refine_pose(const Job& job, Counters& counters, int first_iteration) {
 
 // Reads the pairs; writes the scan's patches and their fits to the host.
 KERNEL write_rows(const Job& job, Counters& counters) {
-  for (int i : each_thread(counters.scan.size * ROW)) {
-    const Patch own = job.scan[i / ROW];
-    const float fit = job.map_size ? pair_of(job, own, i / ROW, counters.pose, counters.scan.cell).fit(0) : 0;
-    const float row[] = {own.centre.x, own.centre.y, own.centre.z, own.normal.x, own.normal.y, own.normal.z, fit};
-    job.rows[i] = row[i % ROW];
+  for (int i : each_thread(counters.scan.size)) {
+    const Patch own = job.scan[i];
+    const float fit = job.map_size ? pair_of(job, own, i, counters.pose, counters.scan.cell).fit(0) : 0;
+    const float column[] = {own.centre.x, own.centre.y, own.centre.z, own.normal.x, own.normal.y, own.normal.z, fit};
+    for (int row = 0; row < 7; ++row) job.rows[row * MOST_PATCHES + i] = column[row];
   }
 }

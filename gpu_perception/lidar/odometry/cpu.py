@@ -17,7 +17,7 @@ from ...frames.point_times import time_column
 from ...gpu.arrays import HostArray
 from . import constants as c
 from .patches import Patches, find_patches
-from .types import COLUMNS, FIT, Alignment, Guess, Keyframe, Scan
+from .types import CENTRE, FIT, NORMAL, ROWS, Alignment, Guess, Keyframe, Scan
 
 
 class _Placed(NamedTuple):
@@ -61,13 +61,13 @@ class CpuOdometry:
 
     def align(self, guess: Guess, sweep: HostArray) -> Alignment:
         scan, cell, pose = _Placed.deskewed(self._patches, sweep), self._patches.cell, guess.pose
-        rows = np.zeros((len(scan.centres), COLUMNS), np.float32)
-        rows[:, :6] = np.hstack([scan.centres, scan.normals])
-        if self._tree is None or not len(rows):
+        rows = np.zeros((ROWS, len(scan.centres)), np.float32)
+        rows[CENTRE], rows[NORMAL] = scan.centres.T, scan.normals.T
+        if self._tree is None or not rows.size:
             return Alignment(pose, rows, cell)
         radius, moved = np.sqrt(_dot(scan.centres, scan.centres).mean()), np.inf
         reaches = guess.reach + guess.turn * np.linalg.norm(_cross(scan.centres, scan.normals), axis=1)
-        counts = ~guess.without.holds(scan.centres.T) if guess.without else np.ones(len(rows), bool)
+        counts = ~guess.without.holds(scan.centres.T) if guess.without else np.ones(len(reaches), bool)
         stiffness = _stiffness(self._patches.axis, radius)
         for iteration in range(c.ITERATIONS):
             if iteration % c.ITERATIONS_A_MATCH == 0 and moved > c.REMATCH * cell:
@@ -78,7 +78,7 @@ class CpuOdometry:
             pose = pose @ twist.exp(step)
             moved += np.linalg.norm(step[:3]) + radius * np.linalg.norm(step[3:])
         pairs = _Pairs(scan, matches.moved(twist.inverse(pose)), cell)
-        rows[:, FIT] = pairs.fits(0)
+        rows[FIT] = pairs.fits(0)
         return Alignment(pose, rows, cell)
 
     def deskewed(self, sweep: HostArray, at_stamp: float) -> Cloud:

@@ -9,7 +9,7 @@ from ...frames.views import cloud_view, times_view, viewpoints_view
 from ...gpu.arrays import HostArray, empty
 from ...gpu.program import THREADS, Kernel, Program
 from . import constants as c
-from .types import COLUMNS, Alignment, Guess, Keyframe, Scan
+from .types import ROWS, Alignment, Guess, Keyframe, Scan
 
 _SAMPLE_BLOCKS = c.SAMPLES // THREADS
 _EXTRACTION = (
@@ -39,7 +39,7 @@ class CudaOdometry:
         program.clear("keys", "sums")
         program.reserve(found=most, found_keys=most, scan=most, nearest=most, map=c.ENOUGH_PATCHES + most)
         program.reserve(slots=c.KEYFRAMES + 1, patches=(c.KEYFRAMES + 1) * most)
-        self._rows = program.output("rows", (most, COLUMNS), np.float32, device=False)
+        self._rows = program.output("rows", (ROWS, most), np.float32, device=False)
 
         # Views, since ctypes takes each number by itself.
         self._guess = np.frombuffer(self._job.guess, np.float32).reshape(3, 4)
@@ -74,7 +74,7 @@ class CudaOdometry:
         self._next, job.map_has_changed = self._again, False
         pose = np.eye(4)
         pose[:3] = self._pose
-        return Alignment(pose, self._rows[: scan.size], scan.cell)
+        return Alignment(pose, self._rows[:, : scan.size], scan.cell)
 
     def deskewed(self, sweep: HostArray, at_stamp: float) -> Cloud:
         """The scan as it was `at_stamp`, a share of the sweep."""

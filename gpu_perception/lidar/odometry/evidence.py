@@ -17,6 +17,7 @@ from .types import CENTRE, FIT, NORMAL, Alignment, Body
 _PLAIN_SHARE = 0.12  # of the patches; an eigenvalue above this needs no closer look
 _FACING = 0.5  # the least cosine between a patch's normal and the way that a motion moves it
 _ENOUGH, _ENOUGH_SHARE = 4.0, 0.025  # so many patches measure a motion; of a 2D laser's few, this share
+_AMPLE, _NEARLY = 32.0, 0.8
 _UNEXPLAINED = 0.3  # the share of those that face a motion, below which the alignment is in doubt
 _RULING = 0.7  # one body rules a motion if less than this share of its support lies elsewhere
 _BODY_DEPTH, _BODY_RADIUS, _THINNEST_BODY = 1.5, 12.0, 0.3  # of what may be a mover: cells, cells, metres
@@ -25,9 +26,10 @@ _PATCH_NOISE = 0.1  # cells; far more than a residual, since the errors of neigh
 
 
 class Evidence:
-    def __init__(self, alignment: Alignment) -> None:
+    def __init__(self, alignment: Alignment, proven: float = math.inf) -> None:
+        """An eigenvalue above `proven` needs no closer look; see `proves`."""
         self.pose, self.cell = alignment.pose, alignment.cell
-        table = np.array(alignment.patches.T, float, order="C")
+        table = alignment.patches.astype(float)
         self._centres, self._normals, self.fits = table[CENTRE], table[NORMAL], table[FIT]
         self.count, score = len(self.fits), float(self.fits.sum())
         self.overlap = score / max(self.count, 1)
@@ -44,7 +46,7 @@ class Evidence:
         self._to_twist[3:] /= self.radius
         self._to_twist[:3] += twist.cross_matrix(middle) @ self._to_twist[3:]
 
-        self._is_measured = self._strengths > _PLAIN_SHARE * self.count
+        self._is_measured = self._strengths > min(_PLAIN_SHARE * self.count, proven)
         self._is_measured_by_any = self._is_measured.copy()  # if only by one body
         self._witnesses: dict[int, tuple[HostArray, HostArray]] = {}  # of a motion: rows, and their weights
         self.is_in_doubt = False
@@ -53,6 +55,13 @@ class Evidence:
         """One that has much of the say in some motion."""
         for motion in np.flatnonzero(~self._is_measured).tolist():
             self._examine(motion, self._motions[:, motion] @ jacobians)
+
+    @property
+    def proves(self) -> float:
+        """If many bodies were seen to measure each motion, they still do in a scan that is nearly as strong."""
+        is_ample = all(weights.sum() > _AMPLE for _, weights in self._witnesses.values())
+        is_sound = is_ample and not (self.ruling_body or self.is_in_doubt)
+        return _NEARLY * self._strengths[0] if is_sound else math.inf
 
     def trust_single_bodies(self) -> None:
         self._is_measured = self._is_measured_by_any

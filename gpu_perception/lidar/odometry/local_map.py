@@ -1,5 +1,6 @@
 """The keyframes that scans are aligned with. There are only a few, so memory does not grow with the way."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _SPACING = 2.5  # cells by which the patches move from one keyframe to the next
 _LEAST_OVERLAP = 0.6  # a scan with less becomes a keyframe too
+_PROOF_LASTS = 3  # scans; a closer look at one costs more than its alignment on a GPU
 _EARLIER = 4  # keyframes back
 
 _TOP_SPEED, _TOP_TURN_RATE = 40.0, 3.0  # metres and radians a second
@@ -34,19 +36,25 @@ class LocalMap:
         self._keyframes: list[Keyframe] = []
         self._lacks_sweep = False
         self._origin = self._to_local = np.eye(4)  # the newest keyframe's frame, in which float32 will do
+        self._proven: list[float] = []  # for each of the next scans
         self._deskew: int | None = None  # that the backend's map has; None if that is out of date
 
-    def load(self, scan: Scan) -> None:
-        """The scan that the other methods work on."""
+    def load(self, scan: Scan, guess: Guess, sweep: HostArray, deskew: int) -> Evidence:
+        """Aligns a new scan, on which the other methods then work."""
         self._slot = min(set(range(KEYFRAMES + 1)) - {keyframe.slot for keyframe in self._keyframes})
         self._backend.load(scan, self._slot)
+        if self._proven:
+            return self.align(guess, sweep, deskew, self._proven.pop())
+        evidence = self.align(guess, sweep, deskew)
+        self._proven = [evidence.proves] * _PROOF_LASTS
+        return evidence
 
-    def align(self, guess: Guess, sweep: HostArray, deskew: int) -> Evidence:
+    def align(self, guess: Guess, sweep: HostArray, deskew: int, proven: float = math.inf) -> Evidence:
         """`deskew` is a factor on the scan's sweep and on the keyframes'."""
         if deskew != self._deskew:
             self._use(self._keyframes, deskew)
             self._deskew = deskew
-        return self._align(guess, deskew * sweep)
+        return self._align(guess, deskew * sweep, proven)
 
     def align_with_one(self, guess: Guess, sweep: HostArray, deskew: int) -> Evidence:
         """With an earlier keyframe alone, so that errors in the keyframes' poses do not count."""
@@ -88,9 +96,9 @@ class LocalMap:
             [Keyframe(slot, size, self._to_local @ pose, deskew * own) for slot, size, pose, own in keyframes]
         )
 
-    def _align(self, guess: Guess, sweep: HostArray) -> Evidence:
+    def _align(self, guess: Guess, sweep: HostArray, proven: float = math.inf) -> Evidence:
         found = self._backend.align(guess._replace(pose=self._to_local @ guess.pose), sweep)
-        return Evidence(found._replace(pose=self._origin @ found.pose))
+        return Evidence(found._replace(pose=self._origin @ found.pose), proven)
 
 
 def from_further(guess: Guess, cell: float) -> Guess:

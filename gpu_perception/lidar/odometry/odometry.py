@@ -107,8 +107,7 @@ class LidarOdometry(Stage[OdometrySettings]):
         velocity = predicted.step / predicted.elapsed if predicted.elapsed else self._predictor.velocity
         deskewing = velocity * (scan.times.duration if scan.times else 0), self._skew.factor
         guess = Guess(self._pose @ twist.exp(predicted.step), predicted.errors[0], predicted.errors[1])
-        self._map.load(scan)
-        evidence = self._map.align(guess, *deskewing)
+        evidence = self._map.load(scan, guess, *deskewing)
         if not self._map or evidence.count < _FEWEST_PATCHES:
             return evidence
         without_body = guess._replace(without=evidence.ruling_body)

@@ -89,11 +89,11 @@ class Guess(NamedTuple):
 class Alignment(NamedTuple):
     pose: HostArray
     patches: HostArray
-    """float32, a row for each of the scan's; see the columns below. It lasts until the next alignment."""
+    """float32, a column for each of the scan's; see the rows below. It lasts until the next alignment."""
     cell: float
     """The side of its smallest cells."""
 
 
 CENTRE, NORMAL = slice(0, 3), slice(3, 6)
 FIT = 6  # from 1 if it lies on its match, to 0
-COLUMNS = 7
+ROWS = 7
