@@ -15,6 +15,8 @@ SPEEDS = [
     ("Lidar, host to host",),
     ("Cluster a scan", "cluster, host to host", "PCL"),
     ("Find its ground", "ground, host to host", "Patchwork++"),
+    ("Odometry", "odometry, host to host", "KISS-ICP"),
+    ("The same, on the GPU already", "odometry, on the device", "KISS-ICP"),
     ("Segment it with a network", "segment, host to host", "NumPy projection and PyTorch kNN"),
     ("Ground, objects and tracks", "ground, cluster and track, host to host", None),
     ("The same with `road`", "the same with road, host to host", None),
@@ -43,9 +45,10 @@ SPEEDS = [
     ("Cluster a scan", "cluster on the CPU", "PCL"),
     ("Ground, objects and tracks, on two cores", "ground, cluster and track on two cores", None),
     ("The same with `road`", "the same with the preset road", None),
+    ("Odometry, on two cores", "odometry on two cores", None),
 ]
 
-DATA = ["KITTI", "PandaSet 001", "PandaSet 002", "KITTI frames", "nuScenes"]
+DATA = ["KITTI", "PandaSet 001", "PandaSet 002", "KITTI frames", "nuScenes", "Lyft", "Ray-cast"]
 _PLAIN_THEN_ROAD = "objects", "road"
 # The figure's title and name, and the methods whose values share a cell.
 FIGURES = [
@@ -60,6 +63,13 @@ FIGURES = [
     ("False motion", "false_motion", _PLAIN_THEN_ROAD),
     ("Movers right", "movers_right", _PLAIN_THEN_ROAD),
     ("Median error, m/s", "median_velocity_error", _PLAIN_THEN_ROAD),
+    ("`road` without tf",),
+    ("Id switches", "id_switches", ("without tf",)),
+    ("False motion", "false_motion", ("without tf",)),
+    ("Movers right", "movers_right", ("without tf",)),
+    ("Odometry: ours, KISS-ICP",),
+    ("Drift", "drift", ("odometry", "KISS-ICP")),
+    ("Apart", "from_kiss_icp", ("odometry",)),
     ("`road` with cameras",),
     ("Named", "named", ("names",)),
     ("Names true", "names_true", ("names",)),
@@ -68,7 +78,14 @@ FIGURES = [
     ("Pedestrians, of 30", "pedestrians", tuple(f"{tiles} tiles" for tiles in range(4))),
     ("Other boxes called person", "others", tuple(f"{tiles} tiles" for tiles in range(4))),
 ]
-_FORMATS = {"median_velocity_error": ".2f", "id_switches": "d", "pedestrians": "d", "others": "d"}
+_FORMATS = {
+    "median_velocity_error": ".2f",
+    "id_switches": "d",
+    "pedestrians": "d",
+    "others": "d",
+    "drift": ".2%",
+    "from_kiss_icp": ".2%",
+}
 
 
 def table(head, rows, cells_of):

@@ -103,6 +103,7 @@ DEVICE float stiffness(float3 axis, float squared_radius, int row, int column) {
 DEVICE Twist find_step(const Job& job, const Slot& scan, const Pose& pose, float narrowing, float& distance) {
   enum { HESSIAN = 0, GRADIENT = 21, WEIGHTS = 27, SQUARED_RANGES = 28 };
   float sums[29] = {};
+#pragma unroll 4
   for (int i : within_block(scan.size)) {
     const Patch own = job.scan[i];
     const Pair pair = pair_of(job, own, i, pose, scan.cell);

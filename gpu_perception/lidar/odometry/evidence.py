@@ -58,7 +58,7 @@ class Evidence:
 
     @property
     def proves(self) -> float:
-        """If many bodies were seen to measure each motion, they still do in a scan that is nearly as strong."""
+        """If many bodies measure each motion, they still do in a scan that is nearly as strong."""
         is_ample = all(weights.sum() > _AMPLE for _, weights in self._witnesses.values())
         is_sound = is_ample and not (self.ruling_body or self.is_in_doubt)
         return _NEARLY * self._strengths[0] if is_sound else math.inf
