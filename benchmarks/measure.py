@@ -26,6 +26,16 @@ def scans():
 
 
 @functools.cache
+def drive():
+    """The scans of KITTI's labelled drive, each with its stamp."""
+    from support.drives import scorer
+
+    tools, folder = scorer(ASSETS), ASSETS / "data/drives/kitti_0000"
+    frames = tools["read_drive"](folder)["frames"]
+    return [(tools["read_scan"](folder / one["scan"]), one["stamp"]) for one in frames]
+
+
+@functools.cache
 def photos(width=1920, height=1080):
     return [
         cv2.resize(cv2.imread(str(path)), (width, height))

@@ -3,19 +3,12 @@
 import time
 
 import numpy as np
-from measure import ASSETS, in_turns, summary, two_cores
+from measure import drive, in_turns, summary, two_cores
 from support import data, worlds
-from support.drives import scorer
 
 from gpu_perception import LidarOdometry
 
 _STRETCH = 20  # metres
-
-
-def _drive(name):
-    tools, folder = scorer(ASSETS), ASSETS / "data/drives" / name
-    frames = tools["read_drive"](folder)["frames"]
-    return [(tools["read_scan"](folder / one["scan"]), one["stamp"]) for one in frames]
 
 
 def _ours(device):
@@ -55,7 +48,7 @@ def _timed(odometry, frames):
 def speed(results):
     import cupy
 
-    frames = _drive("kitti_0000")
+    frames = drive()
     resident = [(cupy.asarray(points), stamp) for points, stamp in frames]
     jobs = {
         "odometry, on the device": (lambda: _ours("cuda"), resident),
@@ -70,7 +63,7 @@ def speed(results):
 
 def on_two_cores(results):
     with two_cores():
-        results["odometry on two cores"] = summary(_timed(_ours("cpu"), _drive("kitti_0000")))
+        results["odometry on two cores"] = summary(_timed(_ours("cpu"), drive()))
 
 
 def _drift(poses, reference):
@@ -89,7 +82,7 @@ def _both(frames):
 
 
 def drift(results):
-    results["odometry on KITTI"] = {"from_kiss_icp": _drift(*_both(_drive("kitti_0000")))}
+    results["odometry on KITTI"] = {"from_kiss_icp": _drift(*_both(drive()))}
     truth = [
         data.pose(t * t + 4 * t, np.sin(t), 1.8, pitch=np.sin(5 * t), yaw=5 * t) for t in np.arange(60) / 10
     ]

@@ -11,6 +11,8 @@ from support.worlds import FLOOR, box, cast, person, room, table
 
 from gpu_perception import EuclideanClusterer, ObjectTracker
 
+pytestmark = pytest.mark.long  # the command's tests run the same code on shorter drives
+
 HALL = [*room(24, 16, 4), *table(3, -3), box("crate", 6, 4, (1, 1, 1)), box("post", 4, -1.5, (0.1, 0.1, 3))]
 
 
@@ -24,7 +26,6 @@ def standing(_time):
 
 @pytest.mark.parametrize("preset", [None, "road"])
 @pytest.mark.parametrize("speed", [1, 10, 30])
-@pytest.mark.long
 def test_a_wall_and_a_rail_do_not_drive_along(device, preset, speed):
     world = [FLOOR, box("wall", 0, 6, (400, 0.3, 3)), box("rail", 0, -4, (400, 0.1, 0.4), 0.4)]
     steps = cast_drive(
@@ -198,7 +199,6 @@ def test_clusters_without_their_points_move_as_their_boxes_do(device):
         ),
     ],
 )
-@pytest.mark.long
 def test_the_labelled_drives(device, assets, drive, preset, at_most, at_least):
     """With the poses from which the labels' velocities were computed."""
     figures = score_drive(assets, drive, preset, device, scan_matching=False)
@@ -220,7 +220,6 @@ def test_the_labelled_drives(device, assets, drive, preset, at_most, at_least):
         ),
     ],
 )
-@pytest.mark.long
 def test_the_street_stands_still_without_tf(device, assets, drive, at_least):
     figures = score_drive(assets, drive, "road", device, tracking_frame="")
     print(figures)

@@ -14,6 +14,8 @@ from gpu_perception import CloudMerger, FrameError, LaserScan, LidarOdometry
 from gpu_perception.frames import Transform, twist
 from gpu_perception.lidar.odometry.constants import ENOUGH_PATCHES, KEYFRAMES, MOST_PATCHES
 
+pytestmark = pytest.mark.long  # the command's tests run the same code on shorter drives
+
 OFFICE, STREET = worlds.office(), worlds.street()
 CORRIDOR = [worlds.FLOOR, *(box("wall", 0, y, (300, 0.2, 2.6)) for y in (-1.3, 1.3))]
 
