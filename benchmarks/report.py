@@ -18,7 +18,7 @@ SPEEDS = [
     ("Odometry", "odometry, host to host", "KISS-ICP"),
     ("The same, on the GPU already", "odometry, on the device", "KISS-ICP"),
     ("Segment it with a network", "segment, host to host", "NumPy projection and PyTorch kNN"),
-    ("Ground, objects and tracks", "ground, cluster and track, host to host", None),
+    ("Odometry, ground, objects and tracks", "ground, cluster and track, host to host", None),
     ("The same with `road`", "the same with road, host to host", None),
     ("Name its objects, on the GPU already", "name a scan's objects", None),
     ("Merge two 128-beam scans and a depth image", "merge three sensors, host to host", None),
