@@ -44,7 +44,7 @@ SPEEDS = [
     ("Without a GPU",),
     ("Cluster a scan", "cluster on the CPU", "PCL"),
     ("Ground, objects and tracks, on two cores", "ground, cluster and track on two cores", None),
-    ("The same with `road`", "the same with the preset road", None),
+    ("The same with `road` and odometry", "the same with the preset road", None),
     ("Odometry, on two cores", "odometry on two cores", None),
 ]
 

@@ -179,7 +179,7 @@ def all_at_once(results):
         launch = robot.launch(
             "perception", device="cuda", track=True, lidar_model=LIDAR_MODEL, pose_model=POSE_MODEL
         )
-        robot.until(lambda: launch.output.count("ready on") == 4)
+        robot.until(lambda: launch.output.count("ready on") == 5)
         lidar = connect(robot, ("points", PointCloud2), _objects_topics())
         camera = connect(
             robot,
@@ -196,7 +196,7 @@ def all_at_once(results):
         )
         cores = sum(process.cpu_percent() for process in processes) / 100
         check = f"{cores:.2f} cores, {gpu_megabytes(processes)} MB of GPU memory"
-        results["four nodes at 10 and 30 Hz"] = {"lost": 1 - sum(counts) / 800, "check": check}
+        results["five nodes at 10 and 30 Hz"] = {"lost": 1 - sum(counts) / 800, "check": check}
         for subscription in list(robot.node.subscriptions):
             if "lidar" not in subscription.topic_name:
                 robot.node.destroy_subscription(subscription)
@@ -216,7 +216,7 @@ def _beside_a_camera(robot, lidar):
         answers += int(camera.output.split()[-1])
     lost = f"{2 * 3 * _CAMERA_FRAMES - answers} camera outputs lost"
     return {
-        "the lidar of four nodes, alone": summary(alone),
+        "the lidar of five nodes, alone": summary(alone),
         "the same beside a camera": summary(beside) | {"check": lost},
     }
 
