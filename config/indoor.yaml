@@ -1,8 +1,4 @@
 # The preset indoor: people among furniture and racks, with a lidar or a depth camera.
-/**:
-  ros__parameters:
-    min_range: 0.25
-
 lidar_segmenter:
   ros__parameters:
     ground_thickness: 0.1

@@ -1,8 +1,4 @@
 # The preset offroad: slopes, grass and bushes. Things under 0.3 m high count as ground.
-/**:
-  ros__parameters:
-    min_range: 0.5
-
 lidar_segmenter:
   ros__parameters:
     max_slope: 0.35

@@ -1,8 +1,4 @@
 # The preset road: a vehicle among cars, cyclists and people, with a lidar of 16 beams or more.
-/**:
-  ros__parameters:
-    min_range: 0.5
-
 euclidean_clusterer:
   ros__parameters:
     tolerance: 0.35

@@ -5,7 +5,6 @@ import functools
 from collections.abc import Callable, Iterator
 
 from ..core.errors import FrameError
-from ..core.log import Warnings
 from ..io import Message
 from ..pipelines.gatherer import Gatherer
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, RANGES, Stamped
@@ -25,7 +24,7 @@ class SensorSource(BagSource):
         )
         self.transform_topics, self.on_transforms = source.transform_topics, source.on_transforms
         self.on_camera: Callable[[str, Stamped], None] = lambda *_: None
-        self._timeout, self._warnings, self._number = timeout, Warnings(), 0
+        self._timeout, self._number = timeout, 0
         has_depth = any(self.bag.topics[topic] in DEPTH.decoders for topic in self.topics)
         self._cameras = [
             one for one in self.bag.topics_of(types.CAMERA_INFO) if has_depth and self.bag.counts[one]
@@ -66,8 +65,6 @@ class SensorSource(BagSource):
 
     def _ready(self, gatherer: Gatherer, time: int, later: float = 0) -> Iterator[Item]:
         for gathered in gatherer.ready(time / 1e9 + later):
-            for topic in gatherer.absent:
-                self._warnings.set(topic, f"merging without {topic}, which is silent at {time / 1e9:.3f} s")
             yield Item(self._number, f"merged frame {self._number}", time, lambda: gathered)  # noqa: B023 - called before the next
             self._number += 1
 

@@ -106,6 +106,13 @@ class Program:
                 self._capacities[member] = capacity
                 setattr(self.job, member, address(self._scratch[member]))
 
+    def swap(self, one: str, other: str) -> None:
+        """Exchange their scratch memory, so that the next frame reads what this one wrote."""
+        self._capacities[one], self._capacities[other] = self._capacities[other], self._capacities[one]
+        self._scratch[one], self._scratch[other] = self._scratch[other], self._scratch[one]
+        for member in one, other:
+            setattr(self.job, member, address(self._scratch[member]))
+
     def clear(self, *members: str) -> None:
         """Fill their scratch memory with zeros."""
         for member in members:

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 
 from ..core.settings import Settings
-from .inputs import odometry_input
 from .matcher import Match, Matcher
 from .outputs import Outputs
 from .parts import Parts
 from .pipeline import Pipeline
 from .steps import Step
-
-_ODOMETRY = odometry_input("odometry")
 
 
 class Chain(Pipeline):
@@ -19,8 +16,14 @@ class Chain(Pipeline):
     def __init__(self, parts: Parts, steps: Sequence[Step]) -> None:
         for step in steps:
             parts.update(step.inherited(parts.values.raw, [parts.values.raw]))
-            if step.placed_by:
-                parts.update({"odometry_topic": _ODOMETRY.name if step.placed_by in steps else ""})
+            parts.update({f"{name}_topic": name if one in steps else "" for name, one in step.links.items()})
+            parts.update(
+                {
+                    name: value
+                    for name, value in step.asks(parts.values).items()
+                    if name not in parts.values.raw
+                }
+            )
         self._pipelines = [step.pipeline(parts) for step in steps]
         first, last = self._pipelines[0], self._pipelines[-1]
         self.parts, self.outputs = parts, outputs_of(steps)
@@ -39,8 +42,9 @@ class Chain(Pipeline):
         outputs: Outputs = {}
         for pipeline, reader in zip(earlier, self._pipelines[1:], strict=True):
             outputs |= pipeline.process(match)
-            if odometry := outputs.get("odometry"):
-                match.matcher.add(_ODOMETRY, (odometry.header, odometry.value()))
+            for name, source in last.linked.items():
+                if source and name in pipeline.outputs:
+                    match.matcher.add(source, (outputs[name].header, outputs[name].value()))
             points = outputs.pop("points")
             frame = points.source if isinstance(points.source, reader.INPUT.takes) else points.value()
             transforms = match.transforms or match.matcher.transforms(last.tf_frames, points.header)

@@ -7,7 +7,7 @@ A sensor that lets a merge time out is absent, and is not waited for, until it s
 import math
 import statistics
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,8 +16,10 @@ from .inputs import Stamped
 
 _USUAL_PERIOD, _LONGEST_PERIOD = 0.1, 0.5  # seconds
 _JITTER = 0.01
+_OVERDUE = 0.5
 _JUMP = 1.0  # stamps that go back further than this come from a bag that has started again
 _KEPT = 16  # frames of each sensor
+_ADVANCES = 3  # merges in a row that show a clock to be ahead, since the lead may be late once
 _REMEMBERED = 6  # stamps and arrivals, for its period
 
 
@@ -27,6 +29,8 @@ class Gathering(NamedTuple):
     frames: dict[str, Stamped]
     offsets: dict[str, float]
     """The seconds by which a new frame's stamp missed the lead's, so that it was left out."""
+    frozen: Collection[str] = ()
+    """Those whose latest frame had the stamp of the one before."""
 
 
 class _Arrival(NamedTuple):
@@ -39,7 +43,9 @@ class _Sensor:
     def __init__(self) -> None:
         self.fresh: deque[_Arrival] = deque(maxlen=_KEPT)
         self.used: _Arrival | None = None
-        self.is_absent = False
+        self.is_absent = self.is_frozen = False
+        self.heard_at = -math.inf
+        self._advances: deque[float] = deque(maxlen=_ADVANCES)
         self._stamps: deque[float] = deque(maxlen=_REMEMBERED)
         self._arrivals: deque[float] = deque(maxlen=_REMEMBERED)
 
@@ -52,7 +58,18 @@ class _Sensor:
     def is_far_past(self, stamp: float) -> bool:
         return bool(self._stamps) and self._stamps[-1] > stamp + _JUMP
 
+    def repeats(self, stamp: float) -> bool:
+        return bool(self._stamps) and self._stamps[-1] == stamp
+
+    def advance_on(self, lead: _Arrival) -> float:
+        """By how much its stamps were ahead when that frame came. Its frames of that stamp are so old."""
+        stamps = zip(reversed(self._stamps), reversed(self._arrivals), strict=False)
+        newest = next((stamp for stamp, arrival in stamps if arrival <= lead.time), -math.inf)
+        self._advances.append(newest - lead.header.seconds)
+        return min(self._advances)
+
     def forget(self) -> None:
+        self._advances.clear()
         self.fresh.clear()
         self._stamps.clear()
         self.used = None
@@ -73,13 +90,17 @@ class _Sensor:
         """Whether its next frame would be no nearer to that stamp."""
         return bool(self._stamps) and self._stamps[-1] >= stamp - self.period / 2 - _JITTER
 
-    def take(self, stamp: float, timeout: float) -> tuple[_Arrival | None, float | None]:
-        """Its frame for that stamp, which may have served before; or else by how much a new one missed."""
+    def take(self, lead: _Arrival, timeout: float) -> tuple[_Arrival | None, float | None]:
+        """Its frame for that one, which may have served before; or else by how much a new one missed."""
+        stamp = lead.header.seconds
 
         def gap(frame: _Arrival) -> float:
             return abs(frame.header.seconds - stamp)
 
-        reusable = [self.used] if self.used and gap(self.used) <= self.period / 2 + _JITTER else []
+        is_current = lead.time <= self.due + timeout
+        reusable = (
+            [self.used] if self.used and is_current and gap(self.used) <= self.period / 2 + _JITTER else []
+        )
         nearest = min([*reversed(self.fresh), *reusable], key=gap, default=None)
         if nearest is None:
             return None, None
@@ -98,9 +119,13 @@ class Gatherer:
         self._sensors, self._timeout = {name: _Sensor() for name in names}, timeout
         self._last: tuple[_Sensor | None, float] = None, -math.inf  # the lead and the stamp of the last merge
 
-    @property
-    def absent(self) -> list[str]:
-        return [name for name, sensor in self._sensors.items() if sensor.is_absent]
+    def silent(self, now: float, start: float) -> list[str]:
+        """Those whose next frame is long overdue."""
+        return [
+            name
+            for name, sensor in self._sensors.items()
+            if now > max(sensor.due, sensor.heard_at, start) + _OVERDUE
+        ]
 
     @property
     def deadline(self) -> float:
@@ -116,7 +141,11 @@ class Gatherer:
             for sensor in self._sensors.values():
                 if sensor.is_far_past(stamp):
                     sensor.forget()
-        self._sensors[name].add(_Arrival(*stamped, now))
+        own = self._sensors[name]
+        own.is_frozen, own.heard_at = own.repeats(stamp), now
+        # A frozen sensor must not hold the others at its stamp. Alone, it is better than nothing.
+        if not own.is_frozen or all(sensor.is_frozen for sensor in self._present()):
+            own.add(_Arrival(*stamped, now))
 
     def ready(self, now: float) -> Iterator[tuple[Header, Gathering]]:
         while True:
@@ -150,11 +179,15 @@ class Gatherer:
 
     def _gather(self, lead: _Sensor) -> tuple[Header, Gathering]:
         lead.used = first = lead.fresh.popleft()
-        self._last, gathering = (lead, first.header.seconds), Gathering({}, {})
+        self._last = lead, first.header.seconds
+        gathering = Gathering({}, {}, [name for name, sensor in self._sensors.items() if sensor.is_frozen])
+        usual_delay = self._timeout + lead.period + _USUAL_PERIOD  # of a sweep that is stamped at its start
         for name, sensor in self._sensors.items():
-            frame, offset = (
-                (first, None) if sensor is lead else sensor.take(first.header.seconds, self._timeout)
-            )
+            if sensor is not lead and (advance := sensor.advance_on(first)) > usual_delay:
+                sensor.fresh.clear()
+                gathering.offsets[name] = advance
+                continue
+            frame, offset = (first, None) if sensor is lead else sensor.take(first, self._timeout)
             if frame:
                 gathering.frames[name] = frame.header, frame.value
             elif offset is not None:

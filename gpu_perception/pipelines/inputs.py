@@ -1,5 +1,6 @@
 """What pipelines read."""
 
+import dataclasses
 import posixpath
 import re
 from collections.abc import Callable
@@ -63,6 +64,10 @@ RANGES = Input(
 
 def odometry_input(topic: str) -> Input:
     return Input(topic, {types.ODOMETRY: nav.decode_odometry}, (OdometryState,))
+
+
+def coverage_input(topic: str) -> Input:
+    return dataclasses.replace(POINTS, name=topic)
 
 
 def camera_info_of(topic: str) -> str:

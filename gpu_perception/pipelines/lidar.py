@@ -43,6 +43,7 @@ class SegmentPipeline(Pipeline):
     INPUT, OUTPUTS = POINTS, lidar.TOPICS
 
     def set_up(self) -> None:
+        assume_floor(self.parts)
         self._segmenter = self.parts.add("segment", LidarSegmenter)
         self.tf_frames = (self.parts.settings(TargetSettings).target_frame,)
         prepare_packing(self.parts.device)
@@ -85,7 +86,7 @@ class ClusterPipeline(Pipeline):
         self._topics = ObjectTopics(parts.device)
         self._label_table = _read_label_table(parts.settings(LabelSettings).label_model)
         self._localiser = Localiser(parts, tracking.tracking_frame, is_needed=tracking.track)
-        self.odometry = self._localiser.input
+        self.linked = {"odometry": self._localiser.input}
         self.tf_frames = parts.settings(TargetSettings).target_frame, self._localiser.tf_frame
         self.always_runs = tracking.track
         self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
@@ -122,6 +123,13 @@ class ClusterPipeline(Pipeline):
         if self._tracker:
             self._tracker.catch_up()
         return {}
+
+
+def assume_floor(parts: Parts) -> None:
+    """By REP 120, base_footprint lies on the floor."""
+    frame = parts.settings(TargetSettings).target_frame
+    if frame.endswith("base_footprint") and "floor_height" not in parts.values.raw:
+        parts.update({"floor_height": 0.0})
 
 
 def as_labelled(frame: LabelledScan | Cloud, parts: Parts) -> LabelledScan:

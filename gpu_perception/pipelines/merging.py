@@ -9,14 +9,17 @@ from ..frames import Cloud, LaserScan, Transform
 from ..frames.transform_tree import MissingTransformError, TransformTree, UnconnectedError
 from ..lidar.merging import CloudMerger, MergeSettings, Reading
 from ..wire import Header, types
+from ..wire.sensor import encode_cloud
 from .deskewing import Deskewer
 from .gatherer import Gathering
 from .inputs import RANGES, camera_info_of
 from .matcher import Match, Matcher
 from .outputs import Output, Outputs
+from .outputs.coverage import coverage, open_rays
 from .outputs.lidar import encode_dense_cloud
 from .pipeline import Command, Pipeline
 from .settings import FixedFrameSettings, SensorSettings, TargetSettings
+from .watchdog import SILENT, Watchdog
 
 T = TypeVar("T")
 
@@ -24,9 +27,9 @@ T = TypeVar("T")
 class MergePipeline(Pipeline):
     """Merge and deskew lidars, depth cameras and 2D lasers into one cloud."""
 
-    NODE, COMMAND = "cloud_merger", Command("merge", files=("points",))
+    NODE, COMMAND = "cloud_merger", Command("merge", files=("points",), on_request=("coverage",))
     SETTINGS = SensorSettings, FixedFrameSettings, TargetSettings, MergeSettings
-    INPUT, OUTPUTS = RANGES, {"points": types.CLOUD}
+    INPUT, OUTPUTS = RANGES, {"coverage": types.CLOUD, "points": types.CLOUD}
 
     def set_up(self) -> None:
         self._merger = self.parts.add("merge", CloudMerger)
@@ -37,6 +40,9 @@ class MergePipeline(Pipeline):
         self._target = self.parts.settings(TargetSettings).target_frame.lstrip("/")
         self.reads_tf = bool(self._target or self._fixed or len(self._names) > 1)
         self._unconnected: set[tuple[str, str]] = set()
+        self._required, self._watchdog = sensors.required(), Watchdog(self._names)
+        self._left_out: dict[str, str] = {}  # why, which holds between a slow sensor's frames too
+        self._last_stamp: int | None = None
 
     @property
     def named_frames(self) -> tuple[str, ...]:
@@ -45,7 +51,9 @@ class MergePipeline(Pipeline):
     def process(self, match: Match) -> Outputs:
         gathering, deadline = match.frame, time.monotonic() + match.timeout
         if not isinstance(gathering, Gathering):  # one sensor's frame needs no gathering
-            gathering = Gathering({self._names[0]: (match.header, match.frame)}, {})
+            frozen = self._names if match.header.nanoseconds == self._last_stamp else ()
+            gathering = Gathering({self._names[0]: (match.header, match.frame)}, {}, frozen)
+            self._last_stamp = match.header.nanoseconds
         if not self._target and len(self._names) > 1 and self._names[0] in gathering.frames:
             self._target = match.header.frame_name  # so that the cloud does not jump if that sensor dies
         header, problems = match.header.in_frame(self._target), {}
@@ -62,15 +70,32 @@ class MergePipeline(Pipeline):
             keep_on_device=self.parts.device == "cuda",
             on_error=lambda number, error: problems.update({self._names[number]: error}),
         )
-        self._report(gathering, problems)
-        return {"points": Output(header, lambda: cloud, encode_dense_cloud)}
+        if problems.keys() >= gathering.frames.keys():  # an empty cloud would say that all is clear
+            name, problem = next(iter(problems.items()))
+            raise type(problem)(f"{name}: {problem}")
+
+        opened = [
+            open_rays(one) if name not in problems else open_rays(None)
+            for name, one in zip(self._names, readings, strict=True)
+        ]
+        returns = self._merger.returns.items()
+        rays = {self._names[number]: (kept + len(opened[number]), count) for number, (kept, count) in returns}
+        faults = self._watchdog.check(header.seconds, gathering, rays)
+        self._report(faults, problems, match.matcher.live)
+        self.parts.details["sensors_merged"] = len(rays)
+        failing = [self._names.index(name) for name in faults if name in self._required]
+        return {
+            "coverage": Output(header, lambda: coverage(opened, failing), encode_cloud),
+            "points": Output(header, lambda: cloud, encode_dense_cloud),
+        }
 
     def _reading(
         self, name: str, gathering: Gathering, merged: Header, matcher: Matcher, deadline: float
     ) -> Reading | None:
         if name in gathering.offsets:
+            lead = next(iter(gathering.frames))
             raise FrameError(
-                f"its stamps are {gathering.offsets[name]:+.2f} s from the others'; "
+                f"its stamps are {gathering.offsets[name]:+.2f} s from those of {lead}; "
                 "put the sensors on one clock, or if it is only late, raise sync_timeout"
             )
         if name not in gathering.frames:
@@ -114,16 +139,18 @@ class MergePipeline(Pipeline):
     def _warn(self, name: str, problem: str | None) -> None:
         self.parts.warnings.set(f"motion of {name}", problem and f"{name} {problem}")
 
-    def _report(self, gathering: Gathering, problems: dict[str, FrameError]) -> None:
-        if problems.keys() >= gathering.frames.keys():  # an empty cloud would say that all is clear
-            name, error = next(iter(problems.items()))
-            raise type(error)(f"{name}: {error}")
+    def _report(self, faults: dict[str, str | None], problems: dict[str, FrameError], is_live: bool) -> None:
         for name in self._names:
-            if name in problems or name in gathering.frames:
-                self.parts.warnings.set(
-                    name, f"{name} is left out: {problems[name]}" if name in problems else None
-                )
-        self.parts.details["sensors_merged"] = len(gathering.frames.keys() - problems.keys())
+            fault = faults.get(name)
+            if name in problems:
+                self._left_out[name] = fault = f"is left out: {problems[name]}"
+            elif fault == SILENT:  # a node can tell why a topic is silent, and says so itself
+                fault = self._left_out.get(name, None if is_live else SILENT)
+            elif name not in faults:
+                self._left_out.pop(name, None)
+            is_error = name in faults and name in self._required
+            self.parts.errors.set(name, f"{name} {fault}" if fault and is_error else None)
+            self.parts.warnings.set(name, f"{name} {fault}" if fault and not is_error else None)
 
 
 def _mount(tree: TransformTree, own: Header, merged: Header) -> Transform:

@@ -26,6 +26,8 @@ class Parts:
         """Either "cuda" or "cpu", once there is a stage: the first chooses for all."""
         self.stages: dict[str, Stage[Any]] = {}
         self.warnings = Warnings()
+        self.errors = Warnings()
+        """What must stop the robot."""
         self.details: dict[str, object] = {}
         """For the diagnostics."""
 

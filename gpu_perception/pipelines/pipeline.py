@@ -1,6 +1,6 @@
 """What every pipeline declares and does."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from ..core.settings import Settings
@@ -48,13 +48,15 @@ class Pipeline:
     """Those that there are only with the side inputs."""
     DRAWN: ClassVar[tuple[str, ...]] = ()
     """Those that are for people to look at, and slow to make. A node makes them on another thread."""
+    CLEARS: ClassVar[bool] = False
+    """Whether it has a memory that users may `clear`."""
 
     tf_frames: tuple[str, ...] = ()
     """Those that `Match.transforms` lead to, each from the one before. An empty name stays there."""
     cameras: Sequence[CameraInputs] = ()
     """Further side inputs, which the settings name."""
-    odometry: Input | None = None
-    """Likewise."""
+    linked: Mapping[str, Input | None] = {}
+    """Likewise, by the name of the other step's output."""
     reads_tf = False
     """Whether it looks up further transforms itself."""
     always_runs = False
@@ -77,6 +79,10 @@ class Pipeline:
         raise NotImplementedError
 
     def process(self, match: Match) -> Outputs:
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Any thread may call it."""
         raise NotImplementedError
 
     def catch_up(self, matcher: Matcher) -> Outputs:

@@ -42,10 +42,20 @@ class OdometryTopicSettings(Settings):
 
 
 @dataclass(frozen=True)
+class CoverageTopicSettings(Settings):
+    coverage_topic: str = setting(
+        "", "The merger's ~/coverage, which tells of open rays and failing sensors; the launch files set it."
+    )
+
+
+@dataclass(frozen=True)
 class SensorSettings(Settings):
     inputs: tuple[str, ...] = setting(
         ("points",),
         "The range sensors' topics. The first sets the rate and the stamps, for as long as it lives.",
+    )
+    optional_inputs: tuple[str, ...] = setting(
+        (), "Those that the robot may do without. If another fails, that is an error, and the map pauses."
     )
     laser_timing: str = setting(
         "auto",
@@ -60,6 +70,14 @@ class SensorSettings(Settings):
             raise SettingError(
                 f"inputs must be 1 to {MOST_VIEWPOINTS} different topics, not {list(self.inputs)}"
             )
+
+    def required(self) -> list[str]:
+        inputs, optional = ({name.strip("/") for name in one} for one in (self.inputs, self.optional_inputs))
+        if strangers := optional - inputs:
+            raise SettingError(
+                f"optional_inputs has {min(strangers)}, which is none of {', '.join(self.inputs)}"
+            )
+        return [name for name in self.inputs if name.strip("/") not in optional]
 
 
 @dataclass(frozen=True)

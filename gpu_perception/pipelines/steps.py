@@ -39,10 +39,12 @@ class Step:
     """The outputs that go out as lidar/NAME."""
     named_by: "Step | None" = None
     """The camera step whose ~/detections it reads, from every camera."""
-    placed_by: "Step | None" = None
-    """The step whose ~/odometry it reads, if that runs."""
+    links: Mapping[str, "Step"] = field(default_factory=dict)
+    """Further outputs that it reads if their steps run. The setting NAME_topic tells it where."""
     inherits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Settings that default to the first of these that any step of its wing has."""
+    asks: Callable[[Values], Mapping[str, Any]] = lambda _values: {}
+    """The defaults that it needs of itself and the steps that lead to it, given its own settings."""
 
     @property
     def name(self) -> str:

@@ -7,7 +7,10 @@ camera → object_detector, pose_detector, sobel_filter
 A launch file starts a node for each step that runs. A command runs its step, and those that lead to it.
 """
 
+from typing import Any
+
 from ..core.settings import Values
+from ..lidar.mapping import MapSettings
 from ..lidar.merging import MergeSettings
 from ..wire import types
 from .camera import DetectPipeline, PosePipeline
@@ -33,16 +36,22 @@ def _has_several_sensors(request: Request, _values: Values) -> bool:
 
 
 def _needs_merging(request: Request, values: Values) -> bool:
-    """A live mapper gets a merger too, so that its one sensor may be of any type."""
+    """A mapper always gets a merger, which watches the sensors."""
     is_one_cloud = list(request.sensors) == [types.CLOUD]
     is_cleaned = values.get(FixedFrameSettings).fixed_frame or values.get(MergeSettings).snow_range
-    return bool(not is_one_cloud or is_cleaned or (request.live and request.switches.get("map")))
+    return bool(not is_one_cloud or is_cleaned or request.switches.get("map"))
 
 
 def _tracks_or_maps(request: Request, values: Values) -> bool:
     maps = request.switches.get("map", request.live and len(request.sensors) > 1)
     tracks = request.values_of(CLUSTERER).get(TrackSwitch).track
     return (maps or tracks) and values.get(ScanMatchingSwitch).scan_matching
+
+
+def _for_mapping(values: Values) -> dict[str, Any]:
+    """Where the robot's shape is known, whatever is measured outside it counts, however near."""
+    near = {"min_range": 0.02} if values.get(MapSettings).ego_box else {}
+    return {"drop_speckles": True, "remember_floor": True} | near
 
 
 _FIXED_FRAME = "fixed_frame", "tracking_frame"  # either names the robot's odometry for the whole wing
@@ -71,10 +80,18 @@ CLUSTERER = Step(
     reads=SEGMENTER,
     named_by=DETECTOR,
     lidar_topics=tuple(ClusterPipeline.OUTPUTS),
-    placed_by=ODOMETRY,
+    links={"odometry": ODOMETRY},
     inherits={"label_model": ("model",), "tracking_frame": _FIXED_FRAME},
 )
-MAPPER = Step(MapPipeline, reads=SEGMENTER, runs=_has_several_sensors, switch="map")
+MAPPER = Step(
+    MapPipeline,
+    reads=SEGMENTER,
+    runs=_has_several_sensors,
+    switch="map",
+    links={"odometry": ODOMETRY, "coverage": MERGER},
+    inherits={"fixed_frame": _FIXED_FRAME},
+    asks=_for_mapping,
+)
 
 LIDAR = MERGER, ODOMETRY, SEGMENTER, CLUSTERER, MAPPER
 """What lidar.launch.py starts."""
@@ -84,7 +101,7 @@ CAMERA = SOBEL, DETECTOR, POSE
 
 STEPS = *LIDAR, *CAMERA, BRIGHTNESS
 
-WIRED = "label_model", "odometry_topic"
+WIRED = "label_model", "odometry_topic", "coverage_topic"
 """The settings that only link one step to another, so that a chain has no use for them."""
 
 

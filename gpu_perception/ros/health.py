@@ -64,7 +64,9 @@ class Health:
             self._logged[cause] = self._refused_at
             logger.log(level, "frame refused: %s", why)
 
-    def status(self, name: str, problems: list[str], details: dict[str, object]) -> DiagnosticStatus:
+    def status(
+        self, name: str, errors: list[str], problems: list[str], details: dict[str, object]
+    ) -> DiagnosticStatus:
         if time.monotonic() - self._refused_at < _THROTTLE:
             problems = [*problems, f"frame refused: {self._refusal}"]
         values = details | {
@@ -76,10 +78,11 @@ class Health:
         if latencies := list(self._latencies):
             for percent, seconds in zip(_PERCENTILES, np.percentile(latencies, _PERCENTILES), strict=True):
                 values[f"latency_p{percent}_ms"] = f"{1000 * seconds:.2f}"
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         return DiagnosticStatus(
-            level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR if errors else level,
             name=name,
-            message="; ".join(problems) or str(details["state"]),
+            message="; ".join(errors + problems) or str(details["state"]),
             hardware_id=str(details.get("device", "")),
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )

@@ -45,7 +45,10 @@ class Inputs:
     def open(self, worker: Worker) -> None:
         for side_input in self._pipeline.SIDE_INPUTS:
             self._subscribe(side_input, functools.partial(worker.on_side_input, side_input), self._kept)
-        others = [self._pipeline.odometry, *(one for camera in self._pipeline.cameras for one in camera)]
+        others = [
+            *self._pipeline.linked.values(),
+            *(one for camera in self._pipeline.cameras for one in camera),
+        ]
         for source in {one.name: one for one in others if one}.values():
             self._subscribe(source, functools.partial(self._keep, source), self._kept)
         self._subscribe(
@@ -79,6 +82,10 @@ class Inputs:
     def follow_publishers(self) -> None:
         for subscription in self.subscriptions.values():
             subscription.follow_publishers()
+
+    @property
+    def errors(self) -> list[str]:
+        return []
 
     @property
     def problems(self) -> list[str]:

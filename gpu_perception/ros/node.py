@@ -13,6 +13,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
 
 from ..core.errors import SettingError, describe
 from ..core.log import logger
@@ -52,6 +53,7 @@ class PipelineNode(LifecycleNode):
         self._outputs: dict[str, Publisher] = {}
         self._stream_on = functools.cache(new_stream)  # for good, since CuPy pools memory by stream
         self._health, self._ticks, self._was_silent = Health(), 0, False
+        self._errors: list[str] = []
         self._ticker = Ticker(1 / _TICKS_A_SECOND, self._tick)
         self.is_configuring = False
 
@@ -61,6 +63,8 @@ class PipelineNode(LifecycleNode):
         settings = self._settings.get(NodeSettings)
         self._advertise(self._kind.OUTPUTS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        if self._kind.CLEARS:
+            self.create_service(Trigger, "~/clear", self._clear)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = self._guarded(service.callback)
@@ -154,6 +158,12 @@ class PipelineNode(LifecycleNode):
 
         return guarded
 
+    def _clear(self, _request: Any, response: Any) -> Any:
+        if self._pipeline:
+            self._pipeline.clear()
+        response.success = True
+        return response
+
     def _change(self, changes: dict[str, Any]) -> None:
         if not self._pipeline:
             return
@@ -165,9 +175,15 @@ class PipelineNode(LifecycleNode):
         if self._inputs and self._worker:
             self._inputs.follow_publishers()
         self._ticks += 1
-        if self._ticks % _TICKS_A_SECOND == 0:
+        last_errors, self._errors = self._errors, self._find_errors()
+        if self._ticks % _TICKS_A_SECOND == 0 or bool(self._errors) != bool(last_errors):
             self._read_clock()
             self._report()
+
+    def _find_errors(self) -> list[str]:
+        if not (self._pipeline and self._inputs and self._worker):
+            return []
+        return [*self._inputs.errors, *self._pipeline.parts.errors.copy().values()]
 
     def _read_clock(self) -> None:
         """Only the diagnostics need it, and the executor would wake for each message."""
@@ -186,7 +202,7 @@ class PipelineNode(LifecycleNode):
             problems += self._inputs.problems + self._silence_on(self._inputs)
         if self._diagnostics.get_subscription_count():
             report = DiagnosticArray(
-                status=[self._health.status(self.get_fully_qualified_name(), problems, details)]
+                status=[self._health.status(self.get_fully_qualified_name(), self._errors, problems, details)]
             )
             report.header.stamp = self.get_clock().now().to_msg()
             self._diagnostics.publish(report)

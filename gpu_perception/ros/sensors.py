@@ -12,7 +12,6 @@ from ..core.errors import FrameError, describe
 from ..core.log import Warnings
 from ..pipelines.gatherer import Gatherer
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, RANGES, camera_info_of
-from ..pipelines.parameters.settings import NodeSettings
 from ..pipelines.settings import SensorSettings
 from ..wire import types
 from . import process
@@ -31,7 +30,7 @@ class SensorInputs(Inputs):
         sensors = self._pipeline.parts.settings(SensorSettings)
         self._worker, self._gatherer = worker, Gatherer(sensors.inputs, sensors.sync_timeout)
         self._topics = {name: self._node.resolve_topic_name(name) for name in sensors.inputs}
-        self._heard_at = dict.fromkeys(sensors.inputs, time.monotonic())
+        self._required, self._silent, self._opened_at = sensors.required(), Warnings(), time.monotonic()
         self._warnings, self._changed, self._is_open = Warnings(), threading.Condition(), True
         self._timer = process.start_thread(self._watch_deadlines)
         self.follow_publishers()
@@ -54,19 +53,24 @@ class SensorInputs(Inputs):
         return ", ".join(one.reliability if one else "none" for one in subscriptions)
 
     @property
+    def errors(self) -> list[str]:
+        return [problem for name, problem in self._silences().items() if name in self._required]
+
+    @property
     def problems(self) -> list[str]:
-        """Unless all are silent, which the node says."""
-        now, timeout = time.monotonic(), self._parameters.get(NodeSettings).input_timeout
-        silences = {name: now - heard_at for name, heard_at in self._heard_at.items()}
+        optional = [problem for name, problem in self._silences().items() if name not in self._required]
+        return [*optional, *self._warnings.copy().values()]
+
+    def _silences(self) -> dict[str, str]:
+        with self._changed:
+            silent = self._gatherer.silent(time.monotonic(), self._opened_at)
+        if len(silent) == len(self._topics):  # the node logs that itself, after input_timeout
+            return {name: f"nothing comes on {self._topics[name]}" for name in silent}
         for name, topic in self._topics.items():
-            is_missed = name in self._gatherer.absent and (
-                name in self.subscriptions or silences[name] > timeout
+            self._silent.set(
+                name, f"merging without {topic}: {self._explain(name)}" if name in silent else None
             )
-            problem = None
-            if is_missed and min(silences.values()) <= timeout:
-                problem = f"merging without {topic}: {self._explain(name)}"
-            self._warnings.set(f"silence on {name}", problem)
-        return list(self._warnings.copy().values())
+        return self._silent.copy()
 
     def explain_silence(self) -> str:
         return "; ".join(dict.fromkeys(map(self._explain, self._topics)))
@@ -121,7 +125,7 @@ class SensorInputs(Inputs):
             return
         self._warnings.set(f"frames of {name}", None)
         with self._changed:
-            self._heard_at[name] = now = time.monotonic()
+            now = time.monotonic()
             self._gatherer.add(name, stamped, now)
             self._pass_on(now)
             if self._gatherer.deadline < self._wakes_at:

@@ -29,12 +29,14 @@ def lidar(world, mount, sensor="64 beams"):
     return Reading(worlds.cast(world, sensor, mount).points, mount)
 
 
-def depth_camera(world, mount, noise=0.002):
+def depth_camera(world, mount, noise=0.002, seed=0):
     """`mount` has x forward. The noise grows with the square of the depth, as a stereo camera's does."""
     mount, (rows, columns) = mount @ OPTICAL, np.indices((CAMERA.height, CAMERA.width)).reshape(2, -1)
     rays = np.linalg.inv(np.reshape(CAMERA.k, (3, 3))) @ [columns, rows, np.ones_like(rows)]
     depths = np.nan_to_num(worlds.trace(world, mount[:3, 3:], mount[:3, :3] @ rays)[0], posinf=0)
-    depths = (depths < 8) * (depths + noise * depths**2 * np.random.default_rng(0).normal(size=len(depths)))
+    depths = (depths < 8) * (
+        depths + noise * depths**2 * np.random.default_rng(seed).normal(size=len(depths))
+    )
     return Reading(np.rint(1000 * depths).astype(np.uint16).reshape(CAMERA.height, -1), mount, CAMERA)
 
 

@@ -40,7 +40,7 @@ def _setting_flags(step: Step) -> list[click.Parameter]:
     classes: list[type[Settings]] = [RunSettings, *chain.settings_of(steps)]
     if SEGMENTER in step.upstream:
         classes.append(SegmentSwitch)
-    if step.placed_by:
+    if step.links:
         classes.append(ScanMatchingSwitch)
     if step.named_by:
         classes.append(DetectorFlags)

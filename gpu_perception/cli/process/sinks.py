@@ -59,7 +59,8 @@ class FrameFiles:
         folder.claim(self._names)
 
     def write(self, result: Result) -> None:
-        self._folder.write(self._names[result.item.number], self._encode(result))
+        if result.outputs:  # a map pauses
+            self._folder.write(self._names[result.item.number], self._encode(result))
 
     def finish(self) -> None:
         pass

@@ -1,10 +1,13 @@
-"""From a labelled cloud to what a costmap needs. Free means seen to be free; nothing is remembered.
+"""From labelled clouds to what a costmap needs. Free means seen to be free, and what is out of sight stays.
 
 1. Each point is an obstacle, ground, or neither. It enters its voxel, its ray of the scan, and its bearing
-   from its own sensor. Rays and bearings keep their nearest obstacle and their farthest return.
-2. bearings: each is free up to the nearer of the two, or up to a drop.
-3. The first point of each voxel is kept. A cell is occupied if it has an obstacle; else it is free if it has
-   ground, or lies in the free part of any sensor's bearing.
+   and pixel from its own sensor.
+2. bearings, drops: each bearing is free up to its nearest obstacle, its farthest return, or a drop.
+3. range_images, marks: the first obstacle point of each voxel is remembered until a ray passes through it.
+4. cells: a grid remembers what was free, and where the floor is and is not.
+5. The scan, the grid and the points are drawn from both memories, in the robot's frame.
+
+Each step is a .py file and a .cuh file, and the devices agree in every bit.
 """
 
 from .mapper import ObstacleMapper

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...core.errors import SettingError
 from ...core.settings import setting
@@ -9,7 +10,7 @@ from ...frames import Grid, LaserScan
 from ...frames.ego_box import check_ego_box, ego_box_setting
 from ...gpu.arrays import HostArray
 from ...gpu.stage import LidarSettings, floor_height_setting
-from .constants import LAYERS, LONGEST_SIDE
+from .constants import EDGE_DEPTH, LAYERS, LONGEST_SIDE, MARK_WIDTH, REACH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +20,7 @@ class MapSettings(LidarSettings):
     )
     resolution: float = setting(0.05, "The side of a cell, in metres.", between=(0.005, 10), live=True)
     min_obstacle_height: float = setting(
-        0.05,
+        0.04,
         "What is less than this, in metres, above the ground is no obstacle.",
         between=(0, 100),
         live=True,
@@ -38,7 +39,7 @@ class MapSettings(LidarSettings):
         live=True,
     )
     min_drop: float = setting(
-        0.0,
+        0.1,
         "Where the floor falls by more than this, in metres, its edge is an obstacle; 0: never.",
         between=(0, 100),
         live=True,
@@ -67,10 +68,44 @@ class MapSettings(LidarSettings):
     def layers_per_metre(self) -> float:
         return LAYERS / (self.max_obstacle_height - self.min_obstacle_height)
 
+    @property
+    def block_side(self) -> int:
+        """In cells."""
+        return max(round(REACH / self.resolution), 1)
+
+    @property
+    def blocks(self) -> int:
+        """Along the grid's side."""
+        return math.ceil(self.side / self.block_side)
+
+    @property
+    def edge_depth(self) -> float:
+        """Of the band that marks a drop. A thinner one would have gaps."""
+        return max(EDGE_DEPTH, 1.5 * self.resolution)
+
+    @property
+    def mark_width(self) -> float:
+        """The rays to each side that a remembered mark covers at 1 m."""
+        return MARK_WIDTH * self.resolution * self.scan_rays / (2 * math.pi)
+
+    @property
+    def clear_cells(self) -> int:
+        return min(max(round(self.clear_range / self.resolution), 1), self.side)
+
+
+class Drawn(NamedTuple):
+    """What a device gives for an `ObstacleMap`."""
+
+    ranges: HostArray
+    cells: HostArray
+    points: HostArray
+    ground: HostArray
+    rays: int
+
 
 @dataclass(frozen=True)
 class ObstacleMap:
-    """On the host, and in the frame that the transform leads to."""
+    """On the host."""
 
     scan: LaserScan
     """From that frame's origin: each ray's nearest obstacle; inf if it was seen to be clear, NaN if not."""
@@ -79,4 +114,6 @@ class ObstacleMap:
     points: HostArray
     """float32 (m, 4): x, y, z and the height above the ground of one obstacle point in each voxel."""
     ground: HostArray
-    """Likewise, one ground point in each cell."""
+    """Likewise, one of this cloud's ground points in each cell."""
+    rays: int
+    """How many points and open rays of this frame counted. With none, the map is only memory."""

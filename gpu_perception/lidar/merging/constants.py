@@ -8,6 +8,8 @@ KNOTS = 5
 
 SATURATED = 65535  # millimetres, which depth cameras give for "too far"
 DEPTH_JUMP = 0.03  # of the depth; a flying pixel is further than this from the surfaces before and behind it
+SPECKLE = 0.015  # radians; a speckle has no pixel at its own depth so far from it
+SAME_DEPTH = 0.05  # of the depth
 
 # The image in which snow is found. Rows are steps in the sine of the elevation, 0.36° at the horizon.
 ROWS, COLUMNS = 320, 1024

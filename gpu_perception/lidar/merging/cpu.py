@@ -80,7 +80,10 @@ def _unproject(image: DepthImage, settings: MergeSettings) -> HostArray:
     z, taken = _metres(image), np.s_[:: settings.depth_stride]
     if settings.drop_flying_pixels:
         z[_flying(z) | _flying(z.T).T] = np.nan
-    z = z[taken, taken]
+    whole, z = z, z[taken, taken].copy()
+    if settings.drop_speckles:  # one square would let two speckles vouch for each other
+        for radius in image.speckle_radius, 2 * image.speckle_radius:
+            z[_alone(whole, radius, settings.depth_stride)] = np.nan
     if settings.max_depth:
         z[z > np.float32(settings.max_depth)] = np.nan
     if image.is_distorted:
@@ -106,3 +109,19 @@ def _flying(z: HostArray) -> HostArray:
     up, down = z[:-2] - z[1:-1], z[2:] - z[1:-1]
     flying[1:-1] = ((up > jump) & (down < -jump)) | ((up < -jump) & (down > jump))
     return flying
+
+
+def _alone(z: HostArray, radius: int, stride: int) -> tuple[HostArray, HostArray]:
+    """Of every so many rows and columns, the pixels that match no depth on the square around them."""
+    padded, taken = np.pad(z, radius, constant_values=np.nan), z[::stride, ::stride]
+    has_partner = (
+        np.abs(padded[radius:-radius:stride, : -2 * radius : stride] - taken) <= taken * c.SAME_DEPTH
+    )
+    rows, columns = np.nonzero(~has_partner & (taken > 0))
+    for along in range(-radius, radius):
+        depths, (row, column) = taken[rows, columns], (stride * at + radius for at in (rows, columns))
+        steps = (-radius, along), (along, radius), (radius, -along), (-along, -radius)
+        around = np.array([padded[row + down, column + right] for down, right in steps])
+        is_alone = ~(np.abs(around - depths) <= depths * c.SAME_DEPTH).any(axis=0)
+        rows, columns = rows[is_alone], columns[is_alone]
+    return rows, columns

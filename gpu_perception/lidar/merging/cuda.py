@@ -76,6 +76,7 @@ class CudaMerger:
         if image.is_distorted:
             view.rays = address(self._rays(image.camera, size))
         view.stride, view.drop_flying_pixels = settings.depth_stride, settings.drop_flying_pixels
+        view.speckle_radius = image.speckle_radius if settings.drop_speckles else 0
         view.min_range, view.max_depth = settings.min_range, settings.max_depth
         self._module.launch("place_pixels", sensor, view)
 

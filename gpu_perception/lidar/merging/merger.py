@@ -32,6 +32,8 @@ class CloudMerger(Stage[MergeSettings]):
             from .cpu import CpuMerger
 
             self._backend = CpuMerger()
+        self.returns: dict[int, tuple[int, int]] = {}
+        """For each reading of the last call, by its index: the points that were kept, and all."""
 
     @exclusive
     def __call__(
@@ -60,9 +62,12 @@ class CloudMerger(Stage[MergeSettings]):
             raise FrameError(f"a cloud holds 0 to {MAX_POINTS:,} points, not {count:,}; raise depth_stride")
 
         keep_on_device |= any(arrays.on_device(sensor.data) for sensor in sensors)
+        self.returns = {sensor.number: (0, 0) for sensor in sensors}
         sensors = [sensor for sensor in sensors if sensor.point_count]
         fields = (*FIELDS, TIME_FIELD) if any(sensor.span[1] for sensor in sensors) else FIELDS
         table, ends = self._backend.merge(sensors, len(fields), self.settings)
+        for sensor, start, end in zip(sensors, [0, *ends], ends, strict=False):
+            self.returns[sensor.number] = end - start, sensor.point_count
         cloud = Cloud(table, fields, len(table), 1, 4 * len(fields)).seen_from(_viewpoints(sensors, ends))
         return cloud if keep_on_device else cloud.to_host()
 

@@ -35,6 +35,7 @@ struct DepthImage {
   float min_range;
   float max_depth;
   bool drop_flying_pixels;
+  int speckle_radius;  // 0: speckles stay
 };
 
 // Its viewpoints are the sensors' places, and its ends count the points before any are dropped.
@@ -86,7 +87,7 @@ KERNEL place_returns(const __grid_constant__ Sensor sensor, const __grid_constan
 
 // NaN where there is no depth.
 DEVICE float metres_at(const DepthImage& image, int row, int column) {
-  if (row < 0 || column < 0 || row == image.height || column == image.width) return NOT_A_NUMBER;
+  if (row < 0 || column < 0 || row >= image.height || column >= image.width) return NOT_A_NUMBER;
   const int pixel = row * image.width + column;
   const float value = image.depths.datatype == UINT16 ? read_plain<u16>(image.depths, pixel) : read_float(image.depths, pixel);
   return value > 0 && value < SATURATED ? value * image.metres : NOT_A_NUMBER;
@@ -100,6 +101,20 @@ DEVICE bool lies_well_between(float z, float one, float other) {
 DEVICE bool is_flying(const DepthImage& image, int row, int column, float z) {
   return lies_well_between(z, metres_at(image, row - 1, column), metres_at(image, row + 1, column)) ||
          lies_well_between(z, metres_at(image, row, column - 1), metres_at(image, row, column + 1));
+}
+
+// Whether no pixel on the square around it has about its depth.
+DEVICE bool is_alone(const DepthImage& image, int row, int column, float z, int radius) {
+  const auto matches = [&](int down, int right) { return fabsf(metres_at(image, row + down, column + right) - z) <= z * SAME_DEPTH; };
+  if (matches(0, -radius)) return false;  // as it mostly does
+  for (int along = -radius; along < radius; ++along)
+    if (matches(-radius, along) || matches(along, radius) || matches(radius, -along) || matches(-along, -radius)) return false;
+  return true;
+}
+
+// One square would let two speckles vouch for each other.
+DEVICE bool is_speckle(const DepthImage& image, int row, int column, float z) {
+  return is_alone(image, row, column, z, image.speckle_radius) || is_alone(image, row, column, z, 2 * image.speckle_radius);
 }
 
 DEVICE float2 ray_of(const DepthImage& image, int row, int column) {
@@ -118,7 +133,8 @@ KERNEL place_pixels(const __grid_constant__ Sensor sensor, const __grid_constant
     const float3 p = {ray.x * z, ray.y * z, z};
     const bool wanted = squared_length(p.x, p.y, p.z) >= image.min_range * image.min_range &&
                         !(image.max_depth && z > image.max_depth) && !is_on_the_robot(sensor, p) &&
-                        !(image.drop_flying_pixels && is_flying(image, row, column, z));
+                        !(image.drop_flying_pixels && is_flying(image, row, column, z)) &&
+                        !(image.speckle_radius && is_speckle(image, row, column, z));
     keep_if(wanted, sensor.placed[i], apply(knot_of(sensor, 0), p), 0);
     sensor.times[i] = sensor.start;
   }

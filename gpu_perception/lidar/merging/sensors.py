@@ -12,7 +12,7 @@ from ...frames.depth import as_depth
 from ...frames.point_times import PointTimes
 from ...frames.viewpoints import VIEWPOINT_FIELDS
 from ...gpu.arrays import Array, HostArray
-from .constants import KNOTS
+from .constants import KNOTS, SPECKLE
 from .types import MergeSettings, Motion, Reading
 
 _UNMOVED = np.eye(4)[:3]
@@ -37,6 +37,11 @@ class DepthImage(NamedTuple):
     @property
     def is_distorted(self) -> bool:
         return not self.rectified and any(self.camera.d)
+
+    @property
+    def speckle_radius(self) -> int:
+        """In pixels."""
+        return min(max(round(SPECKLE / abs(self.pinhole[2])), 2), 32)
 
     @property
     def metres(self) -> float:
@@ -67,14 +72,11 @@ class Sensor(NamedTuple):
                 poses = poses @ to_frame.matrix
         else:
             is_planar = isinstance(reading.data, LaserScan)  # its returns are all rather lone
-            cloud = reading.data.to_cloud() if is_planar else as_cloud(reading.data)
+            cloud = reading.data.to_cloud(1.001 * settings.min_range) if is_planar else as_cloud(reading.data)
             _check_fields(cloud)
             source, count = Lidar(cloud, times, 0 if is_planar else settings.snow_range), len(cloud)
-        at_stamp = round(-times.start / times.duration * (KNOTS - 1)) if times and reading.motion else 0
-        poses = poses.astype(np.float32)
-        return cls(
-            number, source, count, poses, poses[1 + min(max(at_stamp, 0), KNOTS - 1), :, 3], _span(reading)
-        )
+        poses, knot = poses.astype(np.float32), reading.motion.knot_at_stamp if reading.motion else 0
+        return cls(number, source, count, poses, poses[1 + knot, :, 3], _span(reading))
 
     @property
     def is_deskewed(self) -> bool:

@@ -34,6 +34,11 @@ class MergeSettings(RangeSettings):
     drop_flying_pixels: bool = setting(
         False, "Drop the depths that a camera makes up between an edge and what lies behind it.", live=True
     )
+    drop_speckles: bool = setting(
+        False,
+        "Drop tiny patches of a depth image that match nothing around them. On with a mapper.",
+        live=True,
+    )
     max_depth: float = setting(
         0.0, "Drop depths beyond this, in metres; 0: no limit.", between=(0, 1000), live=True
     )
@@ -56,6 +61,11 @@ class Motion(NamedTuple):
     """(k, 4, 4): KNOTS of them at even steps through `times`, or else one."""
     times: PointTimes | None
 
+    @property
+    def knot_at_stamp(self) -> int:
+        knot = round(-self.times.start / self.times.duration * (KNOTS - 1)) if self.times else 0
+        return min(max(knot, 0), KNOTS - 1)
+
 
 class Clock(NamedTuple):
     """When the points of a reading that is not deskewed were taken."""
@@ -76,6 +86,13 @@ class Reading(NamedTuple):
     motion: Motion | None = None
     """Without it, the robot is taken to stand still."""
     clock: Clock | None = None
+
+    @property
+    def pose_at_stamp(self) -> Any:
+        """The sensor's, in the merged cloud's frame."""
+        if not self.motion:
+            return np.eye(4) if self.mount is None else self.mount
+        return self.motion.poses[self.motion.knot_at_stamp]
 
     def moving(self, poses_at: Callable[[HostArray], Any], stamp: float = 0) -> "Reading":
         """The same reading, to be deskewed.

@@ -10,7 +10,8 @@ from ...gpu.arrays import Array
 from ...gpu.device import Device, choose_device
 from ...gpu.stage import Stage, exclusive
 from ...inference import missing_cuda_runtime
-from .ground.assumptions import broken_assumption
+from .ground.assumptions import Findings, broken_assumption, floor_below_sensor
+from .ground.floor_memory import FloorMemory
 from .range_image import RangeImagePainter
 from .rangenet.projection import Projection
 from .rangenet.rangenet import RangeNet
@@ -50,6 +51,7 @@ class LidarSegmenter(Stage[SegmenterSettings]):
             from .ground.cpu import CpuGround
 
             self._ground = CpuGround()
+        self._floor = FloorMemory()
         self._painter = RangeImagePainter(projection, self.label_table.palette, self.device)
         self._check_ground_labels()
 
@@ -71,17 +73,26 @@ class LidarSegmenter(Stage[SegmenterSettings]):
         if probabilities and not self._network:
             raise SettingError("probabilities need a model")
         settings, resident = self.settings, cloud.start_upload() if self.device == "cuda" else cloud
-        if self._network:
+
+        def segment(floor_height: float | None) -> tuple[Segmentation, Findings]:
+            inputs = resident, level, floor_below_sensor(floor_height, level), settings, cloud.on_device
+            if not self._network:
+                return self._ground.segment(*inputs)
             label = functools.partial(
                 self._network.segment, resident, settings, probabilities, cloud.on_device
             )
-            result, findings = self._ground.measure(resident, level, settings, cloud.on_device, label)
-        else:
-            result, findings = self._ground.segment(resident, level, settings, cloud.on_device)
+            return self._ground.measure(*inputs, label)
+
+        remembers = settings.remember_floor and settings.floor_height is None
+        floor = self._floor.height if remembers else settings.floor_height
+        result, findings = segment(floor)
+        if remembers:
+            self._floor.learn(findings, level)
+            if (floor is None) != (self._floor.height is None):
+                result, findings = segment(self._floor.height)
         # A cloud that does not suit the network has its one warning already.
-        problem = (
-            None if "input" in self.warnings else broken_assumption(findings, settings, level, bool(given))
-        )
+        is_explained = "input" in self.warnings or (remembers and self._floor.height is not None)
+        problem = None if is_explained else broken_assumption(findings, settings, level, bool(given))
         self.warnings.set("ground", problem)
         return result
 

@@ -59,6 +59,9 @@ class SegmenterSettings(LidarSettings, NetworkSettings):
         live=True,
     )
     floor_height: float | None = floor_height_setting()
+    remember_floor: bool = setting(
+        False, "Without floor_height, go by the floor that was seen earlier. On with a mapper.", live=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

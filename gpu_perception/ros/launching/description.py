@@ -94,8 +94,12 @@ class _Launch:
             parameters["inputs"] = sensors
         else:
             remappings["points"] = f"{source.name}/points" if source else sensors[0]
-        if step.placed_by and step.placed_by in steps:
-            parameters["odometry_topic"] = f"{step.placed_by.name}/odometry"
+        parameters |= {
+            f"{name}_topic": f"{one.name}/{name}" for name, one in step.links.items() if one in steps
+        }
+        for asker in (one for one in steps if step in (*one.upstream, one)):
+            asked = asker.asks(Values(self._settings.of(asker.name)))
+            parameters = {name: asked[name] for name in asked.keys() & DECLARED[step.name]} | parameters
         if step.named_by in self._detections:
             cameras = self._detections[step.named_by] | Values(parameters).get(ViewSettings).topics
             parameters |= {"camera_detections": tuple(cameras), "camera_infos": tuple(cameras.values())}

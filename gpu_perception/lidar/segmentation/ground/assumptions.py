@@ -10,7 +10,7 @@ from . import constants as c
 
 _FEWEST_POINTS = 200  # from fewer, nothing can be told
 _FLOOR_MISMATCH = 0.2  # metres
-_ALL_AROUND = c.WEDGES * c.VOTERS // 4  # inliers; more than a table's top has
+ALL_AROUND = c.WEDGES * c.VOTERS // 4  # inliers; more than a table's top has
 
 
 class Findings(NamedTuple):
@@ -31,11 +31,11 @@ class Findings(NamedTuple):
     """The samples at `floor_height`."""
 
 
-def floor_below_sensor(settings: SegmenterSettings, transform: Transform | None) -> float | None:
-    """`floor_height` as a z relative to the sensor."""
-    if settings.floor_height is None:
+def floor_below_sensor(height: float | None, transform: Transform | None) -> float | None:
+    """As a z relative to the sensor."""
+    if height is None:
         return None
-    floor = min(max(settings.floor_height - _sensor_height(transform), -c.FARTHEST), c.FARTHEST)
+    floor = min(max(height - sensor_height(transform), -c.FARTHEST), c.FARTHEST)
     return float(np.float32(floor))
 
 
@@ -83,10 +83,10 @@ def _wrong_floor(found: Findings, given: float, transform: Transform | None) -> 
     remedy = (
         "it must be the floor's z in target_frame, or without one in the cloud's frame, whose z must be up"
     )
-    seen = found.seen_height + _sensor_height(transform)
+    seen = found.seen_height + sensor_height(transform)
     # A higher plane may well be a table's top, unless it lies all around.
     differs = seen < given - _FLOOR_MISMATCH or (
-        seen > given + _FLOOR_MISMATCH and found.inliers > _ALL_AROUND
+        seen > given + _FLOOR_MISMATCH and found.inliers > ALL_AROUND
     )
     # On a bank or a dock, the floor is in sight beside the other level.
     if found.seen_level and differs and 8 * found.on_floor < found.inliers:
@@ -96,7 +96,7 @@ def _wrong_floor(found: Findings, given: float, transform: Transform | None) -> 
     return None
 
 
-def _sensor_height(transform: Transform | None) -> float:
+def sensor_height(transform: Transform | None) -> float:
     return float(transform.translation[2]) if transform else 0
 
 

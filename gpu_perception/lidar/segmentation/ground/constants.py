@@ -47,8 +47,10 @@ LONG_WEDGE, MANY_INLIERS = 11, 96  # more than furniture has; lower things besid
 # With floor_height.
 FLOOR_TOLERANCE, FLOOR_TILT = 0.04, 0.05  # a voted plane within these is the same floor, better measured
 FLOOR_THICKNESS, FLOOR_THICKNESS_SLOPE = 0.028, 0.001
-ROUGHNESS_FACTOR = 1.6  # a noisy sensor, or grass, needs more than FLOOR_THICKNESS
+# A noisy sensor, grass or a rough road needs more: so many times its cells' span, or their mean residual.
+SPAN_FACTOR, SCATTER_FACTOR = 1.6, 4.0
 FLOOR_RADIUS, BEYOND_FLOOR_SLOPE = 4.0, 0.025  # beyond it, the thickness grows to ground_thickness
+SPREAD_FACTOR, SPREAD_SECTORS = 2.5, 16  # and with the span of the ground's cells nearby, for far noise
 
 # The surface.
 STEP = 0.55  # of the thickness: what the ground may rise at once, as at a kerb

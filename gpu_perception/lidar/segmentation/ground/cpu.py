@@ -12,31 +12,37 @@ from ....gpu.arrays import HostArray
 from ..results import spread_results
 from ..types import Segmentation, SegmenterSettings
 from . import constants as c
-from .assumptions import Findings, floor_below_sensor, too_many_underground
+from .assumptions import Findings, too_many_underground
 from .cells import Cells, Points, fill_cells, flat_span, locate, seen_from
 from .labels import on_the_ground, under_the_ground
 from .plane import Plane, count_on_floor, find_plane, with_known_floor
-from .surface import find_surface, thicknesses
+from .surface import find_surface
 from .vote import pick_samples, tilt_step
 
 
 class CpuGround:
     def segment(
-        self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings, _on_device: bool
+        self,
+        cloud: Cloud,
+        transform: Transform | None,
+        floor: float | None,
+        settings: SegmenterSettings,
+        _on_device: bool,
     ) -> tuple[Segmentation, Findings]:
-        valid, labels, heights, findings = _segment(cloud, transform, settings)
+        valid, labels, heights, findings = _segment(cloud, transform, floor, settings)
         return _with_heights(spread_results(valid, labels, 1, settings), heights), findings
 
     def measure(
         self,
         cloud: Cloud,
         transform: Transform | None,
+        floor: float | None,
         settings: SegmenterSettings,
         _on_device: bool,
         label: Callable[[], Segmentation],
     ) -> tuple[Segmentation, Findings]:
         """Add the heights to what `label` gives."""
-        *_, heights, findings = _segment(cloud, transform, settings)
+        *_, heights, findings = _segment(cloud, transform, floor, settings)
         return _with_heights(label(), heights), findings
 
 
@@ -47,7 +53,7 @@ def _with_heights(segmentation: Segmentation, of_valid_points: HostArray) -> Seg
 
 
 def _segment(
-    cloud: Cloud, transform: Transform | None, settings: SegmenterSettings
+    cloud: Cloud, transform: Transform | None, floor: float | None, settings: SegmenterSettings
 ) -> tuple[HostArray, HostArray, HostArray, Findings]:
     """Which points are valid, and their labels and heights."""
     xyz = cloud.xyz_from_sensor()
@@ -61,11 +67,11 @@ def _segment(
         )
     cells = fill_cells(points, flat_span(settings.ground_thickness))
 
-    samples, floor = pick_samples(cells), floor_below_sensor(settings, transform)
+    samples = pick_samples(cells)
     seen = find_plane(samples, tilt_step(settings.max_slope))
     plane = seen if floor is None else with_known_floor(seen, floor)
 
-    heights, ground, underground = _classify(points, cells, plane, settings)
+    heights, ground, underground = _classify(points, cells, plane, floor is not None, settings)
     findings = _findings(points, underground, seen, count_on_floor(samples, floor or 0))
     labels = np.array([NOT_GROUND, GROUND], np.uint32).take(ground)
     labels[underground] = (
@@ -75,15 +81,13 @@ def _segment(
 
 
 def _classify(
-    points: Points, cells: Cells, plane: Plane | None, settings: SegmenterSettings
+    points: Points, cells: Cells, plane: Plane | None, is_known: bool, settings: SegmenterSettings
 ) -> tuple[HostArray, HostArray, HostArray]:
     """Each point's height, whether it is low enough to be ground, and whether it is too low."""
     if not plane:
         none = np.zeros(len(points.z), bool)
         return np.full_like(points.z, np.nan), none, none
-    thickness = thicknesses(settings.ground_thickness, None if settings.floor_height is None else plane)
-    trust = thickness / max(settings.ground_thickness, 0.001)
-    surface = find_surface(cells, plane, thickness, trust, settings.max_slope)
+    surface, thickness = find_surface(cells, plane, is_known, settings)
     heights = (points.z - plane.at(points.x, points.y)) - surface.ravel()[points.cells]
     ground = on_the_ground(points, heights, cells, thickness, settings.ground_thickness)
     return heights, ground, under_the_ground(points, heights)

@@ -13,7 +13,7 @@ from ....gpu.program import Kernel, Program
 from ..results import WITH_HEIGHTS, run_for_results
 from ..types import Segmentation, SegmenterSettings
 from . import constants as c
-from .assumptions import Findings, floor_below_sensor
+from .assumptions import Findings
 from .cells import flat_span
 from .vote import tilt_step
 
@@ -48,6 +48,8 @@ class CudaGround:
             swept=_CELLS,
             levels=_CELLS,
             surface=_CELLS,
+            spreads=_CELLS,
+            thicknesses=_CELLS,
             seen=-(-c.RINGS // 32) * c.SECTORS,
             covered=_CELLS * c.COLUMNS,
         )
@@ -56,26 +58,34 @@ class CudaGround:
         self._settings: SegmenterSettings | None = None
 
     def segment(
-        self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings, on_device: bool
+        self,
+        cloud: Cloud,
+        transform: Transform | None,
+        floor: float | None,
+        settings: SegmenterSettings,
+        on_device: bool,
     ) -> tuple[Segmentation, Findings]:
-        self._prepare(cloud, transform, settings)
+        self._prepare(cloud, transform, floor, settings)
         return run_for_results(self._program, len(cloud), settings, on_device, WITH_HEIGHTS), self._findings()
 
     def measure(
         self,
         cloud: Cloud,
         transform: Transform | None,
+        floor: float | None,
         settings: SegmenterSettings,
         on_device: bool,
         label: Callable[[], Segmentation],
     ) -> tuple[Segmentation, Findings]:
         """Add the heights to what `label` gives. They are found meanwhile, since that takes few cores."""
-        self._prepare(cloud, transform, settings)
+        self._prepare(cloud, transform, floor, settings)
         heights, results = empty((len(cloud),), np.float32, on_device), self._program.job.results
         results.labels, results.heights = None, address(heights)
         return dataclasses.replace(self._program.run_beside(label), heights=heights), self._findings()
 
-    def _prepare(self, cloud: Cloud, transform: Transform | None, settings: SegmenterSettings) -> None:
+    def _prepare(
+        self, cloud: Cloud, transform: Transform | None, floor: float | None, settings: SegmenterSettings
+    ) -> None:
         job = self._program.job
         job.cloud = cloud_view(cloud, settings.min_range, transform)
         job.viewpoints = viewpoints_view(cloud.viewpoints, transform)
@@ -83,8 +93,8 @@ class CudaGround:
             self._settings = settings
             job.flat_span = flat_span(settings.ground_thickness)
             job.max_slope, job.tilt_step = settings.max_slope, tilt_step(settings.max_slope)
-            job.thickness, job.floor_is_known = settings.ground_thickness, settings.floor_height is not None
-        job.floor = floor_below_sensor(settings, transform) or 0
+            job.thickness = settings.ground_thickness
+        job.floor, job.floor_is_known = floor or 0, floor is not None
         sensors = job.viewpoints.count or 1
         self._program.reserve(points=len(cloud), highest=sensors * c.ELEVATIONS * c.SECTORS)
 

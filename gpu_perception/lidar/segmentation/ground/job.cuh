@@ -34,7 +34,7 @@ struct Plane {
   float slope_x;
   float slope_y;
   float height;     // at the origin
-  float roughness;  // the mean span of the cells on it
+  float roughness;  // the thickness that its own returns need
 };
 
 struct Job {
@@ -59,6 +59,8 @@ struct Job {
   float* swept;        // each cell's level, after the sweep,
   float* levels;       // after interpolation,
   float* surface;      // and without narrow rises
+  float* spreads;      // the mean span of the ground's cells beside each
+  float* thicknesses;
   u32* seen;           // for each 32 rings and each sector, a bit for each cell where the ground was seen
   bool* covered;       // for each column, whether an obstacle is just above the ground
   Results results;     // without labels, only the heights are written
@@ -100,7 +102,7 @@ DEVICE float3 levelled(const Cloud& cloud, float3 p) {
 // A floor that is known needs only room for the sensor's noise, near the robot.
 DEVICE float thickness_in(int ring, const Job& job, const Plane& plane) {
   if (!job.floor_is_known) return job.thickness;
-  const float radius = radius_of(ring), noise = fmaxf(plane.roughness * ROUGHNESS_FACTOR, FLOOR_THICKNESS);
+  const float radius = radius_of(ring), noise = fmaxf(plane.roughness, FLOOR_THICKNESS);
   const float beyond = BEYOND_FLOOR_SLOPE * fmaxf(radius - FLOOR_RADIUS, 0);
   return fminf(job.thickness, noise + FLOOR_THICKNESS_SLOPE * radius + beyond);
 }

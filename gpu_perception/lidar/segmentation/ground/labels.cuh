@@ -6,8 +6,8 @@ DEVICE bool is_underground(const Point& point) {
 }
 
 // The ground is thinner beside and under obstacles.
-DEVICE bool is_on_the_ground(const Job& job, const Point& point, const Plane& plane) {
-  const float in_open = thickness_in(ring_of(point), job, plane), at_foot = fminf(in_open, FOOT);
+DEVICE bool is_on_the_ground(const Job& job, const Point& point) {
+  const float in_open = job.thicknesses[cell_of(point)], at_foot = fminf(in_open, FOOT);
   const float beside = fminf(in_open, fmaxf(STEP * job.thickness, FOOT));
   const bool covered = job.covered[column_of(point)], flat = job.cells[cell_of(point)].flat;
   return covered || point.direction == EDGE_ON ? fabsf(point.z) <= at_foot : point.z <= (flat ? in_open : beside);
@@ -26,7 +26,7 @@ KERNEL measure_heights(const Job& __restrict__ job, Counters& counters) {
     const float3 p = levelled(job.cloud, read_point(job.cloud, i));
     point.z = (p.z - height_at(counters.plane, p.x, p.y)) - job.surface[cell_of(point)];
     job.results.heights[i] = job.points[i].z = point.z;
-    const float above = point.z - thickness_in(ring_of(point), job, counters.plane);
+    const float above = point.z - job.thicknesses[cell_of(point)];
     if (above > 0 && above < COVER + COVER_SLOPE * point.range) job.covered[column_of(point)] = true;
     underground += is_underground(point);
   }
@@ -39,7 +39,7 @@ DEVICE bool too_many_underground(const Counters& counters) { return 3 * counters
 DEVICE u32 label_of(const Job& job, const Counters& counters, const Point& point) {
   if (!counters.has_plane) return job.other_label;
   if (is_underground(point)) return too_many_underground(counters) ? job.other_label : job.underground_label;
-  return is_on_the_ground(job, point, counters.plane) ? job.ground_label : job.other_label;
+  return is_on_the_ground(job, point) ? job.ground_label : job.other_label;
 }
 
 // Reads the heights and the columns; writes the other results.

@@ -11,7 +11,7 @@ def on_the_ground(
     points: Points, heights: HostArray, cells: Cells, thickness: HostArray, ground_thickness: float
 ) -> HostArray:
     """Which points are no higher than the ground is thick. It is thinner beside and under obstacles."""
-    in_open = np.repeat(thickness[: len(cells.flat)], c.SECTORS)
+    in_open = thickness.ravel()
     at_foot = np.minimum(in_open, c.FOOT)
     beside = np.maximum(np.float32(c.STEP) * np.float32(ground_thickness), np.float32(c.FOOT))
     limits = np.where(cells.flat.ravel(), in_open, np.minimum(in_open, beside))

@@ -40,13 +40,14 @@ DEVICE Plane refit(const Plane& plane, const Voters& voters, int round) {
 // Returns the inliers of a true one, and sets its roughness; else 0.
 DEVICE int verify(Plane& plane, const Job& job, const Voters& voters) {
   enum {
-    FLAT, UPRIGHT, INLIERS, INLIER_WEIGHT, SPANS, PIERCING, PIERCING_WEIGHT, ANY_WEDGES, DEEP_WEDGES, LONG_WEDGES, SUMS
+    FLAT, UPRIGHT, INLIERS, INLIER_WEIGHT, SPANS, SCATTER, PIERCING, PIERCING_WEIGHT, ANY_WEDGES, DEEP_WEDGES, LONG_WEDGES, SUMS
   };
   int sums[SUMS] = {};
   for (const Sample& voter : voters) {
     sums[FLAT] += voter.weight > 0;
     if (!voter.weight || fabsf(residual_of(voter, plane)) > INLIER + INLIER_SLOPE * voter.range) continue;
     sums[INLIERS] += 1, sums[INLIER_WEIGHT] += voter.weight, sums[SPANS] += millimetres(voter.span);
+    sums[SCATTER] += millimetres(fabsf(residual_of(voter, plane)));
   }
 #pragma unroll
   for (int first = 0; first < WEDGES * PATCHES; first += THREADS) {
@@ -70,7 +71,8 @@ DEVICE int verify(Plane& plane, const Job& job, const Voters& voters) {
   const bool level_beam = plane.height > -HIGHEST_PLANE &&
                           (2 * sums[DEEP_WEDGES] <= sums[ANY_WEDGES] || 3 * inliers < sums[FLAT] + sums[UPRIGHT]);
   if (!supported || (pierced && !wide) || level_beam || plane.height > HIGHEST_PLANE) return 0;
-  plane.roughness = float(sums[SPANS]) / float(1000 * inliers);
+  const float span = float(sums[SPANS]) / float(1000 * inliers), scatter = float(sums[SCATTER]) / float(1000 * inliers);
+  plane.roughness = fmaxf(span * SPAN_FACTOR, scatter * SCATTER_FACTOR);
   return inliers;
 }
 
@@ -90,5 +92,5 @@ KERNEL fit_plane(const Job& __restrict__ job, Counters& counters) {
   if (inliers) counters.seen = seen, counters.seen_level = !is_steeper(seen, FLOOR_TILT);
   const bool same_floor = counters.seen_level && fabsf(seen.height - job.floor) <= FLOOR_TOLERANCE;
   counters.has_plane = inliers || job.floor_is_known;
-  counters.plane = job.floor_is_known && !same_floor ? Plane{0, 0, job.floor, 0} : seen;
+  counters.plane = job.floor_is_known && !same_floor ? Plane{0, 0, job.floor, inliers ? seen.roughness : 0} : seen;
 }

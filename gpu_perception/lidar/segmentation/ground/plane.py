@@ -15,7 +15,7 @@ class Plane(NamedTuple):
     height: float
     """At the origin."""
     roughness: float = 0
-    """The mean span of the cells on it."""
+    """The thickness that its own returns need."""
     inliers: int = 0
 
     def at(self, x: HostArray, y: HostArray) -> HostArray:
@@ -35,7 +35,11 @@ def find_plane(samples: Samples, step: float) -> Plane | None:
 
 def with_known_floor(seen: Plane | None, floor: float) -> Plane:
     same = seen and abs(np.float32(seen.height - floor)) <= np.float32(c.FLOOR_TOLERANCE)
-    return seen if seen and same and not seen.is_steeper(c.FLOOR_TILT) else Plane(0, 0, floor)
+    return (
+        seen
+        if seen and same and not seen.is_steeper(c.FLOOR_TILT)
+        else Plane(0, 0, floor, seen.roughness if seen else 0)
+    )
 
 
 def count_on_floor(samples: Samples, floor: float) -> int:
@@ -84,5 +88,9 @@ def _verify(samples: Samples, plane: Plane) -> Plane | None:
     level_beam = plane.height > -c.HIGHEST_PLANE and (2 * deep_wedges <= wedges or 3 * inliers < len(flat))
     if not supported or (pierced and not wide) or level_beam or plane.height > c.HIGHEST_PLANE:
         return None
-    roughness = np.float32(_millimetres(samples.spans[on_it]).sum()) / np.float32(1000 * inliers)
+    span, scatter = (
+        np.float32(_millimetres(np.abs(part[on_it])).sum()) / np.float32(1000 * inliers)
+        for part in (samples.spans, residuals)
+    )
+    roughness = max(span * np.float32(c.SPAN_FACTOR), scatter * np.float32(c.SCATTER_FACTOR))
     return plane._replace(roughness=float(roughness), inliers=inliers)

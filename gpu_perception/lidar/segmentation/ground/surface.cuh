@@ -28,7 +28,24 @@ DEVICE float across_sectors(float value, int reach, Combine combine) {
   return value;
 }
 
-// A block for each ring. Reads the sweep; writes the interpolated levels, and their morphological opening.
+DEVICE bool is_seen(const Job& job, int ring, int sector) { return job.seen[ring / 32 * SECTORS + sector] >> ring % 32 & 1; }
+
+// By the block of a ring. The sums are of whole numbers, which floats hold exactly.
+DEVICE float spread_in(const Job& job, int ring) {
+  __shared__ float2 spans[SECTORS];
+  const Cell cell = job.cells[ring * SECTORS + threadIdx.x];
+  const float span = from_ordered(cell.top) - from_ordered(cell.lowest);
+  spans[threadIdx.x] = is_seen(job, ring, threadIdx.x) && cell.flat && span >= 0 ? float2{rintf(span * 1000), 1} : float2{0, 0};
+  __syncthreads();
+  float millimetres = 0, count = 0;
+  for (int step = -SPREAD_SECTORS; step <= SPREAD_SECTORS; ++step) {
+    const float2 other = spans[(threadIdx.x + SECTORS + step) % SECTORS];
+    millimetres += other.x, count += other.y;
+  }
+  return millimetres / (1000 * fmaxf(count, 1));
+}
+
+// A block for each ring. Reads the sweep; writes the interpolated levels, their morphological opening, and the spreads.
 KERNEL cut_narrow_rises(const Job& __restrict__ job, Counters& counters) {
   const int ring = blockIdx.x, cell = ring * SECTORS + threadIdx.x;
   if (!counters.has_plane || ring >= counters.rings) return;
@@ -37,18 +54,18 @@ KERNEL cut_narrow_rises(const Job& __restrict__ job, Counters& counters) {
   const float level = job.levels[cell] = interpolated(job, ring, threadIdx.x);
   const float eroded = across_sectors(level, reach, [](float a, float b) { return fminf(a, b); });
   job.surface[cell] = across_sectors(eroded, reach, [](float a, float b) { return fmaxf(a, b); });
+  if (job.floor_is_known) job.spreads[cell] = spread_in(job, ring);
 }
 
-// A block for each sector. Gives a narrow ramp back to the surface, since it goes on rising.
+// A block for each sector. Gives a narrow ramp back to the surface, since it goes on rising; writes the thicknesses.
 KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
   __shared__ float levels[RINGS], climbs[RINGS], surface[RINGS];
   const int sector = blockIdx.x, ring = threadIdx.x, rings = counters.rings, cell = ring * SECTORS + sector;
   if (!counters.has_plane) return;
   if (ring < rings) {
     const float level = job.levels[cell], onwards = ring + 1 < rings ? job.levels[cell + SECTORS] - level : 0;
-    const bool seen = job.seen[ring / 32 * SECTORS + sector] >> ring % 32 & 1;
     levels[ring] = level, surface[ring] = job.surface[cell];
-    climbs[ring] = seen ? clamp(onwards, 0.f, job.max_slope * depth_of(ring)) : 0;
+    climbs[ring] = is_seen(job, ring, sector) ? clamp(onwards, 0.f, job.max_slope * depth_of(ring)) : 0;
   }
   __syncthreads();
   if (ring == 0) {
@@ -57,5 +74,18 @@ KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
     for (int i = 0; i < rings; ++i) last = surface[i] = fmaxf(surface[i], fminf(levels[i], last + climbs[i]));
   }
   __syncthreads();
-  if (ring < rings) job.surface[cell] = surface[ring];
+  if (ring >= rings) return;
+  float level = surface[ring], thickness = thickness_in(ring, job, counters.plane);
+  if (job.floor_is_known) {
+    if (is_seen(job, ring, sector)) {
+      // The floor is no narrow rise. And a cell's lowest return lies a little under it, by the sensor's noise.
+      const float noise = fminf(fabsf(from_ordered(job.cells[cell].top) - from_ordered(job.cells[cell].lowest)) / 2, thickness);
+      if (levels[ring] >= -2 * thickness && levels[ring] <= STEP * thickness) level = fmaxf(level, fminf(levels[ring] + noise, 0));
+      thickness += fminf(fabsf(levels[ring] - (ring ? levels[ring - 1] : 0)), job.max_slope * depth_of(ring));
+    }
+    // A low thing's face shows in one ring only.
+    const float spread = ring ? fminf(job.spreads[cell], job.spreads[cell - SECTORS]) : 0;
+    thickness = fminf(fmaxf(thickness, SPREAD_FACTOR * spread), job.thickness);
+  }
+  job.surface[cell] = level, job.thicknesses[cell] = thickness;
 }

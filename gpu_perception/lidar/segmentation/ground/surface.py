@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ....gpu.arrays import HostArray
+from ..types import SegmenterSettings
 from . import constants as c
 from . import grid
 from .cells import Cells
@@ -13,22 +14,48 @@ from .plane import Plane
 from .sweep import sweep
 
 
-def thicknesses(ground_thickness: float, known_floor: Plane | None) -> HostArray:
+def _thicknesses(ground_thickness: float, known_floor: Plane | None) -> HostArray:
     """For each ring. A floor that is known needs only room for the sensor's noise, near the robot."""
     usual = np.full(c.RINGS, ground_thickness, np.float32)
     if not known_floor:
         return usual
-    noise = np.maximum(np.full_like(usual, known_floor.roughness) * c.ROUGHNESS_FACTOR, c.FLOOR_THICKNESS)
+    noise = np.maximum(np.full_like(usual, known_floor.roughness), c.FLOOR_THICKNESS)
     beyond = c.BEYOND_FLOOR_SLOPE * np.maximum(grid.RADII - c.FLOOR_RADIUS, 0)
     return np.minimum(usual, noise + c.FLOOR_THICKNESS_SLOPE * grid.RADII + beyond)
 
 
 def find_surface(
-    cells: Cells, plane: Plane, thickness: HostArray, trust: HostArray, max_slope: float
-) -> HostArray:
-    """`trust`, from 0 to 1 for each ring, scales what the ground may rise between two sightings."""
-    levels, seen = sweep(cells, plane, thickness, trust, max_slope)
-    return _cut_narrow_rises(_interpolate(levels, seen), seen, max_slope)
+    cells: Cells, plane: Plane, is_known: bool, settings: SegmenterSettings
+) -> tuple[HostArray, HostArray]:
+    """The ground's level and its thickness in each cell. `is_known`: the plane is the robot's floor."""
+    thickness = _thicknesses(settings.ground_thickness, plane if is_known else None)
+    trust = thickness / max(settings.ground_thickness, 0.001)  # scales what it may rise between two sightings
+    levels, seen = sweep(cells, plane, thickness, trust, settings.max_slope, is_known)
+    levels, thickness = _interpolate(levels, seen), thickness[: len(levels), None]
+    if not is_known:
+        return _cut_narrow_rises(levels, seen, settings.max_slope), thickness.repeat(c.SECTORS, axis=1)
+    # The floor is no narrow rise. And a cell's lowest return lies a little under it, by the sensor's noise.
+    is_floor = seen & (levels >= -2 * thickness) & (levels <= c.STEP * thickness)
+    noise = np.minimum(np.abs(cells.top - cells.lowest) / 2, thickness)
+    floor = np.where(is_floor, np.minimum(levels + noise, 0), -np.inf)
+    surface = np.maximum(_cut_narrow_rises(levels.copy(), seen, settings.max_slope), floor)
+    slopes = np.abs(np.diff(levels, axis=0, prepend=np.float32(0)))
+    thickness = thickness + np.minimum(slopes, settings.max_slope * grid.DEPTHS[: len(levels), None]) * seen
+    thickness = np.maximum(thickness, c.SPREAD_FACTOR * _spreads(cells, seen))
+    return surface, np.minimum(thickness, np.float32(settings.ground_thickness))
+
+
+def _spreads(cells: Cells, seen: HostArray) -> HostArray:
+    """The mean span of the ground's cells beside each. A low thing's face shows in one ring only."""
+    counts = seen & cells.flat & (cells.top >= cells.lowest)
+    millimetres = np.zeros(counts.shape, np.int32)
+    millimetres[counts] = np.rint((cells.top[counts] - cells.lowest[counts]) * 1000)
+    width = 2 * c.SPREAD_SECTORS + 1
+    padded = np.pad([millimetres, counts], [(0, 0), (0, 0), (c.SPREAD_SECTORS + 1, c.SPREAD_SECTORS)], "wrap")
+    sums = padded.cumsum(axis=2)
+    total, count = (sums[..., width:] - sums[..., :-width]).astype(np.float32)
+    means = total / (1000 * np.maximum(count, 1))
+    return np.minimum(means, np.pad(means[:-1], [(1, 0), (0, 0)]))
 
 
 def _interpolate(levels: HostArray, seen: HostArray) -> HostArray:

@@ -44,7 +44,7 @@ DEVICE Front advance(Front own, Front left, Front right, RingLimits limits) {
 }
 
 // Lets the front learn from a cell. Returns whether it saw the ground.
-DEVICE bool observe(Front& front, Candidates cell, RingLimits limits) {
+DEVICE bool observe(Front& front, Candidates cell, RingLimits limits, bool floor_is_known) {
   const float level = front.level;
   float lowest = cell.shown;
   if (cell.hidden >= level - DROP) lowest = cell.hidden;          // seen past an edge
@@ -53,7 +53,9 @@ DEVICE bool observe(Front& front, Candidates cell, RingLimits limits) {
   const bool flat = lowest >= cell.flat_from;
   const float floor = level - FALL * front.slack, room = fminf(front.ceiling - level, limits.rise) + limits.step;
   const float low = flat ? floor - DROP : level - limits.step, high = level + (flat ? room : BESIDE_OBSTACLES * room);
-  const bool is_ground = (lowest >= low) & (lowest <= high);
+  // The floor goes on beyond a stairwell.
+  const bool is_floor_again = floor_is_known & flat & (fabsf(lowest) <= limits.step) & (lowest > fminf(level, front.ceiling));
+  const bool is_ground = ((lowest >= low) & (lowest <= high)) | is_floor_again;
 
   const float ceiling = fminf(front.ceiling, fmaxf(lowest, floor) + limits.step);
   front = is_ground ? Front{lowest, 0, lowest} : Front{fminf(level, ceiling), front.slack, ceiling};
@@ -101,7 +103,7 @@ KERNEL sweep(const Job& __restrict__ job, Counters& counters) {
       shared[sector] = front;
       __syncthreads();
       front = advance(front, shared[left], shared[right], limits[ring]);
-      sightings |= u32(observe(front, coming[i], limits[ring])) << ring % 32;
+      sightings |= u32(observe(front, coming[i], limits[ring], job.floor_is_known)) << ring % 32;
       swept[ring * SECTORS] = front.level;
       coming[i] = candidates[min(ring + AHEAD, RINGS - 1) * SECTORS];
     }

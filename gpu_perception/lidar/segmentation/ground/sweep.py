@@ -37,7 +37,7 @@ class _Candidates(NamedTuple):
 
 
 def sweep(
-    cells: Cells, plane: Plane, thickness: HostArray, trust: HostArray, max_slope: float
+    cells: Cells, plane: Plane, thickness: HostArray, trust: HostArray, max_slope: float, is_known: bool
 ) -> tuple[HostArray, HostArray]:
     """Each cell's level, and whether the ground was seen in it."""
     candidates, rings = _subtract_plane(cells, plane), len(cells.flat)
@@ -71,6 +71,8 @@ def sweep(
         np.putmask(room, upright, _BESIDE_OBSTACLES * room)
         np.putmask(low, upright, level - step)
         np.bitwise_and(lowest >= low, lowest <= level + room, out=is_ground)
+        if is_known:  # the floor goes on beyond a stairwell
+            is_ground |= ~upright & (np.abs(lowest) <= step) & (lowest > np.minimum(level, ceiling))
 
         np.minimum(ceiling, np.maximum(lowest, floor) + step, out=ceiling)
         np.putmask(ceiling, is_ground, lowest)
