@@ -116,7 +116,8 @@ DEVICE Fate review(const Job& job, Mark& mark, int& voxel) {
     return KEPT;
   }
   if (!verdict.is_passed) return UNLESS_IT_HAS_LEFT;
-  if (verdict.is_in_view && !is_beside_a_new_mark(job, voxel)) {  // or else it was only misplaced
+  if (is_beside_a_new_mark(job, voxel)) return KEPT;  // it may only be misplaced; a mover's turn soon comes
+  if (verdict.is_in_view) {
     lower_to(block.first_seen, mark.first_seen), raise_to(block.last_seen, mark.last_seen);
     lower_to(block.bottom, ordered(mark.bottom)), raise_to(block.top, ordered(mark.top));
   }

@@ -88,16 +88,16 @@ class Review:
         old = self._hand_down(old, new)
         is_passed, is_hit, is_in_view = self._look_at(old)
         old.last_seen[is_hit] = self._window.now
-        is_gone = is_passed & ~is_hit
 
-        # A mark right beside a new one was only misplaced.
+        # A mark right beside a new one may only be misplaced. If it is a mover's, its turn soon comes.
         width = self._settings.side + 2
         is_taken = np.zeros(width**2, bool)
         is_taken[self._blocks_of(new, 1, width)] = True
-        has_left = (
-            is_gone & is_in_view & ~_around(is_taken, width, np.logical_or)[self._blocks_of(old, 1, width)]
+        is_safe = is_hit | (
+            is_passed & _around(is_taken, width, np.logical_or)[self._blocks_of(old, 1, width)]
         )
-        return old.where(~is_gone & (is_hit | ~self._go_with(old, old.where(has_left))))
+        leavers = old.where(is_passed & is_in_view & ~is_safe)
+        return old.where(is_safe | ~(is_passed | self._go_with(old, leavers)))
 
     def are_alone(self, old: Marks, new: Marks) -> HostArray:
         """Which new marks are a mere point, and have no other within reach."""

@@ -10,8 +10,9 @@ DEVICE void raise_to(int& bound, float z) {
 }
 
 DEVICE bool is_hidden(const Job& job, const Point& point) {
-  return point.direction >= 0 &&
-         point.z < from_ordered(job.highest[point.direction]) - (HIDDEN_DEPTH + HIDDEN_SLOPE * point.range);
+  if (point.direction < 0) return false;
+  if (job.floor_is_known && point.z < job.floor - (DEEPEST + job.max_slope * point.range)) return true;
+  return point.z < from_ordered(job.highest[point.direction]) - (HIDDEN_DEPTH + HIDDEN_SLOPE * point.range);
 }
 
 DEVICE float overhang_from(float lowest, int ring) {

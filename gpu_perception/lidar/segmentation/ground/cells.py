@@ -68,8 +68,8 @@ def flat_span(ground_thickness: float) -> float:
     return c.FLAT_SPAN + max(ground_thickness - c.USUAL_THICKNESS, 0)
 
 
-def fill_cells(points: Points, span: float) -> Cells:
-    cells, z, hidden = points.cells, points.z, _hidden(points)
+def fill_cells(points: Points, span: float, floor: float | None, max_slope: float) -> Cells:
+    cells, z, hidden = points.cells, points.z, _hidden(points, floor, max_slope)
     rings = int(cells.max(initial=0)) // c.SECTORS + 1
     lowest, lowest_hidden, depths = np.full((3, rings * c.SECTORS), np.inf, np.float32)
     np.minimum.at(lowest_hidden, cells[hidden], z[hidden])
@@ -87,13 +87,18 @@ def fill_cells(points: Points, span: float) -> Cells:
     return Cells(lowest, lowest_hidden.reshape(rings, -1), top, _flat(lowest, top, overhang_from, span), span)
 
 
-def _hidden(points: Points) -> HostArray:
+def _hidden(points: Points, floor: float | None, max_slope: float) -> HostArray:
     """The indices of the returns that lie behind a surface."""
     z, directions, size = points.z, points.directions, c.ELEVATIONS * c.SECTORS
     highest = np.full((directions.max(initial=0) // size + 1, size), -np.inf, np.float32)
     np.maximum.at(highest.ravel(), directions, z)
     highest[:, : c.GRAZING * c.SECTORS] = -np.inf
-    return np.flatnonzero(z < highest.take(directions) - (c.HIDDEN_DEPTH + c.HIDDEN_SLOPE * points.ranges))
+    hidden = z < highest.take(directions) - (c.HIDDEN_DEPTH + c.HIDDEN_SLOPE * points.ranges)
+    if floor is not None:
+        hidden |= (z < floor - (c.DEEPEST + max_slope * points.ranges)) & (
+            directions % size >= c.GRAZING * c.SECTORS
+        )
+    return np.flatnonzero(hidden)
 
 
 def _flat(lowest: HostArray, top: HostArray, overhang_from: HostArray, span: float) -> HostArray:

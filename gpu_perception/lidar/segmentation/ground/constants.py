@@ -51,6 +51,9 @@ FLOOR_THICKNESS, FLOOR_THICKNESS_SLOPE = 0.028, 0.001
 SPAN_FACTOR, SCATTER_FACTOR = 1.6, 4.0
 FLOOR_RADIUS, BEYOND_FLOOR_SLOPE = 4.0, 0.025  # beyond it, the thickness grows to ground_thickness
 SPREAD_FACTOR, SPREAD_SECTORS = 2.5, 16  # and with the span of the ground's cells nearby, for far noise
+# A ramp is known by three sightings, each so many rings or more behind the last, that rise at least so steeply.
+RAMP_RINGS, RAMP_SLOPE = 3, 0.03
+DEEPEST = 0.3  # what lies further under the floor than this and max_slope allow is hidden too
 
 # The surface.
 STEP = 0.55  # of the thickness: what the ground may rise at once, as at a kerb

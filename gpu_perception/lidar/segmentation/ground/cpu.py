@@ -65,7 +65,7 @@ def _segment(
         points = seen_from(
             points, viewpoints.turned(transform).offsets, viewpoints.sensor_of_each_point()[valid]
         )
-    cells = fill_cells(points, flat_span(settings.ground_thickness))
+    cells = fill_cells(points, flat_span(settings.ground_thickness), floor, settings.max_slope)
 
     samples = pick_samples(cells)
     seen = find_plane(samples, tilt_step(settings.max_slope))

@@ -45,6 +45,7 @@ class CudaGround:
             voters=c.WEDGES * c.VOTERS,
             uprights=c.WEDGES * c.PATCHES,
             candidates=_CELLS,
+            grades=_CELLS,
             swept=_CELLS,
             levels=_CELLS,
             surface=_CELLS,

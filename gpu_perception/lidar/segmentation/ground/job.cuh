@@ -56,6 +56,7 @@ struct Job {
   Sample* voters;      // VOTERS flat patches for each wedge
   Sample* uprights;    // PATCHES for each wedge
   float4* candidates;  // see sweep.cuh
+  float* grades;       // the share of max_slope at which a ramp goes on from each cell, or 0
   float* swept;        // each cell's level, after the sweep,
   float* levels;       // after interpolation,
   float* surface;      // and without narrow rises

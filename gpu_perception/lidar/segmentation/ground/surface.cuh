@@ -64,7 +64,7 @@ KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
   if (!counters.has_plane) return;
   if (ring < rings) {
     const float level = job.levels[cell], onwards = ring + 1 < rings ? job.levels[cell + SECTORS] - level : 0;
-    levels[ring] = level, surface[ring] = job.surface[cell];
+    levels[ring] = level, surface[ring] = is_seen(job, ring, sector) && job.grades[cell] ? level : job.surface[cell];
     climbs[ring] = is_seen(job, ring, sector) ? clamp(onwards, 0.f, job.max_slope * depth_of(ring)) : 0;
   }
   __syncthreads();
@@ -81,7 +81,8 @@ KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
       // The floor is no narrow rise. And a cell's lowest return lies a little under it, by the sensor's noise.
       const float noise = fminf(fabsf(from_ordered(job.cells[cell].top) - from_ordered(job.cells[cell].lowest)) / 2, thickness);
       if (levels[ring] >= -2 * thickness && levels[ring] <= STEP * thickness) level = fmaxf(level, fminf(levels[ring] + noise, 0));
-      thickness += fminf(fabsf(levels[ring] - (ring ? levels[ring - 1] : 0)), job.max_slope * depth_of(ring));
+      const float slope = fabsf(levels[ring] - (ring ? levels[ring - 1] : 0)), steepest = job.max_slope * depth_of(ring);
+      thickness += fmaxf(fminf(slope, steepest), job.grades[cell] * steepest);
     }
     // A low thing's face shows in one ring only.
     const float spread = ring ? fminf(job.spreads[cell], job.spreads[cell - SECTORS]) : 0;

@@ -30,17 +30,20 @@ def find_surface(
     """The ground's level and its thickness in each cell. `is_known`: the plane is the robot's floor."""
     thickness = _thicknesses(settings.ground_thickness, plane if is_known else None)
     trust = thickness / max(settings.ground_thickness, 0.001)  # scales what it may rise between two sightings
-    levels, seen = sweep(cells, plane, thickness, trust, settings.max_slope, is_known)
+    levels, seen, grades = sweep(cells, plane, thickness, trust, settings.max_slope, is_known)
     levels, thickness = _interpolate(levels, seen), thickness[: len(levels), None]
     if not is_known:
-        return _cut_narrow_rises(levels, seen, settings.max_slope), thickness.repeat(c.SECTORS, axis=1)
+        return _cut_narrow_rises(levels, seen, grades, settings.max_slope), thickness.repeat(
+            c.SECTORS, axis=1
+        )
     # The floor is no narrow rise. And a cell's lowest return lies a little under it, by the sensor's noise.
     is_floor = seen & (levels >= -2 * thickness) & (levels <= c.STEP * thickness)
     noise = np.minimum(np.abs(cells.top - cells.lowest) / 2, thickness)
     floor = np.where(is_floor, np.minimum(levels + noise, 0), -np.inf)
-    surface = np.maximum(_cut_narrow_rises(levels.copy(), seen, settings.max_slope), floor)
+    surface = np.maximum(_cut_narrow_rises(levels.copy(), seen, grades, settings.max_slope), floor)
     slopes = np.abs(np.diff(levels, axis=0, prepend=np.float32(0)))
-    thickness = thickness + np.minimum(slopes, settings.max_slope * grid.DEPTHS[: len(levels), None]) * seen
+    steepest = settings.max_slope * grid.DEPTHS[: len(levels), None]
+    thickness = thickness + np.maximum(np.minimum(slopes, steepest), grades * steepest) * seen
     thickness = np.maximum(thickness, c.SPREAD_FACTOR * _spreads(cells, seen))
     return surface, np.minimum(thickness, np.float32(settings.ground_thickness))
 
@@ -73,7 +76,7 @@ def _interpolate(levels: HostArray, seen: HostArray) -> HostArray:
     return levels
 
 
-def _cut_narrow_rises(levels: HostArray, seen: HostArray, max_slope: float) -> HostArray:
+def _cut_narrow_rises(levels: HostArray, seen: HostArray, grades: HostArray, max_slope: float) -> HostArray:
     """A morphological opening along each ring. A narrow ramp is spared, since it goes on rising."""
     margin = 2 * c.NARROW_SECTORS
     around = np.hstack([levels[:, -margin:], levels, levels[:, :margin]])
@@ -82,6 +85,7 @@ def _cut_narrow_rises(levels: HostArray, seen: HostArray, max_slope: float) -> H
             around[rings] = cv2.morphologyEx(
                 around[rings], cv2.MORPH_OPEN, np.ones((1, 2 * reach + 1), np.uint8)
             )
+    np.copyto(around[:, margin:-margin], levels, where=seen & (grades > 0))
     onwards = np.diff(levels, axis=0, append=levels[-1:])
     climbs = np.minimum(np.maximum(onwards, 0), max_slope * grid.DEPTHS[: len(levels), None]) * seen
     surface = np.zeros(c.SECTORS, np.float32)

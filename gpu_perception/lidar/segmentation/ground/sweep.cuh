@@ -44,15 +44,16 @@ DEVICE Front advance(Front own, Front left, Front right, RingLimits limits) {
 }
 
 // Lets the front learn from a cell. Returns whether it saw the ground.
-DEVICE bool observe(Front& front, Candidates cell, RingLimits limits, bool floor_is_known) {
+DEVICE bool observe(Front& front, Candidates cell, float grade, RingLimits limits, bool floor_is_known) {
   const float level = front.level;
   float lowest = cell.shown;
   if (cell.hidden >= level - DROP) lowest = cell.hidden;          // seen past an edge
   if (fabsf(cell.top - level) <= limits.step) lowest = cell.top;  // with reflections under it
 
   const bool flat = lowest >= cell.flat_from;
-  const float floor = level - FALL * front.slack, room = fminf(front.ceiling - level, limits.rise) + limits.step;
-  const float low = flat ? floor - DROP : level - limits.step, high = level + (flat ? room : BESIDE_OBSTACLES * room);
+  const float floor = level - FALL * front.slack, room = fminf(front.ceiling - level, fmaxf(limits.rise, grade * front.slack)) + limits.step;
+  const float low = flat ? (floor_is_known ? level - front.slack : floor) - DROP : level - limits.step;
+  const float high = level + (flat ? room : BESIDE_OBSTACLES * room);
   // The floor goes on beyond a stairwell.
   const bool is_floor_again = floor_is_known & flat & (fabsf(lowest) <= limits.step) & (lowest > fminf(level, front.ceiling));
   const bool is_ground = ((lowest >= low) & (lowest <= high)) | is_floor_again;
@@ -62,12 +63,33 @@ DEVICE bool observe(Front& front, Candidates cell, RingLimits limits, bool floor
   return is_ground;
 }
 
+DEVICE float plane_under(const Plane& plane, int ring) {
+  const float2 direction = direction_of(threadIdx.x);
+  return height_at(plane, radius_of(ring) * direction.x, radius_of(ring) * direction.y);
+}
+
+// A thin floor would take the first sight of a ramp for a pallet. But a pallet's top is level.
+DEVICE float grade_from(const Job& job, const Counters& counters, int ring) {
+  const auto cell_in = [&](int at) { return job.cells[at * SECTORS + threadIdx.x]; };
+  const auto height_in = [&](int at) { return from_ordered(cell_in(at).lowest) - plane_under(counters.plane, at); };
+  if (!job.floor_is_known || !job.max_slope || cell_in(ring).lowest == ordered(INF) || !cell_in(ring).flat) return 0;
+  float steepest = 0;
+  for (int sighting = 0; sighting < 2; ++sighting) {
+    int behind = ring + RAMP_RINGS;
+    while (behind < counters.rings && cell_in(behind).lowest == ordered(INF)) ++behind;
+    if (behind >= counters.rings || !cell_in(behind).flat) return 0;
+    const float slope = (height_in(behind) - height_in(ring)) / (radius_of(behind) - radius_of(ring));
+    if (slope < RAMP_SLOPE) return 0;
+    steepest = fmaxf(steepest, slope / job.max_slope), ring = behind;
+  }
+  return steepest < 1.5f ? fminf(steepest, 1) : 0;
+}
+
 // A block for each ring. Reads the cells and the plane; writes the candidates, which keeps the sweep short.
 KERNEL subtract_plane(const Job& __restrict__ job, Counters& counters) {
   const int ring = blockIdx.x, index = ring * SECTORS + threadIdx.x;
   const Cell cell = job.cells[index];
-  const float2 direction = direction_of(threadIdx.x);
-  const float base = height_at(counters.plane, radius_of(ring) * direction.x, radius_of(ring) * direction.y);
+  const float base = plane_under(counters.plane, ring);
   const float shown = from_ordered(cell.lowest) - base, hidden = from_ordered(cell.lowest_hidden) - base;
   const float top = from_ordered(cell.top) - base, flat_span = job.flat_span + FLAT_SLOPE * depth_of(ring);
   Candidates candidates = {shown, hidden, top, top - flat_span};
@@ -75,6 +97,7 @@ KERNEL subtract_plane(const Job& __restrict__ job, Counters& counters) {
   if (top < shown + UNDERGROUND_DEPTH) candidates.top = INF;
   if (!cell.flat) candidates.flat_from = INF;
   reinterpret_cast<Candidates*>(job.candidates)[index] = candidates;
+  job.grades[index] = grade_from(job, counters, ring);
 }
 
 // One block. Follows all sectors outwards; writes each cell's level, and whether the ground was seen in it.
@@ -88,7 +111,8 @@ KERNEL sweep(const Job& __restrict__ job, Counters& counters) {
   float* swept = job.swept + sector;
   u32* seen = job.seen + sector;
   Candidates coming[AHEAD];
-  for (int i = 0; i < AHEAD; ++i) coming[i] = candidates[i * SECTORS];
+  float grades[AHEAD];
+  for (int i = 0; i < AHEAD; ++i) coming[i] = candidates[i * SECTORS], grades[i] = job.grades[i * SECTORS + sector];
   for (int ring : within_block(RINGS)) limits[ring] = limits_of(ring, job, counters.plane);
   for (int word = 0; word < SEEN_WORDS; ++word) seen[word * SECTORS] = 0;
 
@@ -103,9 +127,10 @@ KERNEL sweep(const Job& __restrict__ job, Counters& counters) {
       shared[sector] = front;
       __syncthreads();
       front = advance(front, shared[left], shared[right], limits[ring]);
-      sightings |= u32(observe(front, coming[i], limits[ring], job.floor_is_known)) << ring % 32;
+      sightings |= u32(observe(front, coming[i], grades[i], limits[ring], job.floor_is_known)) << ring % 32;
       swept[ring * SECTORS] = front.level;
-      coming[i] = candidates[min(ring + AHEAD, RINGS - 1) * SECTORS];
+      const int next = min(ring + AHEAD, RINGS - 1) * SECTORS;
+      coming[i] = candidates[next], grades[i] = job.grades[next + sector];
     }
     seen[first / 32 * SECTORS] = sightings;
   }

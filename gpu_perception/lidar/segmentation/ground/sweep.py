@@ -34,13 +34,15 @@ class _Candidates(NamedTuple):
     """∞ unless it is so much higher that the rest may be reflections."""
     flat_from: HostArray
     """The cell is flat if its lowest return is no lower than this."""
+    grade: HostArray
+    """The share of `max_slope` at which a ramp goes on from it, or 0."""
 
 
 def sweep(
     cells: Cells, plane: Plane, thickness: HostArray, trust: HostArray, max_slope: float, is_known: bool
-) -> tuple[HostArray, HostArray]:
-    """Each cell's level, and whether the ground was seen in it."""
-    candidates, rings = _subtract_plane(cells, plane), len(cells.flat)
+) -> tuple[HostArray, HostArray, HostArray]:
+    """Each cell's level, whether the ground was seen in it, and its grade."""
+    candidates, rings = _subtract_plane(cells, plane, max_slope if is_known else 0), len(cells.flat)
     outwards, sideways, steps = max_slope * grid.DEPTHS, max_slope * grid.WIDTHS, c.STEP * thickness
     rises = max_slope * np.minimum(c.BEAM_GAP * grid.RADII * grid.RADII, c.LONGEST_GAP) * trust + outwards
     spreads = [part[:rings, None].repeat(2 * c.SECTORS, axis=1) for part in (outwards, sideways)]
@@ -56,7 +58,7 @@ def sweep(
     levels, seen = np.zeros_like(candidates.shown), np.zeros_like(cells.flat)
     rows = zip(*(table[first:] for table in (*candidates, *spreads, *allowances, levels, seen)), strict=True)
     slack, ceiling, left_of, right_of = limits[_SLACK], limits[_CEILING], _LEFT[_SLACK], _RIGHT[_SLACK]
-    for lowest, hidden, top, flat_from, outward, sideward, rise, step, new_level, is_ground in rows:
+    for lowest, hidden, top, flat_from, grade, outward, sideward, rise, step, new_level, is_ground in rows:
         left, right, neighbours = limits[_LEFT], limits[_RIGHT], level[right_of]
         np.putmask(neighbours, left[_SLACK] <= right[_SLACK], level[left_of])
         borrowed = np.minimum(left, right) + sideward
@@ -66,8 +68,9 @@ def sweep(
         np.putmask(lowest, hidden >= level - _DROP, hidden)  # seen past an edge
         np.putmask(lowest, np.abs(top - level) <= step, top)  # with reflections under it
 
-        floor, room = level - _FALL * slack, np.minimum(ceiling - level, rise) + step
-        low, upright = floor - _DROP, lowest < flat_from
+        believed = np.maximum(rise, grade * slack) if is_known else rise
+        floor, room = level - _FALL * slack, np.minimum(ceiling - level, believed) + step
+        low, upright = (level - slack if is_known else floor) - _DROP, lowest < flat_from
         np.putmask(room, upright, _BESIDE_OBSTACLES * room)
         np.putmask(low, upright, level - step)
         np.bitwise_and(lowest >= low, lowest <= level + room, out=is_ground)
@@ -79,10 +82,10 @@ def sweep(
         np.putmask(level, is_ground, lowest)
         slack[is_ground] = 0
         new_level[:] = np.minimum(level, ceiling, out=level)
-    return levels, seen
+    return levels, seen, candidates.grade
 
 
-def _subtract_plane(cells: Cells, plane: Plane) -> _Candidates:
+def _subtract_plane(cells: Cells, plane: Plane, steepest_ramp: float) -> _Candidates:
     rings = len(cells.flat)
     base = plane.at(grid.X[:rings], grid.Y[:rings])
     shown, hidden, top = cells.lowest - base, cells.lowest_hidden - base, cells.top - base
@@ -90,4 +93,24 @@ def _subtract_plane(cells: Cells, plane: Plane) -> _Candidates:
     np.putmask(flat_from, ~cells.flat, np.inf)
     np.putmask(hidden, hidden > shown, -np.inf)
     np.putmask(top, top < shown + c.UNDERGROUND_DEPTH, np.inf)
-    return _Candidates(shown, hidden, top, flat_from)
+    grades = _grades(shown, cells.flat, steepest_ramp) if steepest_ramp else np.zeros_like(shown)
+    return _Candidates(shown, hidden, top, flat_from, grades)
+
+
+def _grades(shown: HostArray, flat: HostArray, max_slope: float) -> HostArray:
+    """A thin floor would take the first sight of a ramp for a pallet. But a pallet's top is level."""
+    rings, sectors = len(shown), np.arange(c.SECTORS)
+    sightings = np.where(shown < np.inf, np.arange(rings, dtype=np.int16)[:, None], np.int16(rings))
+    behind = np.minimum.accumulate(
+        np.pad(sightings, [(0, c.RAMP_RINGS), (0, 0)], constant_values=rings)[::-1]
+    )
+    behind = behind[::-1][c.RAMP_RINGS :]
+    heights = np.pad(
+        np.where(flat & (shown < np.inf), shown, np.float32("nan")), [(0, 1), (0, 0)], constant_values=np.nan
+    )
+    radii = np.append(grid.RADII[:rings], np.float32("nan"))
+    slopes = (heights[behind, sectors] - heights[:-1]) / (radii[behind] - radii[:-1, None])
+    onwards = np.pad(slopes, [(0, 1), (0, 0)], constant_values=np.nan)[behind, sectors]
+    steeper = np.maximum(slopes, onwards) / np.float32(max_slope)
+    is_ramp = (np.minimum(slopes, onwards) >= c.RAMP_SLOPE) & (steeper < 1.5)
+    return np.where(is_ramp, np.minimum(steeper, 1), np.float32(0))
