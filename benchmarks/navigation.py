@@ -1,13 +1,15 @@
-"""Two 128-beam scans and a 1280 × 720 depth image, merged, deskewed and mapped."""
+"""Two 128-beam scans and a 1280 × 720 depth image, merged, deskewed and mapped; and the map of a drive."""
 
 import functools
+import itertools
 
 import cv2
 import numpy as np
-from measure import ASSETS, wall_time, wall_times
+from measure import ASSETS, drive, wall_time, wall_times
 from support import data, rigs
 
-from gpu_perception import Cloud, CloudMerger, LidarSegmenter, ObstacleMapper, Reading
+from gpu_perception import Cloud, CloudMerger, LidarOdometry, LidarSegmenter, ObstacleMapper, Reading
+from gpu_perception.gpu.arrays import to_device
 
 _OUSTER = np.dtype(
     {
@@ -18,6 +20,7 @@ _OUSTER = np.dtype(
     }
 )
 _MOUNTS = data.pose(1, 0, 1.8), data.pose(-1, 0, 1.8, yaw=180)
+_CAR = -2, -1.3, -2, 2.8, 1.3, 0.5  # KITTI's, around its lidar
 _STEP = 0.02  # seconds between the poses that odometry gives
 _PATH = rigs.on_a_curve(np.arange(7) * _STEP, speed=2.5, turn_rate=0.2)
 
@@ -117,3 +120,35 @@ def merge_and_map(results):
     results["merge and map ten times the points, host to host"] = wall_time(
         _Steps("cuda", frames).merge_and_map, frames, 30
     )
+
+
+@functools.cache
+def labelled_drive(device):
+    """KITTI's, as the mapper's arguments, with the scans where that device has them."""
+    segment, odometry = LidarSegmenter(device=device, remember_floor=True), LidarOdometry(device=device)
+    frames = []
+    for scan, stamp in drive():
+        points = to_device(scan) if device == "cuda" else scan
+        ground, pose = segment(points), odometry(points, stamp).pose
+        frames.append(
+            {"points": points, "labels": ground.labels, "heights": ground.heights, "transform": pose}
+        )
+    return frames
+
+
+def driving(device, **settings):
+    """Maps the drive's next frame with each call: to its end, back, and so on."""
+    mapper, clock = ObstacleMapper(device=device, ego_box=_CAR, **settings), itertools.count()
+    frames = itertools.cycle(labelled_drive(device) + labelled_drive(device)[::-1])
+    return lambda _=None: mapper(**next(frames), time=next(clock) / 10)
+
+
+def remember(results):
+    jobs = {
+        "map a scan with memory": driving("cuda"),
+        "the same with ten times the cells": driving("cuda", map_range=38),
+    }
+    results.update(wall_times({name: (work, [None]) for name, work in jobs.items()}))
+    results["map a scan with memory in NumPy"] = wall_time(driving("cpu"), [None], 30) | {
+        "check": "our CPU code"
+    }

@@ -24,6 +24,8 @@ SPEEDS = [
     ("Merge two 128-beam scans and a depth image", "merge three sensors, host to host", None),
     ("The same, left on the GPU", "merge three sensors, host to device", "floor: upload three sensors"),
     ("Merge and map them", "merge and map, host to host", "merge and map in NumPy"),
+    ("Map a scan with memory, from the GPU", "map a scan with memory", "map a scan with memory in NumPy"),
+    ("The same with ten times the cells", "the same with ten times the cells", None),
     ("Cameras at 1080p, host to host",),
     ("Objects with YOLOX-nano", "YOLOX-nano, host to host", None),
     ("Objects with YOLO11n", "YOLO11n, host to host", "Ultralytics' detector"),

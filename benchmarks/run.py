@@ -32,6 +32,7 @@ PARTS = {
     "tracking": lidar.tracking,
     "naming": lidar.naming,
     "navigation": navigation.merge_and_map,
+    "memory": navigation.remember,
     "network": lidar.network,
     "filters": camera.filters,
     "objects": camera.objects,

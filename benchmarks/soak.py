@@ -1,6 +1,6 @@
 """Shows that memory stays flat over many frames of varying size, and that hard clouds cost in proportion.
 
-scripts/with-ros python benchmarks/soak.py [--device cpu] lidar|tracks|camera|nodes|shapes
+scripts/with-ros python benchmarks/soak.py [--device cpu] lidar|tracks|map|camera|nodes|shapes
 """
 
 import argparse
@@ -11,6 +11,7 @@ import tracemalloc
 import numpy as np
 import psutil
 from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, scans
+from navigation import driving
 from support.drives import Chain
 from topics import new_robot
 
@@ -29,20 +30,24 @@ def frames():
         yield scan[:count], picture[: height * width * 3].reshape(height, width, 3)
 
 
-def report(done, processes, device):
+def report(done, processes, device, seconds=None):
     host = sum(process.memory_info().rss for process in processes) / MB
     line = f"{done:>8,} frames: host {host:7.1f} MB"
     if device == "cuda":
         line += f", device {gpu_megabytes(processes)} MB"
+    if seconds:
+        line += f", {1000 * seconds:.3f} ms a frame"
     print(line, flush=True)
 
 
 def soak_stages(stages, inputs, device, count):
+    start = time.perf_counter()
     for done, frame in enumerate(itertools.islice(inputs, count), start=1):
         for stage in stages:
             stage(frame)
         if done % (count // 10) == 0:
-            report(done, [psutil.Process()], device)
+            report(done, [psutil.Process()], device, (time.perf_counter() - start) / (count // 10))
+            start = time.perf_counter()
 
 
 def soak_lidar(device, count):
@@ -58,6 +63,10 @@ def soak_tracks(device, count):
     soak_stages(
         [lambda points: chain(points, next(clock) / 10)], (points for points, _ in frames()), device, count
     )
+
+
+def soak_map(device, count):
+    soak_stages([driving(device)], itertools.repeat(None), device, count)
 
 
 def soak_camera(device, count):
@@ -142,6 +151,7 @@ if __name__ == "__main__":
     runs = {
         "lidar": (soak_lidar, 100_000),
         "tracks": (soak_tracks, 10_000),
+        "map": (soak_map, 100_000),
         "camera": (soak_camera, 100_000),
         "nodes": (soak_nodes, 10_000),
         "shapes": (time_shapes, 0),

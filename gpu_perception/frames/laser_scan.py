@@ -31,7 +31,7 @@ class LaserScan(NamedTuple):
     def open_rays(self) -> HostArray:
         """(n, 3): the ends of those that hit nothing. Drivers say so by inf (REP 117) or range_max."""
         reach = min(self.range_max, _LONGEST_OPEN_RAY)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             angles = self.angles[(np.asarray(self.ranges) >= self.range_max) & (reach > 0)]
             return reach * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
 

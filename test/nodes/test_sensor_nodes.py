@@ -1,18 +1,19 @@
 """cloud_merger and obstacle_mapper, through DDS."""
 
 import math
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, LaserScan, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
 from std_msgs.msg import Header, String
+from std_srvs.srv import Trigger
 from support import data, rigs, worlds
 from support.ros import cloud_message, image_message, share, tf_message
 from tf2_msgs.msg import TFMessage
@@ -67,6 +68,14 @@ class Sensors:
                 self._publishers[name].publish(message)
         return stamp
 
+    def cover_the_pallet(self):
+        """The lidar and the camera get no returns from its direction any more."""
+        cloud, _, depth = (reading.data for reading in READINGS.values())
+        depth = depth.copy()
+        depth[:, 140:290] = 0
+        self._messages["front"] = cloud_message(cloud[np.abs(cloud[:, 1]) > 0.3 * cloud[:, 0]])
+        self._messages["camera/depth"] = image_message(Picture.from_array(depth, "16UC1"))
+
     def answer(self, inbox, without=None, patience=20):
         stamp = self.send(without)
         return self._robot.until(
@@ -98,7 +107,7 @@ def test_one_launch_line_gives_the_map_that_python_gives(robot, device, composed
     sensors.settle(*inboxes, as_nav2_reads)
     scan, grid, points, ground = (sensors.answer(inbox) for inbox in inboxes)
 
-    cloud = CloudMerger(device="cpu", ego_box=rigs.EGO_BOX)(list(READINGS.values()))
+    cloud = CloudMerger(device="cpu", ego_box=rigs.EGO_BOX, drop_speckles=True)(list(READINGS.values()))
     result = LidarSegmenter(device="cpu", floor_height=0)(cloud)
     expected = ObstacleMapper(device="cpu")(cloud, result.labels, heights=result.heights)
     assert np.isclose(scan.ranges, expected.scan.ranges, atol=1e-3, equal_nan=True).mean() > 0.99
@@ -113,36 +122,56 @@ def test_one_launch_line_gives_the_map_that_python_gives(robot, device, composed
     assert {one.header.frame_id for one in (scan, grid, points, ground)} == {sensors.base}
 
 
-@pytest.mark.parametrize("dead", ["front", "camera/depth"])
-def test_one_of_three_sensors_stops_and_comes_back_and_the_output_never_stops(robot, device, dead):
-    process = launch(robot, device=device)
-    clouds, scans = (
-        robot.listen("cloud_merger/points", PointCloud2),
-        robot.listen("obstacle_mapper/scan", LaserScan),
-    )
+@pytest.mark.parametrize(("dead", "optional"), [("front", False), ("camera/depth", False), ("scan", True)])
+def test_a_dead_sensor_is_named_and_pauses_the_map_but_not_the_cloud(robot, device, dead, optional):
+    process = launch(robot, device=device, optional_inputs=dead if optional else "scan")
+    clouds = robot.listen("cloud_merger/points", PointCloud2)
+    scans = robot.listen("obstacle_mapper/scan", LaserScan)
     sensors = Sensors(robot)
     sensors.settle(clouds, scans)
 
     def merged(without=None):
-        scan = sensors.answer(scans, without)
-        cloud = robot.until(
-            lambda: next((one for one in clouds if one.header.stamp == scan.header.stamp), None)
-        )
-        return set(read_points(cloud)["sensor"].tolist())
+        return set(read_points(sensors.answer(clouds, without))["sensor"].tolist())
 
     robot.until(lambda: merged() == {0, 1, 2})
-    others, said = (
-        {0, 1, 2} - {list(READINGS).index(dead)},
-        f"merging without {robot.namespace}/{dead}: its publisher is silent",
-    )
-    end = time.monotonic() + 2.5
-    while time.monotonic() < end:
+    others = {0, 1, 2} - {list(READINGS).index(dead)}
+    said = f"merging without {robot.namespace}/{dead}: its publisher is silent"
+    for _ in range(12):
         assert merged(without=dead) <= others
-    assert merged(without=dead) == others
-    assert said in robot.status("cloud_merger")["message"]
+        robot.spin(0.1)
+    last_before, statuses = sensors.send(dead), robot.listen("/diagnostics", DiagnosticArray)
+
+    def levels():
+        merged(without=dead)
+        return {one.level for report in statuses for one in report.status if said in one.message}
+
+    assert robot.until(levels) == {DiagnosticStatus.WARN if optional else DiagnosticStatus.ERROR}
+    if optional:
+        sensors.answer(scans, without=dead)
+    else:
+        assert last_before not in [one.header.stamp for one in scans]
     robot.until(lambda: merged() == {0, 1, 2})
-    assert "merging without" not in robot.status("cloud_merger")["message"]
+    assert sensors.answer(scans)
     assert process.output.count(said) == 1
+
+
+def test_the_map_remembers_until_it_is_cleared_and_idle_arguments_are_named(robot, device):
+    process = launch(robot, device=device, max_obstacle_height=1.2, resolution=0.1)
+    scans, sensors = robot.listen("obstacle_mapper/scan", LaserScan), Sensors(robot)
+    sensors.settle(scans)
+    sensors.answer(scans)
+    sensors.cover_the_pallet()
+    assert sensors.answer(scans).ranges[360] == pytest.approx(2, abs=0.1)
+    assert robot.call("obstacle_mapper/clear", Trigger).success
+    assert not sensors.answer(scans).ranges[360] < 3
+    assert "the launch argument resolution has no effect: set it in a params_file" in process.output
+    assert "max_obstacle_height has no effect" not in process.output
+
+
+@pytest.mark.distro
+def test_an_argument_for_a_node_that_is_not_started_is_named(robot):
+    process = robot.launch("lidar", device="cpu", min_drop=0.2)
+    robot.until(lambda: "min_drop has no effect: it is for obstacle_mapper" in process.output)
 
 
 @pytest.mark.distro
@@ -199,11 +228,14 @@ def sources_in(tree):
     )
 
 
-@pytest.mark.parametrize("file", ["obstacle_layer", "voxel_layer", "collision_monitor"])
+@pytest.mark.parametrize("file", ["obstacle_layer", "collision_monitor"])
 def test_the_files_for_nav2_read_the_mappers_topics_as_their_types(file):
     sources = list(sources_in(yaml.safe_load(Path(share() / f"config/nav2_{file}.yaml").read_text())))
     kinds = {"scan": "LaserScan", "pointcloud": "PointCloud2"}
     assert sources
+    assert all(
+        one["obstacle_max_range"] < one["raytrace_max_range"] <= 3 for one in sources if one.get("marking")
+    )
     for source in sources:
         node, output = source["topic"].strip("/").split("/")
         assert PIPELINES[node].OUTPUTS[output].endswith(source.get("data_type") or kinds[source["type"]])

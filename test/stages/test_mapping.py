@@ -40,10 +40,17 @@ def test_the_scan_the_grid_and_the_points_are_those_of_plain_numpy(device, trans
     scan = data.small_street()
     result = LidarSegmenter(device=device)(scan, transform=transform)
     found = checked(
-        device, scan, result.labels, transform, heights=result.heights, map_range=30, resolution=0.2
+        device,
+        scan,
+        result.labels,
+        transform,
+        heights=result.heights,
+        map_range=30,
+        resolution=0.2,
+        min_drop=0,
     )
     points = scan[:, :3] if transform is None else data.moved(scan, transform)[:, :3]
-    obstacles = points[result.obstacles & (result.heights >= 0.05) & (result.heights <= 2)]
+    obstacles = points[result.obstacles & (result.heights >= 0.04) & (result.heights <= 2)]
 
     nearest, ranges = np.full(720, np.inf), np.hypot(*obstacles.T[:2])
     np.minimum.at(
@@ -146,9 +153,9 @@ def stairs(edge):
 
 @pytest.mark.parametrize("edge", [1.5, 2, 3])
 @pytest.mark.parametrize("rig", ["a lidar", "a high lidar", "a camera"])
-def test_a_stair_head_is_an_obstacle_on_request(device, rig, edge):
+def test_a_stair_head_is_an_obstacle(device, rig, edge):
     readings = RIGS[rig](stairs(edge))
-    found = map_of(device, *readings, min_drop=0.1)
+    found = map_of(device, *readings)
     if rig == "a camera" and edge > 1.5:  # the stair's foot is beyond its reach
         assert rigs.cells_at(found.grid, edge + 0.3, 0) == UNKNOWN
         return
@@ -157,12 +164,13 @@ def test_a_stair_head_is_an_obstacle_on_request(device, rig, edge):
         assert np.nanmin(around) * np.cos(np.radians(angle)) == pytest.approx(edge, abs=0.2 * edge)
     assert rigs.cells_at(found.grid, edge + 1, 0) == UNKNOWN
     assert (found.ground[np.abs(found.ground[:, 1]) < found.ground[:, 0] / 2, 0] < edge + 0.05).all()
-    assert not (map_of(device, *readings).scan.ranges < edge + 0.3).any()
+    assert not (map_of(device, *readings, min_drop=0).scan.ranges < edge + 0.3).any()
 
 
-def test_a_drop_in_the_blind_circle_leaves_that_unknown(device):
-    found = map_of(device, *RIGS["a lidar"](stairs(0.7)), min_drop=0.1)
-    assert (rigs.cells_at(found.grid, 1, 0), np.nanmin(found.scan.ranges[350:370]) < 1.5) == (UNKNOWN, True)
+def test_nothing_is_free_towards_a_drop_in_the_blind_circle(device):
+    found = map_of(device, *RIGS["a lidar"](stairs(0.7)))
+    assert FREE not in rigs.cells_at(found.grid, np.arange(0.5, 4, 0.05), 0)
+    assert np.nanmin(found.scan.ranges[350:370]) < 1.5
 
 
 @pytest.mark.parametrize("rig", RIGS)
@@ -195,7 +203,7 @@ def test_the_grid_follows_the_sensor_far_from_a_maps_origin(device):
 
 @pytest.mark.parametrize("count", [0, 1, 31, 257, 300_001])
 def test_any_number_of_wild_points_leaves_nothing_for_the_next_frame(device, count):
-    rng, mapper = np.random.default_rng(count), ObstacleMapper(device=device, min_drop=0.1)
+    rng, mapper = np.random.default_rng(count), ObstacleMapper(device=device)
     points, labels, heights = (
         rng.normal(0, 4, (count, 3)),
         rng.choice([49, 99, 999], count),
@@ -203,7 +211,7 @@ def test_any_number_of_wild_points_leaves_nothing_for_the_next_frame(device, cou
     )
     for values in points.ravel(), heights:
         values[::7] = rng.choice([np.nan, np.inf, -np.inf, 1e38, -1e38, 0], len(values[::7]))
-    found = checked(device, points, labels, heights=heights, min_drop=0.1, scan_rays=7)
+    found = checked(device, points, labels, heights=heights, scan_rays=7)
     assert np.isfinite(found.points).all()
     for _ in range(2):
         np.testing.assert_equal(mapper(points, labels, heights=heights).points, found.points)

@@ -111,9 +111,35 @@ class Robot:
 
 def drive(device, world, sensors, seconds, path=lambda _: pose(), rate=10, **settings):
     """The maps. The world may be a function of the time, as the path is."""
-    robot, maps = Robot(device, len(sensors), **{"map_range": 8} | settings), []
+    robot, maps = Robot(device, len(sensors), **{"map_range": 6.5} | settings), []
     for frame in range(round(seconds * rate)):
         time = frame / rate
         now = world(time) if callable(world) else world
         maps.append(robot.map([read(now, path(time), frame) for read in sensors], time, path(time)))
     return maps
+
+
+def glossy(read, share, patch=(-99, 99, 99)):
+    """On a floor that mirrors a share of the rays, from one x to another and so far to each side."""
+
+    def read_mirrored(world, robot, frame):
+        reading = read(world, robot, frame)
+        at, points = Transform.of(robot @ reading.mount), reading.data.astype(float)
+        if reading.camera:
+            rows, columns = np.indices(points.shape).reshape(2, -1)
+            rays = np.linalg.inv(np.reshape(reading.camera.k, (3, 3))) @ [columns, rows, np.ones_like(rows)]
+            points = (rays * points.ravel() / 1000).T
+        x, y, z = at.apply(points).T
+        chosen = (np.abs(z) < 0.04) & (x > patch[0]) & (x < patch[1]) & (np.abs(y) < patch[2])
+        chosen &= np.random.default_rng([frame, 1]).random(len(x)) < share
+        rays = at.rotation @ points[chosen].T
+        to_floor = -at.translation[2] / rays[2]
+        starts = at.translation[:, None] + 0.9999 * to_floor * rays
+        onwards = worlds.trace(world, starts, rays * [[1], [1], [-1]])[0]
+        points[chosen] *= np.nan_to_num(to_floor + onwards, posinf=0)[:, None]
+        if not reading.camera:
+            return reading._replace(data=points.astype(np.float32))
+        depths = np.where(points[:, 2] < 10, 1000 * points[:, 2], 0)
+        return reading._replace(data=depths.astype(np.uint16).reshape(reading.data.shape))
+
+    return read_mirrored

@@ -63,12 +63,15 @@ DEVICE Ray next_ray(const Job& job, const Direction& of, int way, int skip) {
 DEVICE Ray ray_below(const Job& job, const Direction& of) { return next_ray(job, of, -1, 1); }
 DEVICE Ray ray_above(const Job& job, const Direction& of, int skip) { return next_ray(job, of, 1, skip); }
 
-// Whether there are rays above and below, some way off to either side.
+// Whether there are rays above, below, and some way off to either side.
 DEVICE bool is_surrounded(const Job& job, const Direction& of) {
-  for (int way = -1; way <= 1; way += 2) {
-    Direction side = of;
-    side.column = (of.column + way * VIEW_MARGIN + COLUMNS) % COLUMNS;
-    if (isnan(ray_below(job, side).range) || isnan(ray_above(job, side, 1).range)) return false;
+  bool any_below = false, any_above = false;
+  for (int way = -1; way <= 1; ++way) {
+    Direction line = of;
+    line.column = (of.column + way * VIEW_MARGIN + COLUMNS) % COLUMNS;
+    const bool below = !isnan(ray_below(job, line).range), above = !isnan(ray_above(job, line, 1).range);
+    if (way && !below && !above) return false;
+    any_below |= below, any_above |= above;
   }
-  return true;
+  return any_below && any_above;
 }

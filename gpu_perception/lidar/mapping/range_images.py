@@ -67,10 +67,10 @@ class RangeImages:
         return self._rays(of, self._below[self._first_at(of.rows) - 1, of.columns])
 
     def surround(self, of: Directions) -> HostArray:
-        """Whether there are rays above and below, some way off to either side."""
-        sides = [of._replace(columns=(of.columns + way * c.VIEW_MARGIN) % c.COLUMNS) for way in (-1, 1)]
-        rays = [ray.ranges for side in sides for ray in (self.below(side), self.above(side, skip=1))]
-        return ~np.isnan(rays).any(axis=0)
+        """Whether there are rays above, below, and some way off to either side."""
+        lines = [of._replace(columns=(of.columns + way * c.VIEW_MARGIN) % c.COLUMNS) for way in (-1, 0, 1)]
+        exist = ~np.isnan([[self.below(line).ranges, self.above(line, skip=1).ranges] for line in lines])
+        return exist.any(axis=0).all(axis=0) & exist[::2].any(axis=1).all(axis=0)
 
     def _first_at(self, rows: HostArray) -> HostArray:
         return np.searchsorted(self._rows, np.arange(rows.max(initial=0) + 1))[rows]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.logging import get_logger
 
 from launch import LaunchContext, LaunchDescription
 
@@ -14,7 +15,7 @@ from ...pipelines.inputs import camera_info_of
 from ...pipelines.parameters import DECLARED
 from ...pipelines.settings import ViewSettings
 from ...pipelines.steps import Request, Step, running
-from ...pipelines.wiring import DETECTOR, LIDAR, MERGER, POSE, SOBEL
+from ...pipelines.wiring import DETECTOR, LIDAR, MAPPER, MERGER, POSE, SOBEL, STEPS
 from ...wire import types
 from . import arguments
 from .cameras import CameraTopics, several_cameras
@@ -34,7 +35,7 @@ def describe(lidar: Sequence[Step] = (), camera: Sequence[Step] = ()) -> LaunchD
         given = {name: written[name] for name in declared if written[name]}
         pushed = written.get("ros_namespace") or "/"  # by a launch file around ours
         namespace = posixpath.normpath(posixpath.join(pushed, given.get("namespace", "")))
-        return _Launch(given, namespace).actions(lidar, camera)
+        return _Launch(given, namespace, {name for name in written if written[name]}).actions(lidar, camera)
 
     declarations = [
         DeclareLaunchArgument(name, default_value=arguments.DEFAULTS.get(name, ""), description=text)
@@ -44,7 +45,9 @@ def describe(lidar: Sequence[Step] = (), camera: Sequence[Step] = ()) -> LaunchD
 
 
 class _Launch:
-    def __init__(self, given: dict[str, str], namespace: str) -> None:
+    def __init__(self, given: dict[str, str], namespace: str, written: set[str]) -> None:
+        """`written` names all arguments of the launch line, and `given` has those that we declare."""
+        self._written = written
         self._recorded = open_recording(given["bag"]).topics if "bag" in given else {}
         if self._recorded_as(types.COMPRESSED_IMAGE) and not self._recorded_as(types.IMAGE):
             given = {"transport": "compressed"} | given
@@ -62,12 +65,27 @@ class _Launch:
         camera_nodes = self._camera_nodes(camera) if camera else []
         lidar_nodes = self._lidar_nodes(lidar) if lidar else []
         nodes = lidar_nodes + camera_nodes
+        self._warn_of_idle_arguments(nodes)
         actions = [LogInfo(msg=note) for note in self._notes] + self._processes.of(nodes)
         if "bag" in self._given:
             actions.append(self._processes.alone(self._player(nodes)))
         if arguments.flag(self._given, "rviz"):
             actions.append(self._processes.rviz())
         return actions
+
+    def _warn_of_idle_arguments(self, nodes: list[Launched]) -> None:
+        """ros2 launch takes any name without a word."""
+        started = {node.path.rpartition("/")[2] for node in nodes}
+        for name in sorted(self._written - {"scan_matching"}):  # its effect may be that no node runs
+            owners = [step.name for step in STEPS if name in DECLARED[step.name]]
+            if owners and name not in self._given:
+                remedy = f"set it in a params_file, under {owners[0]}"
+            elif owners and started.isdisjoint(owners):
+                remedy = f"it is for {owners[0]}, which is not started"
+                remedy += "; add map:=true" if owners[0] == MAPPER.name else ""
+            else:
+                continue
+            get_logger(__package__).warning(f"the launch argument {name} has no effect: {remedy}")
 
     def _lidar_nodes(self, wing: Sequence[Step]) -> list[Launched]:
         sensors = self._sensors()

@@ -11,7 +11,7 @@ DEVICE void raise_to(int& bound, float z) {
 
 DEVICE bool is_hidden(const Job& job, const Point& point) {
   if (point.direction < 0) return false;
-  if (job.floor_is_known && point.z < job.floor - (DEEPEST + job.max_slope * point.range)) return true;
+  if (job.floor_is_known && point.z < job.floor - MIRRORED_DEPTH && job.max_slope * point.range < MIRRORED_DEPTH) return true;
   return point.z < from_ordered(job.highest[point.direction]) - (HIDDEN_DEPTH + HIDDEN_SLOPE * point.range);
 }
 

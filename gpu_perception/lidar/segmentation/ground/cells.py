@@ -95,9 +95,8 @@ def _hidden(points: Points, floor: float | None, max_slope: float) -> HostArray:
     highest[:, : c.GRAZING * c.SECTORS] = -np.inf
     hidden = z < highest.take(directions) - (c.HIDDEN_DEPTH + c.HIDDEN_SLOPE * points.ranges)
     if floor is not None:
-        hidden |= (z < floor - (c.DEEPEST + max_slope * points.ranges)) & (
-            directions % size >= c.GRAZING * c.SECTORS
-        )
+        is_deep = (z < floor - np.float32(c.MIRRORED_DEPTH)) & (max_slope * points.ranges < c.MIRRORED_DEPTH)
+        hidden |= is_deep & (directions % size >= c.GRAZING * c.SECTORS)
     return np.flatnonzero(hidden)
 
 

@@ -50,10 +50,11 @@ FLOOR_THICKNESS, FLOOR_THICKNESS_SLOPE = 0.028, 0.001
 # A noisy sensor, grass or a rough road needs more: so many times its cells' span, or their mean residual.
 SPAN_FACTOR, SCATTER_FACTOR = 1.6, 4.0
 FLOOR_RADIUS, BEYOND_FLOOR_SLOPE = 4.0, 0.025  # beyond it, the thickness grows to ground_thickness
-SPREAD_FACTOR, SPREAD_SECTORS = 2.5, 16  # and with the span of the ground's cells nearby, for far noise
-# A ramp is known by three sightings, each so many rings or more behind the last, that rise at least so steeply.
-RAMP_RINGS, RAMP_SLOPE = 3, 0.03
-DEEPEST = 0.3  # what lies further under the floor than this and max_slope allow is hidden too
+SPREAD_FACTOR, SPREAD_SECTORS = 3.0, 16  # and with the span of the ground's cells nearby, for far noise
+RAMP_RINGS, RAMP_SLOPE = 3, 0.03  # a ramp shows in three sightings, so far apart, that rise so steeply
+CREST = 0.4  # behind one, the ground may fall by up to this much more than FALL allows
+MIRRORED_DEPTH = 2.0  # a return so deep is hidden, as a mirrored ceiling is, unless max_slope leads there
+FLOOR_BIAS = 0.005  # noise may lift the surface up to so far under the plane
 
 # The surface.
 STEP = 0.55  # of the thickness: what the ground may rise at once, as at a kerb

@@ -57,6 +57,22 @@ KERNEL cut_narrow_rises(const Job& __restrict__ job, Counters& counters) {
   if (job.floor_is_known) job.spreads[cell] = spread_in(job, ring);
 }
 
+// A cell's lowest return lies a little under a known floor, by the sensor's noise.
+DEVICE float without_bias(float level, const Cell& cell, float thickness) {
+  const float noise = fminf(fabsf(from_ordered(cell.top) - from_ordered(cell.lowest)) / 2, thickness);
+  return level >= -2 * thickness ? fmaxf(level, fminf(level + noise, -FLOOR_BIAS)) : level;
+}
+
+// A known floor is thin, so it needs room for slopes and for the noise of far returns.
+DEVICE float widened(const Job& job, int ring, int sector, float thickness, float step) {
+  const int cell = ring * SECTORS + sector;
+  const float steepest = job.max_slope * depth_of(ring);
+  if (is_seen(job, ring, sector)) thickness += fmaxf(fminf(step, steepest), job.grades[cell] * steepest);
+  // A low thing's face shows in two rings at most.
+  const float spread = ring < 2 ? 0 : fminf(job.spreads[cell], fminf(job.spreads[cell - SECTORS], job.spreads[cell - 2 * SECTORS]));
+  return fminf(fmaxf(thickness, SPREAD_FACTOR * spread), job.thickness);
+}
+
 // A block for each sector. Gives a narrow ramp back to the surface, since it goes on rising; writes the thicknesses.
 KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
   __shared__ float levels[RINGS], climbs[RINGS], surface[RINGS];
@@ -74,19 +90,14 @@ KERNEL spare_ramps(const Job& __restrict__ job, Counters& counters) {
     for (int i = 0; i < rings; ++i) last = surface[i] = fmaxf(surface[i], fminf(levels[i], last + climbs[i]));
   }
   __syncthreads();
+  const float thickness = thickness_in(ring, job, counters.plane);
+  const bool is_known = ring < rings && job.floor_is_known;
+  if (is_known && is_seen(job, ring, sector) && fabsf(levels[ring]) <= STEP * thickness)
+    surface[ring] = fmaxf(surface[ring], fminf(levels[ring], 0));  // the floor is no narrow rise, even beside a hole
+  __syncthreads();
   if (ring >= rings) return;
-  float level = surface[ring], thickness = thickness_in(ring, job, counters.plane);
-  if (job.floor_is_known) {
-    if (is_seen(job, ring, sector)) {
-      // The floor is no narrow rise. And a cell's lowest return lies a little under it, by the sensor's noise.
-      const float noise = fminf(fabsf(from_ordered(job.cells[cell].top) - from_ordered(job.cells[cell].lowest)) / 2, thickness);
-      if (levels[ring] >= -2 * thickness && levels[ring] <= STEP * thickness) level = fmaxf(level, fminf(levels[ring] + noise, 0));
-      const float slope = fabsf(levels[ring] - (ring ? levels[ring - 1] : 0)), steepest = job.max_slope * depth_of(ring);
-      thickness += fmaxf(fminf(slope, steepest), job.grades[cell] * steepest);
-    }
-    // A low thing's face shows in one ring only.
-    const float spread = ring ? fminf(job.spreads[cell], job.spreads[cell - SECTORS]) : 0;
-    thickness = fminf(fmaxf(thickness, SPREAD_FACTOR * spread), job.thickness);
-  }
-  job.surface[cell] = level, job.thicknesses[cell] = thickness;
+  const float level = surface[ring], before = ring ? surface[ring - 1] : 0, behind = surface[min(ring + 1, rings - 1)];
+  const float step = fminf(fabsf(level - before), fabsf(behind - level));
+  job.surface[cell] = is_known ? without_bias(level, job.cells[cell], thickness) : level;
+  job.thicknesses[cell] = is_known ? widened(job, ring, sector, thickness, step) : thickness;
 }

@@ -36,20 +36,39 @@ def find_surface(
         return _cut_narrow_rises(levels, seen, grades, settings.max_slope), thickness.repeat(
             c.SECTORS, axis=1
         )
-    # The floor is no narrow rise. And a cell's lowest return lies a little under it, by the sensor's noise.
-    is_floor = seen & (levels >= -2 * thickness) & (levels <= c.STEP * thickness)
+    is_floor = seen & (np.abs(levels) <= c.STEP * thickness)  # which is no narrow rise, even beside a hole
+    floor = np.where(is_floor, np.minimum(levels, 0), -np.inf)
+    surface = np.maximum(_cut_narrow_rises(levels, seen, grades, settings.max_slope), floor)
+    return _without_bias(surface, cells, thickness), _widened(
+        thickness, surface, cells, seen, grades, settings
+    )
+
+
+def _without_bias(surface: HostArray, cells: Cells, thickness: HostArray) -> HostArray:
+    """A cell's lowest return lies a little under a known floor, by the sensor's noise."""
     noise = np.minimum(np.abs(cells.top - cells.lowest) / 2, thickness)
-    floor = np.where(is_floor, np.minimum(levels + noise, 0), -np.inf)
-    surface = np.maximum(_cut_narrow_rises(levels.copy(), seen, grades, settings.max_slope), floor)
-    slopes = np.abs(np.diff(levels, axis=0, prepend=np.float32(0)))
-    steepest = settings.max_slope * grid.DEPTHS[: len(levels), None]
-    thickness = thickness + np.maximum(np.minimum(slopes, steepest), grades * steepest) * seen
-    thickness = np.maximum(thickness, c.SPREAD_FACTOR * _spreads(cells, seen))
-    return surface, np.minimum(thickness, np.float32(settings.ground_thickness))
+    lifted = np.maximum(surface, np.minimum(surface + noise, -c.FLOOR_BIAS))
+    return np.where(surface >= -2 * thickness, lifted, surface)
+
+
+def _widened(
+    thickness: HostArray,
+    surface: HostArray,
+    cells: Cells,
+    seen: HostArray,
+    grades: HostArray,
+    settings: SegmenterSettings,
+) -> HostArray:
+    """A known floor is thin, so it needs room for slopes and for the noise of far returns."""
+    steps = np.abs(np.diff(surface, axis=0, prepend=np.float32(0), append=surface[-1:]))
+    steepest = settings.max_slope * grid.DEPTHS[: len(surface), None]
+    slopes = np.maximum(np.minimum(np.minimum(steps[:-1], steps[1:]), steepest), grades * steepest)
+    thickness = np.maximum(thickness + slopes * seen, c.SPREAD_FACTOR * _spreads(cells, seen))
+    return np.minimum(thickness, np.float32(settings.ground_thickness))
 
 
 def _spreads(cells: Cells, seen: HostArray) -> HostArray:
-    """The mean span of the ground's cells beside each. A low thing's face shows in one ring only."""
+    """The mean span of the ground's cells beside each. A low thing's face shows in two rings at most."""
     counts = seen & cells.flat & (cells.top >= cells.lowest)
     millimetres = np.zeros(counts.shape, np.int32)
     millimetres[counts] = np.rint((cells.top[counts] - cells.lowest[counts]) * 1000)
@@ -58,7 +77,8 @@ def _spreads(cells: Cells, seen: HostArray) -> HostArray:
     sums = padded.cumsum(axis=2)
     total, count = (sums[..., width:] - sums[..., :-width]).astype(np.float32)
     means = total / (1000 * np.maximum(count, 1))
-    return np.minimum(means, np.pad(means[:-1], [(1, 0), (0, 0)]))
+    before = np.pad(means, [(2, 0), (0, 0)])
+    return np.minimum(means, np.minimum(before[1:-1], before[:-2]))
 
 
 def _interpolate(levels: HostArray, seen: HostArray) -> HostArray:

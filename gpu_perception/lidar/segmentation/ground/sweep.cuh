@@ -52,7 +52,7 @@ DEVICE bool observe(Front& front, Candidates cell, float grade, RingLimits limit
 
   const bool flat = lowest >= cell.flat_from;
   const float floor = level - FALL * front.slack, room = fminf(front.ceiling - level, fmaxf(limits.rise, grade * front.slack)) + limits.step;
-  const float low = flat ? (floor_is_known ? level - front.slack : floor) - DROP : level - limits.step;
+  const float low = flat ? (floor_is_known ? fmaxf(level - front.slack, floor - CREST) : floor) - DROP : level - limits.step;
   const float high = level + (flat ? room : BESIDE_OBSTACLES * room);
   // The floor goes on beyond a stairwell.
   const bool is_floor_again = floor_is_known & flat & (fabsf(lowest) <= limits.step) & (lowest > fminf(level, front.ceiling));

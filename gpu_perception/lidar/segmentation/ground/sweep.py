@@ -70,7 +70,10 @@ def sweep(
 
         believed = np.maximum(rise, grade * slack) if is_known else rise
         floor, room = level - _FALL * slack, np.minimum(ceiling - level, believed) + step
-        low, upright = (level - slack if is_known else floor) - _DROP, lowest < flat_from
+        low, upright = (
+            (np.maximum(level - slack, floor - c.CREST) if is_known else floor) - _DROP,
+            lowest < flat_from,
+        )
         np.putmask(room, upright, _BESIDE_OBSTACLES * room)
         np.putmask(low, upright, level - step)
         np.bitwise_and(lowest >= low, lowest <= level + room, out=is_ground)
