@@ -253,8 +253,12 @@ def test_a_real_drive_leaves_its_lane_free_and_its_parked_cars_occupied(device, 
             any((np.abs(places[:, :2]) < (1, 0.8)).all(axis=1).any() for places in seen_from[now:])
         )
         is_unseen = cKDTree(points[:, :3]).query(others)[0] > 0.3
+        present = {one["id"] for one in frame["objects"]}  # KITTI labels only what its camera sees
         for before in range(max(now - 20, 0), now - 4):
-            movers = (one for one in frames[before]["objects"] if tools["speed"](one) > 1)
+            movers = (
+                one for one in frames[before]["objects"] if tools["speed"](one) > 1 and one["id"] in present
+            )
             trails += [(within(one, -0.05, seen_from[before]) & is_unseen).sum() for one in movers]
     assert np.mean(blocked) <= 0.01
-    assert (np.mean(trails) < 0.5, min(parked) > 100) == (True, True)
+    assert np.mean(trails) < 0.5
+    assert min(parked) > 100

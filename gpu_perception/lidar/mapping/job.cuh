@@ -43,9 +43,10 @@ struct Span {
   bool is_airborne;
 };
 
-// The marks in a block of cells. The members after the first are of those that have just left.
+// The marks in a block of cells. The members after the second are of those that have just left.
 struct Block {
   int marks;
+  int oldest;  // first_seen
   int first_seen;
   int last_seen;
   int bottom;  // ordered(), as the next

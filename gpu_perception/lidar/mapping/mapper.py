@@ -3,8 +3,6 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ...core.errors import FrameError
 from ...frames import Grid, LaserScan, Transform, as_cloud, as_transform
 from ...frames.cloud import column_for
@@ -17,7 +15,7 @@ from .window import WindowMover
 if TYPE_CHECKING:
     from . import cpu, cuda
 
-_FLOOR_SAMPLES = 1000
+_FLOOR_SAMPLES = 200
 _FLOOR_STEP = 0.01  # metres a frame, so that one stray point cannot move the floor
 
 _NO_HEIGHTS = (
@@ -107,8 +105,8 @@ class ObstacleMapper(Stage[MapSettings]):
     def _learn_floor(self, ground: HostArray, geometry: Geometry) -> None:
         """From the nearest ground, so that a drop is known for one even where nothing else is in sight."""
         ground = ground[:: len(ground) // _FLOOR_SAMPLES + 1]
-        nearest = np.hypot(ground[:, 0] - geometry.shift[0], ground[:, 1] - geometry.shift[1]).argmin()
-        _, _, z, height = ground[nearest].tolist()
+        x, y = ground[:, 0] - geometry.shift[0], ground[:, 1] - geometry.shift[1]
+        _, _, z, height = ground[(x * x + y * y).argmin()].tolist()
         last = z - height if self._floor is None else self._floor
         self._floor = min(max(z - height, last - _FLOOR_STEP), last + _FLOOR_STEP)
 

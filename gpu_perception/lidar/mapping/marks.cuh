@@ -20,7 +20,7 @@ DEVICE Block& block_of(const Job& job, int voxel) {
   return job.blocks[(cell / job.side / job.block_side + 1) * job.blocks_across + cell % job.side / job.block_side + 1];
 }
 
-DEVICE Block empty_block() { return {0, NEVER, -NEVER, ordered(NEVER), ordered(-NEVER)}; }
+DEVICE Block empty_block() { return {0, NEVER, NEVER, -NEVER, ordered(NEVER), ordered(-NEVER)}; }
 
 // A voxel's block and the eight around it, as one.
 DEVICE Block blocks_around(const Job& job, int voxel) {
@@ -28,7 +28,7 @@ DEVICE Block blocks_around(const Job& job, int voxel) {
   Block all = empty_block();
   for (int i = 0; i < 9; ++i) {
     const Block one = middle[(i / 3 - 1) * job.blocks_across + i % 3 - 1];
-    all = {all.marks + one.marks, min(all.first_seen, one.first_seen), max(all.last_seen, one.last_seen),
+    all = {all.marks + one.marks, NEVER, min(all.first_seen, one.first_seen), max(all.last_seen, one.last_seen),
            min(all.bottom, one.bottom), max(all.top, one.top)};
   }
   return all;
@@ -103,6 +103,7 @@ DEVICE Fate review(const Job& job, Mark& mark, int& voxel) {
   if (voxel == NONE) return DROPPED;
   Block& block = block_of(job, voxel);
   atomicAdd(&block.marks, 1);
+  lower_to(block.oldest, mark.first_seen);
 
   if (const int heir = owner_of(job, voxel); heir != NONE) {
     const float layer = 1 / job.layers_per_metre;
@@ -125,8 +126,9 @@ DEVICE Fate review(const Job& job, Mark& mark, int& voxel) {
 }
 
 // What was seen only while a leaver stood right there was a part of it, such as its foot.
+// Beams reach the parts of a box at different times, so its whole block counts as old as the oldest.
 DEVICE bool has_left(const Job& job, const Mark& mark, int voxel) {
   const Block leavers = blocks_around(job, voxel);
   const bool is_tall = from_ordered(leavers.top) - from_ordered(leavers.bottom) >= TALL;
-  return is_tall && mark.first_seen >= leavers.first_seen - SLACK && mark.last_seen <= leavers.last_seen + SLACK;
+  return is_tall && block_of(job, voxel).oldest >= leavers.first_seen - SLACK && mark.last_seen <= leavers.last_seen + SLACK;
 }

@@ -85,6 +85,9 @@ class Review:
 
     def survivors(self, old: Marks, new: Marks) -> Marks:
         """The old marks that stay. One that a new mark replaces leaves it its history."""
+        # Beams reach the parts of a box at different times, so its whole block counts as old as the oldest.
+        oldest = np.full(self._blocks**2, _NONE, np.int32)
+        np.minimum.at(oldest, self._blocks_of(old, self._settings.block_side, self._blocks), old.first_seen)
         old = self._hand_down(old, new)
         is_passed, is_hit, is_in_view = self._look_at(old)
         old.last_seen[is_hit] = self._window.now
@@ -97,7 +100,7 @@ class Review:
             is_passed & _around(is_taken, width, np.logical_or)[self._blocks_of(old, 1, width)]
         )
         leavers = old.where(is_passed & is_in_view & ~is_safe)
-        return old.where(is_safe | ~(is_passed | self._go_with(old, leavers)))
+        return old.where(is_safe | ~(is_passed | self._go_with(old, leavers, oldest)))
 
     def are_alone(self, old: Marks, new: Marks) -> HostArray:
         """Which new marks are a mere point, and have no other within reach."""
@@ -146,7 +149,7 @@ class Review:
             is_in_view[passes] |= self._images.surround(Directions(*(part[passes] for part in seen)))
         return verdicts
 
-    def _go_with(self, marks: Marks, leavers: Marks) -> HostArray:
+    def _go_with(self, marks: Marks, leavers: Marks, oldest: HostArray) -> HostArray:
         """What was seen only while a leaver stood right there was a part of it, such as its foot."""
         if not len(leavers.heights):
             return np.zeros(len(marks.heights), bool)
@@ -161,7 +164,7 @@ class Review:
 
         came, left = least_nearby(leavers.first_seen), -least_nearby(-leavers.last_seen)
         is_tall = -least_nearby(-leavers.tops) - least_nearby(leavers.bottoms) >= c.TALL
-        return is_tall & (marks.first_seen >= came - c.SLACK) & (marks.last_seen <= left + c.SLACK)
+        return is_tall & (oldest[own] >= came - c.SLACK) & (marks.last_seen <= left + c.SLACK)
 
     def _blocks_of(self, marks: Marks, side: int, width: int) -> HostArray:
         """In a table of that width, which has a rim."""
