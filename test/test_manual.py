@@ -61,11 +61,11 @@ def test_the_python_examples_run(request, monkeypatch, folder):
 
 
 def test_the_command_has_the_flags_of_its_examples():
-    lines = re.findall(r"(?m)^gpu-perception (.*)", "".join(examples("sh")))
+    lines = re.findall(r"(?m)^gpu-perception (.*)", "".join(examples("sh")).replace("\\\n", ""))
     assert len(lines) > 5
     for name, *words in (shlex.split(line, comments=True) for line in lines):
         flags = main.get_command(click.Context(main), name).params
-        assert {word for word in words if word.startswith("-")} <= {
+        assert {word for word in words if re.match("-+[a-z]", word)} <= {
             opt for flag in flags for opt in flag.opts
         }
 

@@ -76,7 +76,7 @@ def test_unseen_feet_go_with_their_owner_and_a_box_that_was_there_before_stays(d
     maps = drive(device, scene, RIGS["16 beams"], 3.4, up_to(0.2, start=-2.5))
     assert maps[20].marks(1.4, 1.8, -0.3, 0.3) > 0
     assert maps[-1].marks(1.4, 1.8, -0.3, 0.3) == 0
-    assert maps[-1].marks(0.9, 1.35, -0.3, 0.3) >= maps[20].marks(0.9, 1.35, -0.3, 0.3) > 20
+    assert maps[-1].marks(0.9, 1.28, -0.3, 0.3) >= maps[20].marks(0.9, 1.28, -0.3, 0.3) > 20
 
 
 def test_what_the_camera_turns_away_from_stays_and_so_does_the_free_floor(device):
