@@ -71,7 +71,7 @@ def test_a_laser_clears_with_the_rays_that_hit_nothing(device):
 
 def test_unseen_feet_go_with_their_owner_and_a_box_that_was_there_before_stays(device):
     def scene(time):
-        return [*ROOM, LOW_BOX, *worlds.person(1.55, 1.2 * max(time - 2.2, 0), 90) * (time > 0.75)]
+        return [*ROOM, LOW_BOX, *worlds.person(1.55, 1.2 * max(time - 2.2, 0), 90) * (time > 1.25)]
 
     maps = drive(device, scene, RIGS["16 beams"], 3.4, up_to(0.2, start=-2.5))
     assert maps[20].marks(1.4, 1.8, -0.3, 0.3) > 0
