@@ -42,12 +42,7 @@ class Fragments:
 
     @property
     def lengths(self) -> HostArray:
-        return self.extents.max(axis=0)
-
-    @property
-    def extents(self) -> HostArray:
-        """(AXES, m)."""
-        return self.high[:Z] - self.low[:Z]
+        return (self.high[:Z] - self.low[:Z]).max(axis=0)
 
     @property
     def heights(self) -> HostArray:
