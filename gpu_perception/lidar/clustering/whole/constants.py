@@ -26,7 +26,7 @@ SHADOW_SECTORS, SHADOW_STEPS = 512, 16
 SHADOW_HEIGHT, SHADOW_MARGIN = 1.5, 0.5
 
 # The vehicle's own roof and bonnet: so flat, so far above the ground, and so far below the sensor.
-EGO_HEIGHT, EGO_CLEARANCE, EGO_DEPTH = 0.45, 0.3, 0.1
+EGO_HEIGHT, EGO_CLEARANCE, EGO_DEPTH = 0.5, 0.3, 0.0
 LONGEST_DROP = 1.0  # of a box to the ground; a robot may pass under what is higher
 
 CONSTANTS = float32_defines(globals())
