@@ -10,6 +10,7 @@ euclidean_clusterer:
     join_gap: 0.1
     max_height_above_ground: 2.0
     ego_radius: 0.5
+    cut_structure: true
     extend_to_ground: true
     footprints: true
     # With track:

@@ -53,6 +53,7 @@
     # ego_box: [-1.0, -0.9, -2.0, 3.5, 0.9, 0.5]
     # angular_tolerance: 0.0
     # join_gap: 0.0
+    # cut_structure: false
     # extend_to_ground: false
     # ego_radius: 0.0
     # footprints: false

@@ -11,6 +11,7 @@ euclidean_clusterer:
     join_gap: 0.3
     max_height_above_ground: 3.0
     ego_radius: 2.0
+    cut_structure: true
     extend_to_ground: true
     footprints: true
     # With track:

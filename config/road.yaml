@@ -6,6 +6,7 @@ euclidean_clusterer:
     join_gap: 0.5
     max_height_above_ground: 3.5
     ego_radius: 2.4
+    cut_structure: true
     extend_to_ground: true
     footprints: true
     # With track:

@@ -17,6 +17,12 @@ GROUND, NOT_GROUND = 49, 99
 UNDERGROUND = 999
 """A return from well under the ground, such as a reflection: neither ground nor object. No data set's id."""
 
+STRUCTURE, STRUCTURE_NAME = 998, "structure"
+"""A cluster that is a piece of something too large to be a thing, such as a wall."""
+
+MOVER_LABELS = {"person": 995, "cyclist": 996, "vehicle": 997}
+"""What a track's size and speed may show it to be."""
+
 UNKNOWN = "object"
 """The name where none is known."""
 
@@ -45,7 +51,8 @@ class LabelTable:
 
     @functools.cached_property
     def _known_names(self) -> dict[int, str]:
-        return {
+        own = {STRUCTURE: STRUCTURE_NAME} | {label: name for name, label in MOVER_LABELS.items()}
+        return own | {
             label: name for label, name in self.names.items() if name not in ("unlabeled", "other-object")
         }
 

@@ -14,7 +14,7 @@ from ..lidar.objects.naming import NamerSettings, ObjectNamer
 from ..lidar.segmentation import LidarSegmenter, SegmenterSettings
 from .inputs import POINTS
 from .localiser import Localiser
-from .matcher import Match, Matcher
+from .matcher import Match
 from .outputs import Outputs, lidar, objects
 from .outputs.lidar import LabelledScan, segmentation_outputs
 from .outputs.objects import Objects, ObjectTopics
@@ -118,11 +118,6 @@ class ClusterPipeline(Pipeline):
         style = self.parts.settings(MarkerSettings)
         found = Objects(header, clusters, tracks, self._label_table, style.footprints, names)
         return self._topics.outputs(match.header, scan, found, style.max_markers)
-
-    def catch_up(self, _matcher: Matcher) -> Outputs:
-        if self._tracker:
-            self._tracker.catch_up()
-        return {}
 
 
 def assume_floor(parts: Parts) -> None:

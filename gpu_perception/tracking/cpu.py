@@ -1,89 +1,69 @@
-"""Tracking on the CPU.
-
-Each track is a constant-velocity Kalman filter on its box. Tracks and boxes are paired best first.
+"""Decides which box belongs to which track, best first: the counterpart of pairs.cu.
 
 A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
-hidden. So a change of size first explains what it can of the centre's shift, and only the rest is motion.
-A broad side that faces the sensor is a real surface, though, and counts in full if it is as predicted.
-
-While two objects are one cluster, its box fits neither, and both go on as predicted.
+hidden. So a change of size first explains what it can of the centre's shift, and only the rest is a surprise.
 """
 
 import numpy as np
+from scipy.spatial import cKDTree
 
+from ..frames.cloud import squared_length
 from ..gpu.arrays import HostArray
-from . import model, sighting
-from .ids import IdCounter
-from .pairs import Pairs
-from .state import CLASS, COS, HITS, ID, MISSES, POSITION, PP, PV, ROWS, SEEN_AT, SIN, SIZE, VELOCITY, VV
-from .types import Moment, TrackSettings
+from . import model
+from .table import PAIR, as_records
 
 
-class CpuTracker:
-    def __init__(self) -> None:
-        self.reset()
+class CpuPairing:
+    def pair(self, tracks: HostArray, boxes: HostArray) -> HostArray:
+        old, new, distances = _nearest_tracks(tracks[:, :3].T, boxes[:, :3].T)
+        reaches = (as_records(tracks)["gate"][old] + model.RESIZING) * as_records(boxes)["scale"][new]
+        old, new = old[distances < reaches * reaches], new[distances < reaches * reaches]
+        track, box = as_records(tracks.take(old, axis=0)), as_records(boxes.take(new, axis=0))
 
-    def reset(self) -> None:
-        self._states = np.empty((ROWS, 0))
+        surprise, rise, resized = _compare(track, box)
+        distance, resized = np.abs(surprise) / box["scale"], resized / box["scale"]
+        cost = model.BASE_COST + distance + model.RESIZE_COST * resized + np.abs(rise) / box["scale"]
+        cost = (cost + model.CLASS_COST * (track["label"] != box["label"])) * track["cost"]
+        # As on the GPU: in float32, and ties go to the lowest track and box.
+        order = np.lexsort([new, old, cost.astype(np.float32)])
+        chosen = _take_best_first(order[(distance < track["gate"])[order]], old, new)
 
-    def step(
-        self, sightings: HostArray, moment: Moment, settings: TrackSettings, counter: IdCounter
-    ) -> tuple[HostArray, HostArray]:
-        boxes, classes, scales = (
-            sightings[:, part] for part in (sighting.BOX, sighting.CLASS, sighting.SCALE)
-        )
-        time, _, viewpoint = moment
-        states, seen = self._predict(moment, settings.coast_time), _as_new_tracks(boxes, classes, time)
-        pairs = Pairs(states, seen, scales, viewpoint)
-        chosen = pairs.assign()
-        old, new = pairs.old[chosen], pairs.new[chosen]
-        motion, extra_noise = pairs.motion.take(chosen, axis=1), pairs.extra_noise[chosen]
-        seen[:, new] = _correct(states.take(old, axis=1), seen.take(new, axis=1), motion, extra_noise)
-
-        hidden, hosts = pairs.merges(chosen)
-        seen[:, pairs.new[hosts]] = states[:, pairs.old[hosts]]
-        seen[SEEN_AT] = states[SEEN_AT, hidden] = time
-
-        born = np.ones(len(boxes), bool)
-        born[new] = False
-        seen[ID, born] = (counter.next + np.arange(len(boxes) - len(new))) % 2**31
-        counter.advance(len(boxes) - len(new))
-
-        states[MISSES] += 1
-        states[MISSES, old] = 0
-        coasting = states.take(np.flatnonzero(states[MISSES])[: settings.max_tracks], axis=1)
-        self._states = np.concatenate([seen, coasting], axis=1)
-        return seen[ID].astype(np.int32), seen[VELOCITY].T
-
-    def _predict(self, moment: Moment, coast_time: float) -> HostArray:
-        """The tracks that are still alive, as they should be by now."""
-        states, dt, q = self._states, moment.elapsed, model.ACCELERATION**2
-        recent = moment.time - states[SEEN_AT] <= coast_time
-        recent |= (states[MISSES] == 0) & (dt < model.SLOWEST_FRAME)
-        # One that was hardly seen is mostly clutter, and would soon reach for everything around it.
-        proven = states[MISSES] <= np.minimum(2 * states[HITS], model.MOST_MISSES)
-        states = states.compress(recent & proven, axis=1)
-        states[POSITION] += dt * states[VELOCITY]
-        carry = np.array([[1, 2 * dt, dt * dt], [0, 1, dt], [0, 0, 1]])
-        states[PP : VV + 1] = carry @ states[PP : VV + 1] + [[q * dt**4 / 4], [q * dt**3 / 2], [q * dt**2]]
-        return states
+        pairs = np.zeros(len(boxes), PAIR)
+        pairs["track"] = -1
+        for name, values in zip(PAIR.names or (), (old, surprise, resized), strict=True):
+            pairs[name][new[chosen]] = values[chosen]
+        return pairs
 
 
-def _as_new_tracks(boxes: HostArray, classes: HostArray, time: float) -> HostArray:
-    states, (*box, yaw) = np.zeros((ROWS, len(boxes))), boxes.T.clip(-model.FARTHEST, model.FARTHEST)
-    states[POSITION], states[SIZE], states[COS], states[SIN] = box[:3], box[3:], np.cos(yaw), np.sin(yaw)
-    states[CLASS], states[SEEN_AT], states[HITS] = classes, time, 1
-    states[PP], states[VV] = model.NOISE**2, model.FIRST_SPEED**2
-    return states
+def _nearest_tracks(tracks: HostArray, boxes: HostArray) -> tuple[HostArray, HostArray, HostArray]:
+    """Each box's candidates, with their squared distances. Those that tie for the last place all lose it."""
+    usable = np.flatnonzero(np.isfinite(tracks).all(axis=0))
+    _, nearest = cKDTree(tracks.T[usable]).query(np.nan_to_num(boxes.T), model.CANDIDATES + 1)
+    nowhere = np.full((3, 1), np.inf)  # for the neighbours that are missing
+    distances = squared_length(np.hstack([tracks[:, usable], nowhere])[:, nearest] - boxes[:, :, None])
+    new, place = np.nonzero(distances < distances.max(axis=1, keepdims=True))
+    return usable[nearest[new, place]], new, distances[new, place]
 
 
-def _correct(tracks: HostArray, seen: HostArray, motion: HostArray, extra_noise: HostArray) -> HostArray:
-    """`seen`, with the identity and the updated filter of `tracks`."""
-    pp, pv, vv = tracks[PP : VV + 1]
-    variance = pp + (model.NOISE + extra_noise + model.NOISE_PER_MISS * tracks[MISSES]) ** 2
-    kept, velocity_gain = 1 - pp / variance, pv / variance
-    seen[POSITION] -= kept * motion
-    seen[VELOCITY] = tracks[VELOCITY] + velocity_gain * motion
-    seen[PP], seen[PV], seen[VV] = kept * pp, kept * pv, vv - velocity_gain * pv
-    seen[ID], seen[HITS] = tracks[ID], tracks[HITS] + 1
-    return seen
+def _compare(track: HostArray, box: HostArray) -> tuple[HostArray, HostArray, HostArray]:
+    """The level and the upright shift that a change of size does not explain, and that change."""
+    shift, turn = (box["place"] - track["place"]) * box["axis"].conj(), track["axis"] * box["axis"].conj()
+    alike, crossed = np.abs(turn.real), np.abs(turn.imag)
+    growth = [
+        box["length"] - (track["length"] * alike + track["width"] * crossed),
+        box["width"] - (track["width"] * alike + track["length"] * crossed),
+        box["height"] - track["height"],
+    ]
+    slack, shifts = np.abs(growth) / 2, np.array([shift.real, shift.imag, box["z"] - track["z"]])
+    along, across, rise = shifts - shifts.clip(-slack, slack)
+    return (along + 1j * across) * box["axis"], rise, slack.sum(axis=0)
+
+
+def _take_best_first(order: HostArray, old: HostArray, new: HostArray) -> list[int]:
+    taken_tracks, taken_boxes, chosen = set(), set(), []
+    for pair, track, box in zip(order.tolist(), old[order].tolist(), new[order].tolist(), strict=True):
+        if track not in taken_tracks and box not in taken_boxes:
+            taken_tracks.add(track)
+            taken_boxes.add(box)
+            chosen.append(pair)
+    return chosen

@@ -1,7 +1,7 @@
 """What the trackers for clusters and for poses share."""
 
 import math
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..core.errors import FrameError
 from ..gpu.arrays import Array, HostArray, on_device, start_upload, wait
 from ..gpu.stage import Stage, exclusive
 from .ids import IdCounter
+from .table import TrackTable
 from .types import Moment, Tracks, TrackSettings
 
 S = TypeVar("S", bound=TrackSettings)
@@ -17,7 +18,18 @@ _STANDING_FRAMES = 3  # a stamp that comes twice may be a frame that was sent ag
 
 
 class Tracker(Stage[S], Generic[S]):
+    FIELDS: ClassVar[Any] = ()
+    """Those that its tracks have beside the table's own."""
+
     def _set_up(self) -> None:
+        if self.device == "cuda":
+            from .cuda import CudaPairing
+
+            self._table = TrackTable(CudaPairing(), self.FIELDS)
+        else:
+            from .cpu import CpuPairing
+
+            self._table = TrackTable(CpuPairing(), self.FIELDS)
         self._time, self._repeats = -math.inf, 0
         self.id_counter = IdCounter()
         """Give a new tracker an old one's, and it will use none of the old one's ids."""
@@ -28,16 +40,20 @@ class Tracker(Stage[S], Generic[S]):
         self._forget()
 
     def _forget(self) -> None:
-        raise NotImplementedError
+        self._table.reset()
 
-    def _advance_to(self, time: float, viewpoint: tuple[float, float] | None = None) -> Moment:
+    def _advance_to(self, time: float) -> Moment:
         if not math.isfinite(time):
             raise FrameError(f"time must be finite seconds, not {time}")
         if time < self._time:
             self._forget()
         self._watch_the_clock(time)
-        moment, self._time = Moment(time, min(time - self._time, 1e6), viewpoint), time
+        moment, self._time = Moment(time, time - self._time), time
         return moment
+
+    def _follow(self, boxes: HostArray, moment: Moment) -> tuple[HostArray, HostArray]:
+        with self.id_counter.lock:
+            return self._table.step(boxes, moment, self.settings, self.id_counter)
 
     def _watch_the_clock(self, time: float) -> None:
         self._repeats = self._repeats + 1 if time == self._time else 0
@@ -49,7 +65,9 @@ class Tracker(Stage[S], Generic[S]):
 
 
 def padded(values: HostArray, count: int, fill: float) -> HostArray:
-    """A copy, with rows for those beyond `max_tracks`."""
+    """With rows for those beyond `max_tracks`."""
+    if count == len(values):
+        return values
     result = np.full((count, *values.shape[1:]), fill, values.dtype)
     result[: len(values)] = values
     return result

@@ -27,8 +27,6 @@ class Moment(NamedTuple):
     time: float
     elapsed: float
     """Since the last frame."""
-    viewpoint: tuple[float, float] | None
-    """Where the sensor is, if boxes have sides that face it."""
 
 
 @dataclass(frozen=True)
@@ -52,3 +50,5 @@ class Tracks:
     """float32 (m,): the yaw of the motion, from −π to π; while it is still, that of its box."""
     boxes: Array = None
     """float32 (m, 7): the clusters' boxes, which `remember_size` completes."""
+    classes: Array = None
+    """uint32 (m,): the clusters' classes; for a mover without one, what its size and speed make it."""

@@ -71,7 +71,7 @@ def test_someone_who_stops_and_walks_on(device):
 
     steps = cast_drive(Chain(None, device), 48, world_at, "32 beams", standing)
     rows = [step.row_of("person") for step in steps]
-    ids, velocities, moving, age, stddev, heading, _ = (
+    ids, velocities, moving, age, stddev, heading, *_ = (
         np.array([column[row] for column, row in zip(columns, rows, strict=True)])
         for columns in zip(*(vars(step.tracks).values() for step in steps), strict=True)
     )
@@ -212,11 +212,11 @@ def test_the_labelled_drives(device, assets, drive, preset, at_most, at_least):
     [
         (
             "kitti_0000",
-            {"movers_right": 0.955, "found": 0.98, "in_one_piece": 0.937, "vehicle_iou_0.5": 0.873},
+            {"movers_right": 0.983, "found": 0.986, "in_one_piece": 0.947, "vehicle_iou_0.5": 0.883},
         ),
         (
             "lyft_a005",
-            {"movers_right": 0.624, "found": 0.98, "in_one_piece": 0.924, "vehicle_iou_0.5": 0.819},
+            {"movers_right": 0.85, "found": 0.99, "in_one_piece": 0.934, "vehicle_iou_0.5": 0.88},
         ),
     ],
 )
@@ -250,3 +250,29 @@ def test_after_a_reset_nothing_is_expected_or_compared_with_what_came_before(dev
     assert len(chain.stages["track"].movers(0.8, mount)) == 1
     chain.stages["track"].reset()
     assert chain.stages["track"].movers(0.8, mount) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "speed"),
+    [("person", (0.4, 0.5, 1.7), 1.4), ("cyclist", (1.8, 0.5, 1.7), 5), ("vehicle", (4.4, 1.8, 1.5), 5)],
+)
+def test_a_mover_is_named_by_its_size_and_speed_and_stays_so_when_it_stops(device, name, size, speed):
+    chain, names = Chain("road", device), []
+    for frame in range(20):
+        world = [FLOOR, box("wall", 0, 14, (60, 0.3, 4)), box("it", speed * min(frame, 9) / 10 + 3, 6, size)]
+        view = cast(world, "32 beams", pose(z=1.8), frame)
+        found = chain.objects(view.points, frame / 10, pose(z=1.8))
+        row = np.abs(found.boxes[:, 1] - 6).argmin()
+        names.append(found.names[row])
+    assert (names[0], set(names[6:]), found.tracks.moving[row]) == ("object", {name}, False)
+
+
+def test_a_car_that_pulls_away_is_followed_and_its_uncertainty_is_honest(device):
+    def world_at(time):
+        way = max(time - 0.5, 0) ** 2  # at 2 m/s²
+        return [FLOOR, box("wall", 30, 0, (0.3, 40, 4)), box("car", 9 + way, 3, (4.4, 1.8, 1.3), 0.2)]
+
+    steps = cast_drive(Chain("road", device), 22, world_at, "64 beams", lambda _: pose(z=1.8))
+    errors = np.array([velocity_of(step, "car")[0] for step in steps]) - (np.arange(22) / 5 - 1).clip(0)
+    assert (abs(errors) < [3 * step.tracks.velocity_stddev[step.row_of("car")] for step in steps]).all()
+    assert abs(errors[14:]).max() < 0.4

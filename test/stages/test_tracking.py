@@ -169,7 +169,7 @@ def test_objects_that_come_and_go_are_forgotten(blobs_at, period):
     for frame in range(400):
         track(dataclasses.replace(blobs_at(*rng.uniform(-500, 500, (10, 3)))), frame * period)
     assert track.id_counter.next > 3900
-    assert len(track._motion._history._objects) < 1400
+    assert len(track._table.tracks) < 1400
 
 
 def test_only_the_largest_are_tracked(device, blobs_at):

@@ -222,3 +222,34 @@ def test_both_devices_make_the_same_objects(seed):
 @pytest.mark.parametrize("name", data.ALL_SCANS)
 def test_both_devices_make_the_same_objects_of_real_scans(assets, name):
     assert_devices_agree(data.read_scan(assets, name), None, "road")
+
+
+@pytest.mark.parametrize("yaw", [0, 30])
+def test_a_room_is_cut_into_structure_that_leaves_its_floor_free(device, yaw):
+    view = cast([*room(8, 6, 2.6), box("crate", 2, 1, (0.8, 0.8, 1))], "32 beams", pose(z=0.6, yaw=yaw))
+    found = Chain("indoor", device).objects(view.points, to_target=pose(z=0.6))
+    areas = {name: 0 for name in found.names}
+    for name, (_, _, _, length, width, _, _) in zip(found.names, found.boxes.tolist(), strict=True):
+        areas[name] += length * width
+    assert areas.keys() == {"structure", "object"}
+    assert areas["object"] < 1
+    assert areas["structure"] < 0.1 * 8 * 6
+
+
+def test_a_lorry_is_one_object_across_the_gap_behind_its_cab(device):
+    world = [box("lorry", 12, 5, (2.2, 2.4, 2.6), 0.5), box("lorry", 5, 5, (10.4, 2.4, 3), 0.5)]
+    assert pieces(look(device, world), "lorry") > pieces(look(device, world, join_gap=0.5), "lorry") == 1
+
+
+@pytest.mark.long
+def test_someone_who_comes_along_a_wall_is_parted_from_it(device):
+    steps = cast_drive(
+        Chain("indoor", device),
+        20,
+        lambda t: [*room(12, 6, 2.6), *person(t - 3, 2.55)],
+        "32 beams",
+        lambda _: pose(z=0.8),
+    )[10:]
+    assert min(step.purity("person") for step in steps) > 0.9
+    velocities = [step.tracks.velocities[step.row_of("person")] for step in steps]
+    np.testing.assert_allclose(velocities, [[1, 0, 0]] * len(steps), atol=0.4)

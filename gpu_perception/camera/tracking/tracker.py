@@ -1,19 +1,14 @@
 """The tracker for boxes in pictures."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...gpu.arrays import HostArray, to_host
 from ...gpu.stage import exclusive
-from ...tracking import sighting
+from ...tracking.table import BOX_COLUMNS, as_records
 from ...tracking.tracker import Tracker, padded, placed
 from ...tracking.types import Tracks, TrackSettings
 from ..detection import Detections
 from .pan import Pan
-
-if TYPE_CHECKING:
-    from ...tracking import cpu, cuda
 
 _PERSON_HEIGHT = 1.7  # metres; a pose's box stands for that, which gives the scale of its motion
 
@@ -26,40 +21,30 @@ class PoseTracker(Tracker[TrackSettings]):
     def _set_up(self) -> None:
         super()._set_up()
         self._pan = Pan()
-        if self.device == "cuda":
-            from ...tracking.cuda import CudaTracker
-
-            self._backend: cuda.CudaTracker | cpu.CpuTracker = CudaTracker()
-        else:
-            from ...tracking.cpu import CpuTracker
-
-            self._backend = CpuTracker()
 
     def _forget(self) -> None:
-        self._backend.reset()
+        super()._forget()
         self._pan = Pan()
 
     @exclusive
     def __call__(self, poses: Detections, time: float) -> Tracks:
         """`time` is in seconds."""
-        settings, count = self.settings, len(poses)
-        sightings = _sightings(to_host(poses.boxes), to_host(poses.classes))[: settings.max_tracks]
-        with self.id_counter.lock:
-            moment = self._advance_to(time)
-            panning = self._pan.follow(sightings, time, moment.elapsed)
-            ids, velocities = self._backend.step(sightings, moment, settings, self.id_counter)
-        self._pan.note(sightings, ids, velocities[:, :2], time)
-        velocities = (velocities[:, :2] + panning).astype(np.float32)
-        tracks = Tracks(padded(ids, count, -1), padded(velocities, count, 0))
-        return placed(tracks, like=poses.boxes)
+        boxes = _flat_boxes(to_host(poses.boxes), to_host(poses.classes))[: self.settings.max_tracks]
+        moment = self._advance_to(time)
+        panning = self._pan.follow(as_records(boxes), moment, self._table.tracks)
+        tracks, _ = self._follow(boxes, moment)
+        velocities = (tracks["velocity"] + panning).astype(np.complex64).view(np.float32).reshape(-1, 2)
+        found = Tracks(
+            padded(tracks["id"].astype(np.int32), len(poses), -1), padded(velocities, len(poses), 0)
+        )
+        return placed(found, like=poses.boxes)
 
 
-def _sightings(corners: HostArray, classes: HostArray) -> HostArray:
-    """Flat boxes, in pixels."""
-    sightings, (left, top, right, bottom) = np.zeros((len(corners), sighting.COLUMNS)), corners.T
-    width, height = right - left, bottom - top
-    sightings[:, sighting.X], sightings[:, sighting.Y] = left + width / 2, top + height / 2
-    sightings[:, sighting.LENGTH], sightings[:, sighting.WIDTH] = width, height
-    sightings[:, sighting.CLASS] = classes
-    sightings[:, sighting.SCALE] = np.maximum(np.maximum(width, height), 1) / _PERSON_HEIGHT
-    return sightings
+def _flat_boxes(corners: HostArray, classes: HostArray) -> HostArray:
+    """In pixels."""
+    table, (left, top, right, bottom) = np.zeros((len(corners), BOX_COLUMNS)), corners.T.clip(-1e9, 1e9)
+    boxes, width, height = as_records(table), right - left, bottom - top
+    boxes["place"], boxes["axis"] = left + width / 2 + 1j * (top + height / 2), 1
+    boxes["length"], boxes["width"], boxes["label"] = width, height, classes
+    boxes["scale"] = np.maximum(np.maximum(width, height), 1) / _PERSON_HEIGHT
+    return table

@@ -109,8 +109,8 @@ KERNEL write_table(const Job& __restrict__ job, Counters& counters) {
     if (striped) gather_stripes(job.stripes[i], cluster);
     if (striped && lane()) continue;
     sizes[id] = cluster.size, parted[id] = cluster.parted;
-    classes[id] = job.labels.data ? ~key_minor(cluster.vote) : 0;
-    scores[id] = job.labels.data ? float(key_major(cluster.vote)) / float(cluster.size) : 1;
+    classes[id] = cluster.is_structure ? STRUCTURE : job.labels.data ? ~key_minor(cluster.vote) : 0;
+    scores[id] = job.labels.data && !cluster.is_structure ? float(key_major(cluster.vote)) / float(cluster.size) : 1;
 
     float extent[3], middle[3];
     for (int axis = 0; axis < 3; ++axis) {

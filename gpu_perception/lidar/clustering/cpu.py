@@ -10,9 +10,11 @@ from .boxes import centroids_and_boxes
 from .components import connected_points
 from .groups import by_group
 from .types import Clusters, ClusterSettings, Sweep
+from .whole.constants import FARTHEST, STRUCTURE
 from .whole.parting import Zone
 from .whole.scaling import draw_in
 from .whole.selection import Selection, make_whole
+from .whole.shadows import nearest_obstacles
 
 
 class CpuClusterer:
@@ -41,11 +43,13 @@ class CpuClusterer:
         measured = _measured(xyz, level, wanted, settings)
         groups = labels[wanted] if settings.split_by_label else None
         components = connected_points(measured, groups, settings.tolerance, settings.cells_per_metre)
+        points = level.compress(wanted, axis=1).clip(-FARTHEST, FARTHEST)
+        shadows = nearest_obstacles(points, heights[wanted])
         if settings.is_plain and not zones:
             found = _select(components, *settings.size_limits)
         else:
-            points, of_movers = level.compress(wanted, axis=1), np.array(zones, np.float32).reshape(-1, 7)
-            found = make_whole(points, heights[wanted], components, of_movers, settings)
+            of_movers = np.array(zones, np.float32).reshape(-1, 7)
+            found = make_whole(points, heights[wanted], components, of_movers, shadows, settings)
         kept = np.flatnonzero(found.kept)
         kept = kept[np.lexsort((found.first_points[kept], -found.sizes[kept]))]
         ids = np.full(len(found.sizes), -1, np.int32)
@@ -59,8 +63,11 @@ class CpuClusterer:
         )
         classes, votes = _commonest(cluster_of[members], labels[members])
         scores = votes.astype(np.float32) / sizes.astype(np.float32)
+        classes[found.is_structure[kept]], scores[found.is_structure[kept]] = STRUCTURE, 1
         sensors, parted = cloud.viewpoints and cloud.viewpoints.turned(transform), found.parted[kept]
-        sweep = Sweep(np.where(valid, level, np.float32(np.nan)), shift, parted.astype(np.int32), sensors)
+        sweep = Sweep(
+            np.where(valid, level, np.float32(np.nan)), shift, parted.astype(np.int32), shadows, sensors
+        )
         return Clusters(cluster_of, sizes, centroids, boxes, classes, scores, found.oversized).with_sweep(
             sweep
         )
@@ -89,7 +96,7 @@ def _select(components: HostArray, smallest: int, largest: int) -> Selection:
     sizes = np.bincount(components)
     first = by_group(components, len(sizes))[sizes.cumsum() - sizes]
     kept, none = (sizes >= smallest) & (sizes <= largest), np.zeros(len(sizes), np.float32)
-    return Selection(components, sizes, first, kept, int((sizes > largest).sum()), drops=none, parted=none)
+    return Selection(components, sizes, first, kept, int((sizes > largest).sum()), none, none, none > 0)
 
 
 def _commonest(clusters: HostArray, labels: HostArray) -> tuple[HostArray, HostArray]:

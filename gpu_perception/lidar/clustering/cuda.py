@@ -44,14 +44,14 @@ _FIND_COMPONENTS = (
 _MAKE_WHOLE = (
     Kernel("list_fragments"),
     Kernel("measure_fragments", (0,)),
-    Kernel("find_nearest_obstacles"),
-    Kernel("part_movers"),
+    Kernel("judge_fragments"),
+    Kernel("part_points"),
     Kernel("restart_fragments"),
     Kernel("measure_fragments", (1,)),
     *(
         step
         for number in range(whole.ROUNDS)
-        for step in (Kernel("list_hosts", (number,)), Kernel("choose_hosts", (number,)), Kernel("join_hosts"))
+        for step in (Kernel("list_parts", (number,)), Kernel("choose_hosts", (number,)), Kernel("join_hosts"))
     ),
     Kernel("select_fragments"),
 )
@@ -101,6 +101,7 @@ class CudaClusterer:
         if zones:
             self._zones[: len(zones)] = zones
         job.zone_count, job.whole = len(zones), bool(zones) or not settings.is_plain
+        job.first_component = len(zones) + whole.TILES**2 * settings.cut_structure
         most_clusters = count // (
             min(job.min_points, whole.FEWEST_POINTS) if job.growth_range else job.min_points
         )
@@ -115,7 +116,9 @@ class CudaClusterer:
         if pinned.is_scarce() and not cloud.on_device:  # results are being kept, and must not fill the GPU
             xyz = to_host(xyz)
         sensors = cloud.viewpoints and cloud.viewpoints.turned(transform)
-        sweep = Sweep(xyz, transform.translation if transform else np.zeros(3), found.pop("parted"), sensors)
+        shadows = np.frombuffer(program.counters.shadows, np.float32).copy()
+        viewpoint = transform.translation if transform else np.zeros(3)
+        sweep = Sweep(xyz, viewpoint, found.pop("parted"), shadows, sensors)
         return Clusters(labels=cluster_of, oversized=program.counters.oversized, **found).with_sweep(sweep)
 
     def _apply(self, settings: ClusterSettings) -> None:
@@ -125,6 +128,7 @@ class CudaClusterer:
         job.split_by_label, job.use_height = settings.split_by_label, settings.use_height
         job.growth_range, job.join_gap = settings.growth_range, settings.join_gap
         job.ego_radius, job.extend_to_ground = settings.ego_radius, settings.extend_to_ground
+        job.cut_structure = settings.cut_structure
         job.min_size, job.max_size = settings.extent_limits
         job.crop = (
             settings.max_range,
@@ -134,9 +138,9 @@ class CudaClusterer:
         )
 
     def _reserve(self, count: int, most_clusters: int) -> None:
-        most_cells = count + whole.MOST_MOVERS
+        most_cells = count + whole.MOST_MOVERS + whole.TILES**2
         if self._program.job.whole:
-            self._program.reserve(fragments=most_cells, hosts=count)
+            self._program.reserve(fragments=most_cells, parts=count, hosts=count)
         self._program.reserve(
             slots=self._program.job.slot_count,
             places=count,

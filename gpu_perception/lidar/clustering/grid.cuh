@@ -1,6 +1,6 @@
 // Step 1: group the points by cell. Cells live in a hash table, so empty space costs nothing.
-#include "lidar/clustering/job.cuh"
 #include "lidar/clustering/whole/scaling.cuh"
+#include "lidar/clustering/whole/shadows.cuh"
 
 constexpr int FAR = 1 << 26;
 
@@ -66,10 +66,11 @@ DEVICE int find_cell(const Job& job, const Key& key) {
   }
 }
 
-// Empties the hash table and the stripes.
+// Empties the hash table, the stripes and the shadows.
 KERNEL clear_scratch(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_warp(LARGEST * STRIPES))
     if (lane() == 0) job.stripes[i] = {{}, empty_box()};
+  for (int sector : each_thread(SHADOW_SECTORS)) job.nearest_obstacles[sector] = ordered(INF);
   empty_slots(job);
 }
 
@@ -79,7 +80,7 @@ DEVICE void add_to_sweep(const Job& job, int point, float3 p) {
   x[0] = level.x, x[job.cloud.count] = level.y, x[2 * job.cloud.count] = level.z;
 }
 
-// Reads the cloud; writes the sweep, and each wanted point's slot and its rank there.
+// Reads the cloud; writes the sweep, the shadows, and each wanted point's slot and its rank there.
 KERNEL hash_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {
     const bool exists = i < job.cloud.count;
@@ -87,6 +88,7 @@ KERNEL hash_points(const Job& __restrict__ job, Counters& counters) {
     if (exists) add_to_sweep(job, i, p);
     const bool wanted = exists && is_valid(job.cloud, p) && within_crop(job, rotate(job.cloud, p)) &&
                         within_heights_above_ground(job, i) && !contains(job.skipped, read_label(job.labels, i));
+    if (wanted) cast_shadow(job, i, rotate(job.cloud, p));
     const Key key = wanted ? key_of(job, i) : Key{};
     const WarpSegment segment(int(wanted), key.x, key.y, key.z, key.group);
 

@@ -51,13 +51,29 @@ struct Fragment {
   int cell;    // the root that stands for it
   int joined;  // the fragment that it has joined, or NONE
 
-  // For the present round of joining.
-  float centre[2];
-  int zone;
-  int host;
+  float length;  // before anything is parted, as the next
+  bool is_structure;
+  bool is_chosen;  // in this round of joining, another wants to join it
+  int host;        // and it wants to join this one
+};
+
+// What a fragment may be, in one round of joining; see joining.py.
+struct Part {
+  u64 rank;  // the larger has the higher, and of equals the earlier
+  float x;
+  float y;
+  float length;
+  float width;
+  float top;
+  float reach;  // to its guests' centres
+  int fragment;
+  int mover;
+  bool is_tile;
   bool floats;
-  bool is_guest;   // it may join another
-  bool is_chosen;  // another wants to join it
+  bool is_upright;
+  bool stands;
+  bool is_leg;
+  bool is_body;
 };
 
 // Where a mover is expected, from the sensor.
@@ -87,7 +103,8 @@ struct Cluster {
   int samples;
   int angle;
   float drop;  // of its box to the ground
-  int parted;
+  bool parted;
+  bool is_structure;
 };
 
 // The largest clusters add to one of several partial results, since atomics on one address queue up.
@@ -123,6 +140,7 @@ struct Job {
 
   // For whole objects.
   bool whole;
+  bool cut_structure;
   bool extend_to_ground;
   float growth_range;  // 0: none
   float join_gap;
@@ -130,11 +148,13 @@ struct Job {
   float min_size[2];
   float max_size[2];
   int zone_count;
+  int first_component;  // among the fragments
   const Zone* given_zones;  // on the host
   Zone* zones;
   const float* axes;  // cosine and sine of each
   Fragment* fragments;
-  int* hosts;
+  Part* parts;
+  float4* hosts;           // x, y, reach, and the number of the part
   int* nearest_obstacles;  // the ordered() range in each sector
 
   const float* directions;  // cosine and sine of each angle
@@ -163,9 +183,12 @@ struct Counters {
   int oversized;
   int samples;
   int components;
-  int hosts[3];  // in each round
+  int parts[3];  // in each round, as the next
+  int hosts[3];
   bool has_parted;
+  float shadows[512];
 };
+static_assert(sizeof(Counters::shadows) == SHADOW_SECTORS * sizeof(float));
 
 DEVICE int cell_count(const Counters& counters) { return key_major(counters.taken); }
 

@@ -59,7 +59,7 @@ KERNEL merge_runs(const Job& __restrict__ job, Counters& counters, int pass) {
   }
 }
 
-// Reads the sorted keys; writes each root's cluster, and starts that cluster's record.
+// Reads the sorted keys; writes each root's cluster, and starts that cluster's record. Also writes the shadows.
 KERNEL number_clusters(const Job& __restrict__ job, Counters& counters) {
   const int count = counters.clusters;
   int passes = 0;
@@ -71,7 +71,8 @@ KERNEL number_clusters(const Job& __restrict__ job, Counters& counters) {
     const float3 origin = rotate(job.cloud, read_point(job.cloud, first_point));
     const int first_sample = atomicAdd(&counters.samples, min(root.component_size, 2 * SAMPLES));
     const float drop = job.whole ? drop_of(job, job.fragments[root.fragment]) : 0;
-    const bool parted = job.whole && root.fragment < job.zone_count;
-    job.clusters[id] = {{}, 0, empty_box(), origin, root.component_size, first_sample, 0, 0, drop, parted};
+    const bool parted = job.whole && root.fragment < job.zone_count, tile = job.whole && is_tile(job, root.fragment);
+    job.clusters[id] = {{}, 0, empty_box(), origin, root.component_size, first_sample, 0, 0, drop, parted, tile};
   }
+  for (int sector : each_thread(SHADOW_SECTORS)) counters.shadows[sector] = nearest_obstacle(job, sector);
 }

@@ -74,10 +74,13 @@ class ClusterSettings(LidarSettings):
     )
     join_gap: float = setting(
         0.0,
-        "Join fragments this near, in metres, into objects up to a van's size; across a shadow, "
+        "Join fragments this near, in metres, into cars, lorries and people; across a shadow, "
         "twice as far. 0: none.",
         between=(0, 10),
         live=True,
+    )
+    cut_structure: bool = setting(
+        False, "Cut what is too large to be a thing into straight pieces, of the class structure.", live=True
     )
     extend_to_ground: bool = setting(
         False, "Boxes that end less than 1 m above the ground reach down to it.", live=True
@@ -152,7 +155,14 @@ class ClusterSettings(LidarSettings):
     @property
     def is_plain(self) -> bool:
         """Whether the connected components are the clusters, with no more work on them."""
-        shaping = self.join_gap, self.extend_to_ground, self.ego_radius, self.min_size, self.max_size
+        shaping = (
+            self.join_gap,
+            self.cut_structure,
+            self.extend_to_ground,
+            self.ego_radius,
+            self.min_size,
+            self.max_size,
+        )
         return not (self.angular_tolerance or any(shaping))
 
 
@@ -181,6 +191,8 @@ class Sweep(NamedTuple):
     """Where the sensor is in the boxes' frame."""
     parted: Array
     """int32 (m,): 1 for a mover that was cut out of something larger."""
+    shadows: HostArray
+    """float32: the range of the nearest low obstacle in each sector around the sensor."""
     sensors: Viewpoints | None = None
     """Of a merged cloud, along the same axes. `viewpoint` is then their centre."""
 

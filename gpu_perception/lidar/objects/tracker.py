@@ -1,49 +1,55 @@
 """The tracker for clusters."""
 
-import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...frames import Transform, as_transform
+from ...frames.labels import NOT_GROUND
 from ...gpu.arrays import HostArray, to_host
 from ...gpu.stage import exclusive
-from ...tracking import model, sighting
+from ...tracking import model
+from ...tracking.table import BOX_COLUMNS, as_records
 from ...tracking.tracker import Tracker, padded, placed
 from ...tracking.types import Tracks
 from ..clustering import Clusters
 from ..clustering.types import Box
-from .motion import Keyframes, Observation
+from . import motion, track
+from .bodies import Bodies
+from .expectation import expected_boxes, find_intruders
+from .measure import Keyframes, subjects_of
+from .shape import Spans
 from .types import ObjectTrackSettings
-from .walkers import Walkers
+from .viewpoint import Viewpoint
 
 if TYPE_CHECKING:
-    from .motion import cpu, cuda
+    from .measure import cpu, cuda
 
 _UNMOVED = Transform.identity()
+_FARTHEST = 1e9
 
 
 class ObjectTracker(Tracker[ObjectTrackSettings]):
-    """Boxes tell which object is which (tracking/cpu.py), and points how it moves (motion/measurement.py)."""
+    """Gives each cluster its track. Boxes tell which object is which, and points how it moves."""
 
     settings_type = ObjectTrackSettings
+    FIELDS = track.FIELDS
 
     def _set_up(self) -> None:
         super()._set_up()
         if self.device == "cuda":
-            from .motion.cuda import CudaMotion
+            from .measure.cuda import CudaMeasurer
 
-            self._motion: cuda.CudaMotion | cpu.CpuMotion = CudaMotion()
+            self._measurer: cuda.CudaMeasurer | cpu.CpuMeasurer = CudaMeasurer()
         else:
-            from .motion.cpu import CpuMotion
+            from .measure.cpu import CpuMeasurer
 
-            self._motion = CpuMotion()
-        self._keyframes, self._walkers = Keyframes(), Walkers()
-        self._expects_movers = False  # until somebody asks for them
+            self._measurer = CpuMeasurer()
+        self._forget()
 
     def _forget(self) -> None:
-        self._motion.reset()
-        self._keyframes, self._walkers = Keyframes(), Walkers()
+        super()._forget()
+        self._keyframes, self._intruders = Keyframes(), self._table.tracks
 
     @exclusive
     def __call__(self, clusters: Clusters, time: float, transform: Any = None) -> Tracks:
@@ -51,51 +57,77 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
 
         With it, velocities are over ground; they are along the axes of the boxes' frame either way.
         """
-        settings, to_fixed, sweep = self.settings, as_transform(transform) or _UNMOVED, clusters.sweep
-        all_boxes = to_host(clusters.boxes)
-        boxes = all_boxes[: settings.max_tracks]
-        sightings = _sightings(boxes, to_host(clusters.classes)[: len(boxes)], to_fixed)
-        origin = (to_fixed.apply(sweep.viewpoint) if sweep else to_fixed.translation).tolist()
-        with self.id_counter.lock:
-            moment = self._advance_to(time, (origin[0], origin[1]))
-            seen = Observation(clusters, boxes, sightings, moment, to_fixed, origin, self._keyframes)
-            tracks = self._motion.step(seen, settings, self.id_counter)
-            if sweep and self._expects_movers:
-                self._walkers.note(tracks, seen, to_host(sweep.parted))
-        if len(boxes) < len(all_boxes):
-            tracks = _with_the_untracked(tracks, all_boxes)
-        return placed(tracks, like=clusters.boxes)
+        settings, sweep = self.settings, clusters.sweep
+        view = Viewpoint(as_transform(transform) or _UNMOVED, sweep)
+        boxes, classes = to_host(clusters.boxes).astype(np.float32), to_host(clusters.classes)
+        tracks, gaps = self._follow(
+            _in_fixed_frame(boxes[: settings.max_tracks], classes, view), self._advance_to(time)
+        )
+        bodies = Bodies(tracks, view, settings.remember_size)
+
+        if sweep:
+            robot_velocity = self._keyframes.look_back(time, view.origin)
+            subjects = subjects_of(tracks, motion.lags_for(tracks), bodies.rows, bodies.axes)
+            found = self._measurer.measure(clusters, subjects, view.transform, self._keyframes)
+            motion.update_motion(tracks, found, robot_velocity)
+            whole, is_vehicle = bodies.update(found, parted := to_host(sweep.parted), gaps, time)
+            self._intruders = find_intruders(tracks, found, subjects["axis"], parted, view)
+        else:
+            robot_velocity, tracks["moving"] = 0, np.abs(tracks["velocity"]) > motion.SLOWEST
+            whole, is_vehicle = bodies.update(None, np.zeros(len(tracks)), gaps, time)
+        if settings.remember_size:
+            Spans(*(part[..., is_vehicle] for part in whole)).write_to(
+                boxes, bodies.rows[is_vehicle], view.sensor
+            )
+
+        deviations = motion.standard_deviations(tracks, motion.slowest_speed(abs(robot_velocity)))
+        return placed(_results(tracks, deviations, boxes, classes, view, time), like=clusters.boxes)
 
     @exclusive
     def movers(self, time: float, transform: Any = None) -> list[Box]:
-        """The boxes in which walkers and cyclists are expected at `time`, for the clusterer's `movers`."""
-        self._expects_movers = True
+        """The boxes in which movers are expected at `time`, for the clusterer's `movers`."""
         if not 0 <= time - self._time < model.SLOWEST_FRAME:
             return []
-        return self._walkers.expected(time, as_transform(transform) or _UNMOVED)
-
-    @exclusive
-    def catch_up(self) -> None:
-        """Do now what the next call of `movers` would have to. It is optional, for an idle moment."""
-        self._walkers.catch_up()
+        return expected_boxes(
+            self._table.tracks, self._intruders, time, Viewpoint(as_transform(transform) or _UNMOVED)
+        )
 
 
-def _sightings(boxes: HostArray, classes: HostArray, to_fixed: Transform) -> HostArray:
-    sightings = np.ones((len(boxes), sighting.COLUMNS))
-    sightings[:, sighting.BOX], sightings[:, sighting.CLASS] = boxes, classes
-    if to_fixed is not _UNMOVED:
-        sightings[:, sighting.CENTRE] = to_fixed.apply(sightings[:, sighting.CENTRE])
-        sightings[:, sighting.YAW] += to_fixed.yaw
-    return sightings
+def _in_fixed_frame(boxes: HostArray, classes: HostArray, view: Viewpoint) -> HostArray:
+    table, boxes = np.ones((len(boxes), BOX_COLUMNS)), boxes.clip(-_FARTHEST, _FARTHEST)
+    table[:, :3], table[:, 3:6] = view.transform.apply(boxes[:, :3]), boxes[:, 3:6]
+    records = as_records(table)
+    records["axis"], records["label"] = (
+        np.exp(1j * boxes[:, 6].astype(float)) * view.turn,
+        classes[: len(boxes)],
+    )
+    return table
 
 
-def _with_the_untracked(tracks: Tracks, boxes: HostArray) -> Tracks:
-    """They look like first sightings without an id."""
-    count, rest = len(boxes), boxes[len(tracks.ids) :].astype(np.float32)
-    fills = {"ids": -1, "velocities": 0, "moving": False, "age": 0, "velocity_stddev": model.FIRST_SPEED}
-    return dataclasses.replace(
-        tracks,
-        heading=np.concatenate([tracks.heading, rest[:, sighting.YAW]]),
-        boxes=np.concatenate([tracks.boxes, rest]),
-        **{name: padded(getattr(tracks, name), count, fill) for name, fill in fills.items()},
+def _results(
+    tracks: HostArray,
+    deviations: HostArray,
+    boxes: HostArray,
+    classes: HostArray,
+    view: Viewpoint,
+    time: float,
+) -> Tracks:
+    """What is beyond `max_tracks` looks like a first sighting without an id."""
+    count, level = len(boxes), tracks["velocity"] * tracks["moving"]
+    velocities = padded(
+        (level.view(float).reshape(-1, 2) @ view.transform.rotation[:2] + 0).astype(np.float32), count, 0
+    )
+    moving, kinds = (
+        padded(tracks["moving"] > 0, count, False),
+        padded(tracks["kind"].astype(np.uint32), count, 0),
+    )
+    return Tracks(
+        ids=padded(tracks["id"].astype(np.int32), count, -1),
+        velocities=velocities,
+        moving=moving,
+        age=padded((time - tracks["born_at"]).astype(np.float32), count, 0),
+        velocity_stddev=padded(deviations.astype(np.float32), count, model.FIRST_SPEED),
+        heading=np.where(moving, np.arctan2(velocities[:, 1], velocities[:, 0]), boxes[:, 6]),
+        boxes=boxes,
+        classes=np.where((kinds > 0) & ((classes == 0) | (classes == NOT_GROUND)), kinds, classes),
     )

@@ -1,12 +1,12 @@
 // Groups of points and their outlines: the counterpart of fragments.py.
-#include "lidar/clustering/job.cuh"
+#include "lidar/clustering/whole/shadows.cuh"
 
 // A fragment's bounds, after one for each axis.
 constexpr int X = 0, Y = AXES / 2, Z = AXES, HEIGHT = AXES + 1, BOUNDS = AXES + 2;
 static_assert(sizeof(Fragment::low) == BOUNDS * sizeof(int));
 
-// The first are the movers'.
-DEVICE int fragment_count(const Job& job, const Counters& counters) { return job.zone_count + counters.components; }
+// The first are the movers', and the next the tiles.
+DEVICE int fragment_count(const Job& job, const Counters& counters) { return job.first_component + counters.components; }
 
 DEVICE int fragment_of_cell(const Job& job, int cell) { return job.cells[job.cells[cell].root].fragment; }
 
@@ -29,35 +29,27 @@ DEVICE float2 centre_of(const Fragment& fragment) {
   return {(low_of(fragment, X) + high_of(fragment, X)) / 2, (low_of(fragment, Y) + high_of(fragment, Y)) / 2};
 }
 
-DEVICE float3 level_point(const Job& job, int point) {
-  const float3 p = rotate(job.cloud, read_point(job.cloud, point));
-  return {clamp(p.x, -FARTHEST, FARTHEST), clamp(p.y, -FARTHEST, FARTHEST), clamp(p.z, -FARTHEST, FARTHEST)};
-}
-
-DEVICE float height_above_ground(const Job& job, int point) {
-  return job.heights.data ? read_float(job.heights, point) : NOT_A_NUMBER;
-}
+DEVICE float3 level_point(const Job& job, int point) { return clamped(rotate(job.cloud, read_point(job.cloud, point))); }
 
 DEVICE void start_fragment(Fragment& fragment, int cell) {
   for (int bound = 0; bound < BOUNDS; ++bound) fragment.low[bound] = ordered(INF), fragment.high[bound] = ordered(-INF);
   fragment.size = 0, fragment.first_point = 0x7fffffff, fragment.cell = cell, fragment.joined = NONE;
 }
 
-// Gives each component an empty fragment, and each mover one with a cell of its own behind the real ones.
+// Gives each component an empty fragment, and each mover and tile one with a cell of its own behind the real ones.
 KERNEL list_fragments(const Job& __restrict__ job, Counters& counters) {
   const int cells = cell_count(counters);
-  for (int id : each_thread(cells + job.zone_count)) {
+  for (int id : each_thread(cells + job.first_component)) {
     Cell& cell = job.cells[id];
     if (id >= cells) cell.root = id, cell.cluster = NONE;
     if (cell.root != id) continue;
-    cell.fragment = id >= cells ? id - cells : job.zone_count + atomicAdd(&counters.components, 1);
+    cell.fragment = id >= cells ? id - cells : job.first_component + atomicAdd(&counters.components, 1);
     start_fragment(job.fragments[cell.fragment], id);
   }
   for (int zone : each_thread(job.zone_count)) job.zones[zone] = job.given_zones[zone];
-  for (int sector : each_thread(SHADOW_SECTORS)) job.nearest_obstacles[sector] = ordered(INF);
 }
 
-// Adds every point to its fragment. The second time, only if movers were parted.
+// Adds every point to its fragment. The second time, only if some were parted.
 KERNEL measure_fragments(const Job& __restrict__ job, Counters& counters, int again) {
   if (again && !counters.has_parted) return;
   for (int i : each_thread_in_whole_warps(job.cloud.count)) {

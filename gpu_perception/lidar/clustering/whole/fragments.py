@@ -42,7 +42,12 @@ class Fragments:
 
     @property
     def lengths(self) -> HostArray:
-        return (self.high[:Z] - self.low[:Z]).max(axis=0)
+        return self.extents.max(axis=0)
+
+    @property
+    def extents(self) -> HostArray:
+        """(AXES, m)."""
+        return self.high[:Z] - self.low[:Z]
 
     @property
     def heights(self) -> HostArray:

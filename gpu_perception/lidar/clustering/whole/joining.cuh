@@ -1,94 +1,103 @@
 // Joins the fragments of one object: the counterpart of joining.py.
 #include "lidar/clustering/whole/parting.cuh"
-#include "frames/sectors.cuh"
 
 static_assert(sizeof(Counters::hosts) >= ROUNDS * sizeof(int));
 
-// Writes the range of the nearest low obstacle in each sector. Beyond it lies shadow.
-KERNEL find_nearest_obstacles(const Job& __restrict__ job, Counters& counters) {
-  for (int i : each_thread(job.join_gap ? job.cloud.count : 0)) {
-    if (job.places[i].cell == NONE || height_above_ground(job, i) > SHADOW_HEIGHT) continue;
-    const float3 p = level_point(job, i);
-    int& nearest = job.nearest_obstacles[sector_of(p.x, p.y, SHADOW_SECTORS)];
-    const int range = ordered(sqrtf(p.x * p.x + p.y * p.y));
-    if (range < nearest) atomicMin(&nearest, range);
-  }
-}
-
-// A coarse sensor leaves single sectors empty.
-DEVICE float nearest_obstacle(const Job& job, int sector) {
-  const auto at = [&](int step) {
-    return from_ordered(job.nearest_obstacles[(sector + step + SHADOW_SECTORS) % SHADOW_SECTORS]);
-  };
-  return at(0) < INF ? at(0) : fmaxf(at(-1), at(1));
-}
-
-// Whether no ray went through the line between two places.
-DEVICE bool in_shadow(const Job& job, const float* start, const float* end) {
+// Whether no ray went through the line between their centres.
+DEVICE bool is_hidden_between(const Job& job, const Part& a, const Part& b) {
   bool hidden = true;
   for (int step = 0; step < SHADOW_STEPS; ++step) {
     const float share = (step + 0.5f) / SHADOW_STEPS;
-    const float x = start[0] + share * (end[0] - start[0]), y = start[1] + share * (end[1] - start[1]);
-    hidden &= nearest_obstacle(job, sector_of(x, y, SHADOW_SECTORS)) < sqrtf(x * x + y * y) + SHADOW_MARGIN;
+    hidden &= in_shadow(job, a.x + share * (b.x - a.x), a.y + share * (b.y - a.y));
   }
   return hidden;
 }
 
-// Between the outlines, from above; infinite if they do not fit in a van together.
-DEVICE float gap_within_a_van(const Fragment& a, const Fragment& b) {
-  const auto extent = [&](int axis) {
-    return fmaxf(high_of(a, axis), high_of(b, axis)) - fminf(low_of(a, axis), low_of(b, axis));
-  };
-  float gap = -INF;
-  bool fits = false;
+// Two outlines together, from above.
+class Union {
+ public:
+  float length = 0, width = INF, gap = -INF;
+  bool fits_a_car = false;
+
+  DEVICE Union(const Fragment& a, const Fragment& b) {
+    const auto extent = [&](int axis) {
+      return fmaxf(high_of(a, axis), high_of(b, axis)) - fminf(low_of(a, axis), low_of(b, axis));
+    };
 #pragma unroll
-  for (int axis = 0; axis < AXES; ++axis) {
-    fits |= extent(axis) <= VAN_LENGTH && extent((axis + AXES / 2) % AXES) <= VAN_WIDTH;
-    gap = fmaxf(gap, fmaxf(low_of(a, axis) - high_of(b, axis), low_of(b, axis) - high_of(a, axis)));
+    for (int axis = 0; axis < AXES; ++axis) {
+      length = fmaxf(length, extent(axis)), width = fminf(width, extent(axis));
+      fits_a_car |= extent(axis) <= CAR_LENGTH && extent((axis + AXES / 2) % AXES) <= CAR_WIDTH;
+      gap = fmaxf(gap, fmaxf(low_of(a, axis) - high_of(b, axis), low_of(b, axis) - high_of(a, axis)));
+    }
   }
-  return fits ? gap : INF;
+};
+
+// Of a guest and a host.
+DEVICE bool belong_together(const Job& job, const Part& a, const Part& b) {
+  const Union both(job.fragments[a.fragment], job.fragments[b.fragment]);
+  const float gap = both.gap, width = both.width - (both.length - b.length) * (AXIS_STEP / 2);
+  const bool is_in_line = width <= b.width + job.tolerance && both.length <= LORRY_LENGTH;
+  const bool is_wall = a.is_tile && gap < job.join_gap + job.tolerance && width < job.tolerance * (TILE_SIDE / 2);
+  const bool is_patch = fmaxf(width, b.width) < job.tolerance / 2 && gap < STRIDE;
+  if (b.is_tile) return is_in_line && (is_wall || is_patch);
+
+  if (a.is_leg && b.is_leg && both.length < STRIDE && min(a.mover, b.mover) == NONE) return true;
+  if (a.mover != NONE || b.mover != NONE) return a.mover == b.mover && width < LORRY_WIDTH + MARGIN;
+  const bool may_be_a_lorry = b.length > CAR_LENGTH - 1 && b.top > PERSON_HEIGHT && (a.floats || a.top > PERSON_HEIGHT);
+  if (may_be_a_lorry && is_in_line && gap < SHADOW_GAP * job.join_gap) return true;
+
+  const bool is_person = a.is_upright && (a.stands || a.top > b.top + SLIVER);
+  if (is_person || !b.is_body || !both.fits_a_car || fmaxf(a.top, b.top) >= CAR_HEIGHT) return false;
+  const float widest = a.floats || b.floats ? FLOATING_GAP : SHADOW_GAP;
+  return gap < job.join_gap || (gap < widest * job.join_gap && is_hidden_between(job, a, b));
 }
 
-// The larger has the higher rank, and of equals the earlier.
-DEVICE u64 rank_of(const Fragment& fragment) { return pack_key(fragment.size, ~fragment.first_point); }
+DEVICE Part part_of(const Job& job, int id) {
+  const Fragment& fragment = job.fragments[id];
+  const float length = length_of(fragment), height = extent_of(fragment, Z), clearance = clearance_of(fragment);
+  const float2 centre = centre_of(fragment);
+  Part part = {pack_key(fragment.size, ~fragment.first_point), centre.x, centre.y, length, INF, clearance + height};
+  for (int axis = 0; axis < AXES; ++axis) part.width = fminf(part.width, extent_of(fragment, axis));
+  const int zone = zone_of(job, centre.x, centre.y, low_of(fragment, Z));
+  part.fragment = id, part.mover = zone != NONE && length <= 2 * job.zones[zone].half_length + MARGIN ? zone : NONE;
 
-DEVICE bool belong_together(const Job& job, const Fragment& guest, const Fragment& host) {
-  const float apart = squared_length(guest.centre[0] - host.centre[0], guest.centre[1] - host.centre[1], 0);
-  if (apart > VAN_DIAGONAL * VAN_DIAGONAL || rank_of(host) <= rank_of(guest) || host.zone != guest.zone) return false;
-  const float gap = gap_within_a_van(guest, host), widest = guest.floats || host.floats ? FLOATING_GAP : SHADOW_GAP;
-  return gap < job.join_gap || (gap < widest * job.join_gap && in_shadow(job, guest.centre, host.centre));
+  part.is_tile = is_tile(job, id), part.floats = clearance > FLOATING;
+  part.is_upright = part.top > CHILD_HEIGHT && length > SLIVER && length < STRIDE && (!part.floats || height > FLOATING);
+  part.stands = !part.floats || height > CHILD_HEIGHT;
+  part.is_leg = height < SLIVER && length < STRIDE / 2, part.is_body = length >= STRIDE && height > FLOATING;
+  const bool is_host = part.is_body || part.is_tile || part.mover != NONE;
+  part.reach = is_host ? fminf(length + CAR_LENGTH, LORRY_LENGTH / 2) : part.is_leg * STRIDE;
+  return part;
 }
 
-// Writes what each fragment may do in this round, and lists those that others may join.
-KERNEL list_hosts(const Job& __restrict__ job, Counters& counters, int round) {
+// Lists what each fragment may be in this round, and apart from that those that others may join.
+KERNEL list_parts(const Job& __restrict__ job, Counters& counters, int round) {
   for (int id : each_thread(job.join_gap ? fragment_count(job, counters) : 0)) {
     Fragment& fragment = job.fragments[id];
-    fragment.host = NONE, fragment.is_chosen = fragment.is_guest = false;
+    fragment.host = NONE, fragment.is_chosen = false;
     if (!fragment.size || id < job.zone_count) continue;
-    const float length = length_of(fragment), height = extent_of(fragment, Z), clearance = clearance_of(fragment);
-    if (clearance + height >= VAN_HEIGHT || length > VAN_DIAGONAL) continue;
-    const float2 centre = centre_of(fragment);
-    fragment.centre[0] = centre.x, fragment.centre[1] = centre.y;
-    fragment.zone = zone_of(job, centre.x, centre.y, low_of(fragment, Z));
-    fragment.floats = clearance > FLOATING;
-    const bool stands_tall = !fragment.floats && clearance + height > PERSON_HEIGHT;
-    fragment.is_guest = !(stands_tall && length > PERSON_DEPTH && length < PERSON_LENGTH);
-    if (length >= HOST_LENGTH && height > HOST_HEIGHT) job.hosts[atomicAdd(&counters.hosts[round], 1)] = id;
+    const Part part = part_of(job, id);
+    const int number = atomicAdd(&counters.parts[round], 1);
+    job.parts[number] = part;
+    if (part.reach) job.hosts[atomicAdd(&counters.hosts[round], 1)] = {part.x, part.y, part.reach, __int_as_float(number)};
   }
 }
 
-// A warp for each guest. Reads the list of hosts; writes the largest that it fits with.
+// A warp for each guest. Reads the list of hosts; writes the largest that it belongs to.
 KERNEL choose_hosts(const Job& __restrict__ job, Counters& counters, int round) {
-  for (int id : each_warp(job.join_gap ? fragment_count(job, counters) : 0)) {
-    Fragment& guest = job.fragments[id];
-    if (!guest.is_guest) continue;
-    u64 best_rank = 0;
+  for (int number : each_warp(counters.parts[round])) {
+    const Part guest = job.parts[number];
+    u64 best_rank = guest.rank;
     int best = NONE;
     for (int i : Range(lane(), counters.hosts[round], WARP)) {
-      const Fragment& host = job.fragments[job.hosts[i]];
-      if (rank_of(host) > best_rank && belong_together(job, guest, host)) best_rank = rank_of(host), best = job.hosts[i];
+      const float4 place = job.hosts[i];
+      if (!(squared_length(guest.x - place.x, guest.y - place.y, 0) < place.z * place.z)) continue;
+      const Part host = job.parts[__float_as_int(place.w)];
+      if (host.rank > best_rank && guest.is_tile <= host.is_tile && belong_together(job, guest, host))
+        best_rank = host.rank, best = host.fragment;
     }
-    if (warp_max(best_rank) == best_rank && best != NONE) guest.host = best, job.fragments[best].is_chosen = true;
+    if (warp_max(best_rank) == best_rank && best != NONE)
+      job.fragments[guest.fragment].host = best, job.fragments[best].is_chosen = true;
   }
 }
 

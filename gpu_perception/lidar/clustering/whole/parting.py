@@ -53,4 +53,6 @@ def swallowed_movers(xyz: HostArray, lengths: HostArray, zones: HostArray) -> Ho
     """For each point, the mover that it is to be given to, or -1. `lengths` are of the points' fragments."""
     movers = zone_of(xyz[0], xyz[1], xyz[2], zones)
     longest = 2 * zones[:, 4] + np.float32(c.SWALLOWED)
+    # A car that shows more of itself looks just like one that a wall has swallowed.
+    longest[2 * zones[:, 4] > np.float32(c.RIDER_LENGTH)] = np.inf
     return np.where(lengths > longest[movers], movers, -1)

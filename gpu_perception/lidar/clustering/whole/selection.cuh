@@ -1,12 +1,12 @@
 // Keeps the fragments that are within the limits: the counterpart of selection.py.
-#include "lidar/clustering/whole/fragments.cuh"
+#include "lidar/clustering/whole/structure.cuh"
 #include "lidar/clustering/whole/scaling.cuh"
 
 DEVICE bool is_ego(const Job& job, const Fragment& fragment) {
   float reach = 0;
   for (int axis = 0; axis < AXES; ++axis) reach = fmaxf(reach, fmaxf(high_of(fragment, axis), -low_of(fragment, axis)));
-  const bool floats = clearance_of(fragment) > EGO_CLEARANCE && high_of(fragment, Z) < -EGO_DEPTH;
-  return reach < job.ego_radius && floats && extent_of(fragment, Z) < EGO_HEIGHT;
+  const bool floats = clearance_of(fragment) > EGO_HEIGHT && high_of(fragment, Z) < 0;
+  return reach < job.ego_radius && floats && extent_of(fragment, Z) < MARGIN;
 }
 
 // By how much the fragment's box reaches down.
@@ -17,7 +17,7 @@ DEVICE float drop_of(const Job& job, const Fragment& fragment) {
 
 // Reads the fragments; writes a sort key for each that is kept, and the cells as if it were a component.
 KERNEL select_fragments(const Job& __restrict__ job, Counters& counters) {
-  for (int id : each_thread(cell_count(counters) + job.zone_count)) {
+  for (int id : each_thread(cell_count(counters) + job.first_component)) {
     int fragment = fragment_of_cell(job, id);
     while (job.fragments[fragment].joined != NONE) fragment = job.fragments[fragment].joined;
     job.cells[id].root = job.fragments[fragment].cell;

@@ -8,9 +8,10 @@ from ....gpu.arrays import HostArray
 from ..types import ClusterSettings
 from . import constants as c
 from .fragments import Fragments, Z
-from .joining import choose_hosts, nearest_obstacles
+from .joining import choose_hosts
 from .parting import swallowed_movers
 from .scaling import fewest_points
+from .structure import are_structure, tiles_of
 
 
 class Selection(NamedTuple):
@@ -24,22 +25,35 @@ class Selection(NamedTuple):
     drops: HostArray
     """By how much each box reaches down."""
     parted: HostArray
+    is_structure: HostArray
 
 
 def make_whole(
-    xyz: HostArray, heights: HostArray, components: HostArray, zones: HostArray, settings: ClusterSettings
+    xyz: HostArray,
+    heights: HostArray,
+    components: HostArray,
+    zones: HostArray,
+    shadows: HostArray,
+    settings: ClusterSettings,
 ) -> Selection:
-    """The first fragments are the movers', and are empty unless these were swallowed."""
-    xyz, of_point = xyz.clip(-c.FARTHEST, c.FARTHEST), components + len(zones)
-    count = of_point.max(initial=len(zones) - 1) + 1
-    fragments = Fragments.measure(xyz, heights, of_point, count)
-    if len(zones) and ((movers := swallowed_movers(xyz, fragments.lengths[of_point], zones)) >= 0).any():
-        of_point = np.where(movers >= 0, movers, of_point)
-        fragments = Fragments.measure(xyz, heights, of_point, count)
+    """The first fragments are the movers' and then the tiles. They are empty unless points are cut out."""
+    first_component = len(zones) + c.TILES**2 * settings.cut_structure
+    of_point = components + first_component
+    count = of_point.max(initial=first_component - 1) + 1
+    fragments, parted = Fragments.measure(xyz, heights, of_point, count), of_point.copy()
+    if settings.cut_structure:
+        points = np.flatnonzero(are_structure(fragments, shadows)[of_point])
+        tiles = tiles_of(xyz.take(points, axis=1), settings.tolerance)
+        parted[points[tiles >= 0]] = len(zones) + tiles[tiles >= 0]
+    if len(zones):
+        movers = swallowed_movers(xyz, fragments.lengths[of_point], zones)
+        np.copyto(parted, movers, where=movers >= 0)
+    if (parted != of_point).any():
+        fragments, of_point = Fragments.measure(xyz, heights, parted, count), parted
+    is_tile = (np.arange(count) >= len(zones)) & (np.arange(count) < first_component)
     if settings.join_gap:
-        nearest = nearest_obstacles(xyz, heights)
         for _ in range(c.ROUNDS):
-            guests, hosts = choose_hosts(fragments, zones, nearest, settings.join_gap)
+            guests, hosts = choose_hosts(fragments, zones, is_tile, shadows, settings)
             fragments.join(guests, hosts)
             renamed = np.arange(count)
             renamed[guests] = hosts
@@ -49,9 +63,16 @@ def make_whole(
     kept = ~(too_small | too_large | _is_ego(fragments, settings.ego_radius))
     clearances = fragments.clearances
     drops = clearances * (settings.extend_to_ground & (clearances > 0) & (clearances < c.LONGEST_DROP))
-    parted = np.arange(count) < len(zones)
+    is_mover = np.arange(count) < len(zones)
     return Selection(
-        of_point, fragments.sizes, fragments.first_points, kept, int(too_large.sum()), drops, parted
+        of_point,
+        fragments.sizes,
+        fragments.first_points,
+        kept,
+        int(too_large.sum()),
+        drops,
+        is_mover,
+        is_tile,
     )
 
 
@@ -67,5 +88,5 @@ def _beyond_limits(fragments: Fragments, settings: ClusterSettings) -> tuple[Hos
 
 def _is_ego(fragments: Fragments, radius: float) -> HostArray:
     within = np.maximum(fragments.high[:Z], -fragments.low[:Z]).max(axis=0) < np.float32(radius)
-    floats = (fragments.clearances > c.EGO_CLEARANCE) & (fragments.high[Z] < -c.EGO_DEPTH)
-    return within & floats & (fragments.heights < c.EGO_HEIGHT)
+    floats = (fragments.clearances > c.EGO_HEIGHT) & (fragments.high[Z] < 0)
+    return within & floats & (fragments.heights < c.MARGIN)

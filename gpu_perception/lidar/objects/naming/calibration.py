@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from .kinds import UNKNOWN
+from ...classes import CHAIR, UNKNOWN
 from .scene import Picture
 
 _SURE, _NEAR = 0.5, 0.04  # a detection's score, and its height in radians: a car at 40 m
@@ -21,7 +21,7 @@ class CalibrationCheck:
             if score < _SURE:
                 break
             if (
-                found.kinds[i] is not UNKNOWN
+                found.kinds[i] not in (UNKNOWN, CHAIR)
                 and found.table.item(i, 2 + up) - found.table.item(i, up) > least
             ):
                 self._met.append(weights[i] > _WELL)

@@ -2,7 +2,7 @@
 
 from ....gpu.source import float32_defines
 
-MOST_CLUSTERS, MOST_VEHICLES = 2048, 128  # the largest of a scan
+MOST_CLUSTERS = 2048  # the largest of a scan
 MOST_DETECTIONS = 256  # the best of a picture
 
 NEAREST = 0.1  # to the camera
@@ -17,10 +17,8 @@ LEAST_SHARE, GOOD_SHARE = 0.2, 0.5  # of the cluster's visible points, in the bo
 OVERSIZE, OVERWIDTH = 1.3, 1.5  # times a kind's greatest size, at which a cluster cannot be one
 CROPPED_WITHIN = 5.0  # so near, a thing's top may be above the lidar's beams
 
-SHORTEST_IN_CROWD, TALLEST_IN_CROWD = 1.0, 2.4  # a person's box, at the depth of a cluster that may hold them
-
-# A vehicle is opaque between its floor and its windows, and its corners are round.
-BODY_BOTTOM, BODY_TOP, ROUNDING = 0.35, 0.75, 0.1
+# A detection's height at the depth of a cluster that may hold it, over its kind's usual and greatest.
+SHORTEST_IN_CROWD, TALLEST_IN_CROWD = 0.7, 1.15
 
 CONSTANTS = float32_defines(globals())
 """The above, as the kernels' defines."""

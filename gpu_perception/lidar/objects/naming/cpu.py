@@ -1,14 +1,12 @@
-"""Naming's work on points, on the CPU: the counterpart of matching.cu and room.cu."""
+"""Naming's work on points, on the CPU: the counterpart of matching.cu."""
 
 from typing import Any
 
 import numpy as np
 
 from ....gpu.arrays import HostArray
-from ...clustering.types import Sweep
+from ...classes import Limits
 from . import constants as c
-from .growth import Vehicle
-from .kinds import Limits
 from .scene import MATCH, Picture, Scene
 
 _f: Any = np.float32  # every operand, so that all rounds as on the GPU
@@ -32,15 +30,6 @@ class CpuNaming:
             visible = np.maximum(visible, counts / scene.sizes.astype(_f))
             matches += _match(picture, pixels, owners, counts, scene.boxes, tops)
         return np.array(matches, MATCH), visible
-
-    def find_room(self, vehicles: list[Vehicle], sweep: Sweep) -> list[list[float]]:
-        """How far each can grow: backwards and forwards along its length, and then across."""
-        valid, starts = np.isfinite(sweep.xyz[0]), np.zeros((3, 1), _f)
-        if sweep.sensors:
-            starts = sweep.sensors.offsets[sweep.sensors.sensor_of_each_point()[valid]].T
-        rays = sweep.xyz.compress(valid, axis=1) - starts
-        lengths = np.sqrt(rays[0] * rays[0] + rays[1] * rays[1])
-        return [_room(Vehicle(*np.array(one, _f)), starts, rays, lengths) for one in vehicles]
 
 
 def project(picture: Picture, xyz: HostArray, velocities: HostArray) -> tuple[HostArray, HostArray]:
@@ -89,7 +78,10 @@ def _match(
         weights *= _ramp(shares / limits.fills, c.LEAST_SHARE, c.GOOD_SHARE)
         weights *= _plausibility(limits, boxes[met], tops[met], implied, depths)
         ranks = weights * (overlaps * shares)
-        crowds = within * ((implied > _f(c.SHORTEST_IN_CROWD)) & (implied < _f(c.TALLEST_IN_CROWD)))
+        crowds = within * (
+            (implied > limits.usual * _f(c.SHORTEST_IN_CROWD))
+            & (implied < limits.highest * _f(c.TALLEST_IN_CROWD))
+        )
         best = (met[ranks.argmax()], weights[ranks.argmax()]) if (ranks > 0).any() else (-1, 0)
         host = (met[crowds.argmax()], depths[crowds.argmax()]) if crowds.any() else (-1, 0)
         matches.append((*best, *host))
@@ -119,38 +111,3 @@ def _plausibility(
 
 def _ramp(values: HostArray, zero_at: float, one_at: float) -> HostArray:
     return ((values - _f(zero_at)) / (_f(one_at) - _f(zero_at))).clip(0, 1)
-
-
-def _room(vehicle: Vehicle, starts: HostArray, rays: HostArray, lengths: HostArray) -> list[float]:
-    x, y, cos, sin, half_length, half_width, bottom, *room = vehicle
-    to_x, to_y, radius = x - starts[0], y - starts[1], half_length + half_width + sum(room)
-    near = np.abs(to_x * rays[1] - to_y * rays[0]) <= radius * lengths
-    near &= to_x * rays[0] + to_y * rays[1] >= -radius * lengths
-    (start_x, start_y, start_z), rays = np.broadcast_to(starts, rays.shape)[:, near], rays[:, near]
-
-    def turned(x: HostArray, y: HostArray) -> tuple[HostArray, HostArray]:
-        return x * cos + y * sin, y * cos - x * sin
-
-    origins, steps, halves = turned(start_x - x, start_y - y), turned(*rays[:2]), (half_length, half_width)
-    with np.errstate(all="ignore"):
-        whole = _f(0), 1 - _f(c.ROUNDING) / lengths[near]
-        level = _clip(*whole, start_z, rays[2], bottom + _f(c.BODY_BOTTOM), bottom + _f(c.BODY_TOP))
-        for axis in range(2):
-            grown = room[:2] if axis else (0, 0)
-            low, high = -halves[1 - axis] - grown[0], halves[1 - axis] + grown[1]
-            rounding = min(_f(c.ROUNDING), (high - low) / 4)
-            enters, leaves = _clip(
-                *level, origins[1 - axis], steps[1 - axis], low + rounding, high - rounding
-            )
-            places = (origins[axis] + np.stack([enters, leaves]) * steps[axis])[:, enters < leaves]
-            for side, beyond in enumerate([-places - halves[axis], places - halves[axis]], start=2 * axis):
-                room[side] = beyond.min(axis=0)[beyond.max(axis=0) > 0].clip(0).min(initial=room[side])
-    return list(map(float, room))
-
-
-def _clip(
-    enters: HostArray | float, leaves: HostArray, start: HostArray, step: HostArray, low: float, high: float
-) -> tuple[HostArray, HostArray]:
-    """The part of each ray, as shares of its length, on which a coordinate is between two values."""
-    first, second = (low - start) / step, (high - start) / step
-    return np.fmax(enters, np.fmin(first, second)), np.fmin(leaves, np.fmax(first, second))

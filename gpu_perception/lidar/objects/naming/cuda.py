@@ -4,22 +4,15 @@ import struct
 
 import numpy as np
 
-from ....frames.views import column_view, viewpoints_view
+from ....frames.views import column_view
 from ....gpu.arrays import BYTE, HostArray, address, start_upload
 from ....gpu.program import Kernel, Program
-from ...clustering.types import Sweep
 from . import constants as c
-from .growth import Vehicle
 from .lens import Lens
 from .scene import MATCH, Scene
 
 _MATCHING = [
     Kernel(name) for name in ("clear_scratch", "find_nearest", "measure_clusters", "choose_clusters")
-]
-_ROOM = [
-    Kernel("take_vehicles", blocks=1),
-    *(Kernel("find_room", (axis,)) for axis in range(2)),
-    Kernel("hand_over", blocks=1),
 ]
 _REST_OF_PICTURE = struct.Struct(f"{len(Lens._fields)}f f 3i")
 _GIVEN = "pictures", "detections", "sizes", "boxes", "velocities"
@@ -30,12 +23,6 @@ class CudaNaming:
         self._matching = Program("lidar/objects/naming/matching.cu", _MATCHING, **c.CONSTANTS)
         self._visible = self._matching.output("visible", (c.MOST_CLUSTERS,), np.float32, device=False)
         self._matches = self._matching.output("matches", (c.MOST_DETECTIONS,), MATCH, device=False)
-        self._room = room = Program("lidar/objects/naming/room.cu", _ROOM, **c.CONSTANTS)
-        self._vehicles = room.output(
-            "given", (c.MOST_VEHICLES, len(Vehicle._fields)), np.float32, device=False
-        )
-        self._rooms = room.output("rooms", (c.MOST_VEHICLES, 4), np.float32, device=False)
-        room.reserve(vehicles=c.MOST_VEHICLES)
 
     def match(self, scene: Scene) -> tuple[HostArray, HostArray]:
         """A MATCH for each detection of all pictures, and the share of each cluster that is visible."""
@@ -68,12 +55,3 @@ class CudaNaming:
             self._matches = program.output("matches", (2 * count,), MATCH, device=False)
         program.run()
         return self._matches[:count].copy(), self._visible[:clusters].copy()
-
-    def find_room(self, vehicles: list[Vehicle], sweep: Sweep) -> list[list[float]]:
-        """How far each can grow: backwards and forwards along its length, and then across."""
-        job, xyz = self._room.job, start_upload(sweep.xyz)
-        self._vehicles[: len(vehicles)] = vehicles
-        job.xyz, job.point_count, job.count = address(xyz), xyz.shape[1], len(vehicles)
-        job.viewpoints = viewpoints_view(sweep.sensors)
-        self._room.run()
-        return self._rooms[: len(vehicles)].tolist()

@@ -214,7 +214,8 @@ DEVICE void choose_cluster(const Job& job, int number, int detection) {
     const float weight = ramp(overlap / limits.fills, LEAST_OVERLAP, GOOD_OVERLAP) *
                          ramp(share / limits.fills, LEAST_SHARE, GOOD_SHARE) * plausibility(job, limits, cluster, implied, depth);
     if (weight > 0) best.offer(__float_as_int(weight * (overlap * share)), cluster, weight);
-    if (implied > SHORTEST_IN_CROWD && implied < TALLEST_IN_CROWD) host.offer(pair.count, cluster, depth);
+    if (implied > limits.usual * SHORTEST_IN_CROWD && implied < limits.highest * TALLEST_IN_CROWD)
+      host.offer(pair.count, cluster, depth);
   }
   Match& match = job.matches[detection];
   best.write_for_warp(match.cluster, match.weight);

@@ -11,12 +11,13 @@ from ....frames import Column, Transform, as_transform
 from ....gpu.arrays import HostArray, as_array, to_host
 from ....gpu.stage import Stage, exclusive
 from ....tracking import Tracks
+from ....tracking.model import RESIZING, SLOWEST_FRAME
+from ...classes import kind_of
 from ...clustering import Clusters
+from ..shape import Spans
 from . import constants as c
-from . import growth, people
+from . import parting
 from .calibration import CalibrationCheck
-from .kinds import kind_of
-from .movers import Movers
 from .scene import Picture, Scene
 from .types import CameraView, Evidence, Matches, NamerSettings, Names
 from .votes import Votes
@@ -30,9 +31,9 @@ class ObjectNamer(Stage[NamerSettings]):
 
     1. The clusters' points are projected into each picture. Those behind another cluster are left out.
     2. A detection goes to the cluster that suits it best: their outlines overlap, most of the cluster's
-       points are in the box, and at that depth both have a size that such a thing can have (kinds.py).
-    3. A cluster that holds several people, or a person and something much larger, is parted (people.py).
-    4. Each match is a vote for its track's name (votes.py), and a named vehicle gets a whole box (growth.py).
+       points are in the box, and at that depth both have a size that such a thing can have (classes.py).
+    3. A cluster that holds several people or chairs, or one and something larger, is parted (parting.py).
+    4. Each match is a vote for its track's name (votes.py), and a named vehicle gets a whole box.
     """
 
     settings_type = NamerSettings
@@ -47,7 +48,7 @@ class ObjectNamer(Stage[NamerSettings]):
 
             self._backend = CpuNaming()
         self._votes, self._checks = Votes(), defaultdict[str, CalibrationCheck](CalibrationCheck)
-        self._movers: Movers | None = None
+        self._last: tuple[Matches, Tracks] | None = None
 
     @exclusive
     def match(
@@ -72,8 +73,8 @@ class ObjectNamer(Stage[NamerSettings]):
             scene = self._scene(clusters, pictures, column, time, to_fixed)
             table, visible = self._backend.match(scene)
             evidence = _evidence(pictures, matches := table.tolist())
-            crowds = may_part and people.find_crowds(scene, matches, evidence)
-            if not crowds or (parted := people.part(clusters, scene, crowds)) is clusters:
+            crowds = may_part and parting.find_crowds(scene, matches, evidence)
+            if not crowds or (parted := parting.part(clusters, scene, crowds)) is clusters:
                 break
             clusters = parted
         self._check_calibrations(views, pictures, table["weight"].tolist())
@@ -87,7 +88,7 @@ class ObjectNamer(Stage[NamerSettings]):
         ids = to_host(tracks.ids).tolist() if tracks else [-1] * len(clusters)
         if len(ids) != len(clusters):
             raise FrameError("the tracks must be those of the matches' own clusters")
-        self._movers = Movers(matches, tracks) if tracks else None
+        self._last = (matches, tracks) if tracks else None
 
         names, scores, vehicles = [""] * len(ids), np.zeros(len(ids), np.float32), []
         for row, (name, score) in self._votes.count(
@@ -99,7 +100,7 @@ class ObjectNamer(Stage[NamerSettings]):
                 if kind.whole:
                     vehicles.append(row)
         if vehicles and self.settings.whole_boxes:
-            self._make_whole(boxes, sorted(vehicles)[: c.MOST_VEHICLES], names, clusters, tracks)
+            _make_whole(boxes, np.array(vehicles), names, clusters, tracks)
         return Names(names, scores, boxes)
 
     def _scene(
@@ -113,8 +114,8 @@ class ObjectNamer(Stage[NamerSettings]):
         assert clusters.sweep
         sizes, boxes = to_host(clusters.sizes)[: c.MOST_CLUSTERS], to_host(clusters.boxes)[: c.MOST_CLUSTERS]
         velocities = np.zeros((len(sizes), 2), np.float32)
-        if self._movers and any(picture.lag for picture in pictures):
-            self._movers.fill_in(velocities, boxes, time, to_fixed)
+        if self._last and any(picture.lag for picture in pictures):
+            _guess_velocities(velocities, boxes, time, to_fixed, *self._last)
         return Scene(pictures, clusters.sweep.xyz, clusters.labels, heights, sizes, boxes, velocities)
 
     def _check_calibrations(
@@ -126,23 +127,48 @@ class ObjectNamer(Stage[NamerSettings]):
             del weights[:count]
             self.warnings.set(view.name, check.problem(view.name))
 
-    def _make_whole(
-        self, boxes: HostArray, rows: list[int], names: list[str], clusters: Clusters, tracks: Tracks | None
-    ) -> None:
-        assert clusters.sweep
-        sensor, plans = clusters.sweep.viewpoint.tolist(), {}
-        moving, headings = (to_host(tracks.moving), to_host(tracks.heading)) if tracks else (None, None)
-        for row in rows:
-            box = boxes[row].tolist()
-            heading = (
-                headings.item(row) if moving is not None and headings is not None and moving[row] else None
-            )
-            if vehicle := growth.plan(box, heading, kind_of(names[row]), sensor):
-                plans[row] = box, vehicle
-        if plans:
-            rooms = self._backend.find_room([vehicle for _, vehicle in plans.values()], clusters.sweep)
-            for (row, planned), room in zip(plans.items(), rooms, strict=True):
-                boxes[row] = growth.grown(*planned, room)
+
+def _make_whole(
+    boxes: HostArray, rows: HostArray, names: list[str], clusters: Clusters, tracks: Tracks | None
+) -> None:
+    assert clusters.sweep
+    x, y, _, *sizes, _, yaws = boxes[rows].T.astype(float)
+    sensor, wanted = (
+        clusters.sweep.viewpoint,
+        np.array([kind_of(names[row]).whole for row in rows.tolist()]).T,
+    )
+    places, axes = x - sensor[0] + 1j * (y - sensor[1]), np.exp(1j * yaws)
+    # Behind a front or a back, the rest lies along its motion, or else along the line of sight.
+    onwards = (
+        np.where(to_host(tracks.moving)[rows], np.exp(1j * to_host(tracks.heading)[rows]), places)
+        if tracks
+        else places
+    )
+    turns = onwards * axes.conj()
+    is_an_end = (sizes[0] < c.OVERSIZE * wanted[1]) & (np.abs(turns.imag) > np.abs(turns.real))
+    seen = Spans.of(places, axes, np.array(sizes), np.where(is_an_end, 1j * axes, axes))
+    seen.resized(np.maximum(seen.sizes, wanted), places, clusters.sweep.shadows).write_to(boxes, rows, sensor)
+
+
+def _guess_velocities(
+    velocities: HostArray,
+    boxes: HostArray,
+    time: float,
+    to_fixed: Transform | None,
+    last: Matches,
+    tracks: Tracks,
+) -> None:
+    """Clusters are not tracked yet, so each gets that of the last scan's mover that is due nearest to it."""
+    rows, elapsed = to_host(tracks.moving).nonzero()[0], time - last.time
+    if not (len(rows) and 0 <= elapsed < SLOWEST_FRAME):
+        return
+    own = to_host(tracks.velocities).take(rows, axis=0)
+    places = to_host(last.clusters.boxes).take(rows, axis=0)[:, :3] + elapsed * own
+    if (before := last.to_fixed) and to_fixed:
+        places, own = to_fixed.undo(before.apply(places)), own @ (before.rotation.T @ to_fixed.rotation)
+    distances = np.hypot(places[:, :1] - boxes[:, 0], places[:, 1:2] - boxes[:, 1])
+    is_near = distances.min(axis=1) < RESIZING
+    velocities[distances.argmin(axis=1)[is_near]] = own[is_near, :2]
 
 
 def _as_column(heights: Any, count: int) -> Column | None:

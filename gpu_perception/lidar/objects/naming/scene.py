@@ -11,7 +11,7 @@ from .lens import Lens
 from .types import CameraView, NamedBoxes
 
 MATCH = np.dtype([("cluster", "i4"), ("weight", "f4"), ("host", "i4"), ("host_depth", "f4")])
-"""For each detection: its cluster, and the one with most points that a person in its box could be. Or -1."""
+"""For each detection: its cluster, and the one with most points that it could be a part of. Or -1."""
 
 
 class Picture(NamedTuple):

@@ -11,9 +11,9 @@ from ....core.settings import setting
 from ....frames import Camera, Transform
 from ....gpu.arrays import HostArray, as_array, to_host
 from ....gpu.stage import StageSettings
+from ...classes import Kind, Limits, kind_of
 from ...clustering import Clusters
 from . import constants as c
-from .kinds import Kind, Limits, kind_of
 
 _LONGEST_NAME = 200
 
@@ -72,7 +72,7 @@ Evidence = dict[int, dict[str, float]]
 @dataclass(frozen=True)
 class Matches:
     clusters: Clusters
-    """Those that were given, but with people parted. These are the ones to track."""
+    """Those that were given, but with people and chairs parted. These are the ones to track."""
     evidence: Evidence
     visible: HostArray | None
     """The share of each cluster's points that a camera could see."""

@@ -3,7 +3,7 @@
 import math
 
 from ....gpu.arrays import HostArray
-from .kinds import PERSON, RIDERS, kind_of
+from ...classes import PERSON, RIDERS, kind_of
 from .types import Evidence
 
 _BAR = 0.2  # weaker evidence counts against a name

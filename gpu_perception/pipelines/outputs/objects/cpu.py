@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ....frames.labels import STRUCTURE_NAME
 from ....gpu.arrays import HostArray
 from ....wire import Bytes
 from ....wire.markers import ARROW, CUBE, TEXT, Markers, encode_markers
@@ -30,6 +31,8 @@ class CpuPacker:
         moving = arrows[:, 7] >= style.SLOWEST_ARROW
         alphas = np.where(moving, style.MOVER_ALPHA, style.STILL_ALPHA if objects.tracks else style.BOX_ALPHA)
         text_alphas = np.where(moving | (objects.tracks is None), 1, style.STILL_TEXT_ALPHA)
+        is_structure = np.array([name == STRUCTURE_NAME for name in objects.names[:count]], bool)
+        alphas[is_structure] = text_alphas[is_structure] = style.STRUCTURE_ALPHA
 
         def some(namespace: str, kind: int, shapes: HostArray, shown: Any, alphas: HostArray) -> Markers:
             rows = np.array(shown, bool)

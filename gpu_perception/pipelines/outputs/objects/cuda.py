@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....core.errors import FrameError
-from ....frames.labels import PALETTE, UNKNOWN, LabelTable
+from ....frames.labels import PALETTE, STRUCTURE, STRUCTURE_NAME, UNKNOWN, LabelTable
 from ....gpu.arrays import BYTE, HostArray, address, start_upload, to_device
 from ....gpu.program import Kernel, Program
 from ....wire import Bytes
@@ -65,19 +65,20 @@ class CudaPacker:
             known = list(self._places) if len(self._places) < _MOST_NAMES else []
             self._upload_names(objects.label_table, list({*known, *filter(None, seen)}))
         if not objects.named:
-            return objects.clusters.classes
-        classes = np.minimum(objects.clusters.classes, self._unknown_label)
+            return objects.classes
+        classes = np.minimum(objects.classes, self._unknown_label)
         classes[rows] = [self._places[seen[row]] for row in rows]
         return classes
 
     def _upload_names(self, table: LabelTable, of_cameras: list[str]) -> None:
         """By label, and then the cameras'. The last stands for all higher labels."""
-        self._unknown_label = unknown = np.uint32(max(table.names, default=0) + 1)
+        self._unknown_label = unknown = np.uint32(max(*table.names, STRUCTURE, 0) + 1)
         self._places = {name: place for place, name in enumerate(of_cameras, start=int(unknown) + 1)}
         names = [*map(table.name, range(unknown + 1)), *of_cameras, UNKNOWN]
         texts = list(map(characters, names))
         lengths = np.array(list(map(len, texts)))
-        entries = np.column_stack([lengths.cumsum() - lengths, lengths, [name != UNKNOWN for name in names]])
+        flags = [(name != UNKNOWN, name == STRUCTURE_NAME) for name in names]
+        entries = np.column_stack([lengths.cumsum() - lengths, lengths, flags])
         self._names = to_device(entries.astype(np.int32))
         self._characters = to_device(np.frombuffer(b"".join(texts), BYTE))
         job = self._program.job

@@ -8,6 +8,7 @@ struct Name {
   int start;  // in Job::characters
   int length;
   int known;
+  int is_structure;
 };
 
 struct Row {
@@ -99,6 +100,7 @@ DEVICE void end_marker(Cdr& out, u32 colour, double alpha, const char* letters, 
 }
 
 DEVICE double alpha_of(const Job& job, int kind, const Object& object) {
+  if (object.name.is_structure && kind != VELOCITY) return STRUCTURE_ALPHA;
   if (job.tracked && !object.moves()) return kind == BOX ? STILL_ALPHA : STILL_TEXT_ALPHA;
   return kind != BOX ? 1 : job.tracked ? MOVER_ALPHA : BOX_ALPHA;
 }

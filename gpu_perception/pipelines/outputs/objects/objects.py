@@ -32,13 +32,17 @@ class Objects:
             return self.named.boxes
         return self.clusters.boxes if not self.tracks or self.tracks.boxes is None else self.tracks.boxes
 
+    @property
+    def classes(self) -> HostArray:
+        return self.tracks.classes if self.tracks else self.clusters.classes
+
     @functools.cached_property
     def footprints(self) -> list[HostArray]:
         return self.clusters.footprints() if self.with_footprints else []
 
     @functools.cached_property
     def names(self) -> list[str]:
-        names = list(map(self.label_table.name, self.clusters.classes.tolist()))
+        names = list(map(self.label_table.name, self.classes.tolist()))
         return (
             [seen or own for seen, own in zip(self.named.names, names, strict=True)] if self.named else names
         )

@@ -1,0 +1,53 @@
+"""Where movers are expected, so that the clusterer can keep them apart from what they touch."""
+
+import numpy as np
+
+from ...frames.labels import STRUCTURE
+from ...gpu.arrays import HostArray
+from ..classes import BICYCLE
+from ..clustering.types import Box
+from .measure import Measurements
+from .viewpoint import Viewpoint
+
+AFTER_STOPPING = 3.0  # seconds for which a mover is still expected to stand apart
+MOST_EXPECTED = 32
+SLIMMEST = 0.4  # of an intruder
+
+
+def find_intruders(
+    tracks: HostArray, found: Measurements, axes: HostArray, parted: HostArray, view: Viewpoint
+) -> HostArray:
+    """Someone who comes along a wall is a part of it, but stands where the sensor has seen through before.
+
+    Returns a record for each, as if they had a track.
+    """
+    low, high = found.intruders.reshape(2, 2, -1)
+    is_new = (tracks["label"] == STRUCTURE) | (parted[: len(tracks)] > 0) & (tracks["moved_at"] == 0)
+    rows = np.flatnonzero(is_new & (np.abs(high - low).max(axis=0) < BICYCLE.limits.longest))
+    intruders, low, high = tracks[rows], low[:, rows], high[:, rows]
+    intruders["centre"] = view.place + axes[rows] * ((low[0] + high[0]) + 1j * (low[1] + high[1])) / 2
+    intruders["along"], intruders["across"] = np.maximum(high - low + [[SLIMMEST / 2], [0]], SLIMMEST / 2)
+    intruders["heading"] = axes[rows]
+    return intruders
+
+
+def expected_boxes(tracks: HostArray, intruders: HostArray, time: float, view: Viewpoint) -> list[Box]:
+    """Of those that move or did a moment ago, and of the intruders that are none of them."""
+    rested = time - tracks["born_at"] - tracks["moved_at"]
+    is_expected = (tracks["moved_at"] > 0) & (rested < AFTER_STOPPING) & (tracks["misses"] < 3)
+    tracks = tracks[np.flatnonzero(is_expected & (tracks["label"] != STRUCTURE))[:MOST_EXPECTED]]
+    tracks["centre"] += (time - tracks["seen_at"]) * tracks["velocity"] * tracks["moving"]
+    if len(intruders):
+        is_apart = np.abs(intruders["centre"][:, None] - tracks["centre"]) > tracks["along"] / 2 + SLIMMEST
+        tracks = np.concatenate([tracks, intruders[is_apart.all(axis=1)][:MOST_EXPECTED]])
+    x, y, z = view.transform.undo(np.array([tracks["centre"].real, tracks["centre"].imag, tracks["z"]]).T).T
+    columns = (
+        x,
+        y,
+        z,
+        tracks["along"],
+        tracks["across"],
+        tracks["height"],
+        np.angle(tracks["heading"] / view.turn),
+    )
+    return [Box(*row) for row in np.array(columns).T.tolist()]

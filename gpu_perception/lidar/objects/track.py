@@ -1,0 +1,14 @@
+"""What a track of the lidar has beside those of tracking/table.py: all that is known of one object."""
+
+FIELDS = [
+    ("belief", float),  # the log-odds that it moves
+    ("moving", float),
+    ("moved_at", float),  # its age when it last did; 0: never
+    ("rested_at", complex),  # where it was first seen, or last seen to stand
+    ("kind", float),  # the label that its motion has earned it, or 0
+    # Its whole box, which may be more or less than its cluster's.
+    ("centre", complex),
+    ("heading", complex),
+    ("along", float),
+    ("across", float),
+]
