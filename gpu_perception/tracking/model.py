@@ -2,7 +2,7 @@
 
 from ..gpu.source import defines
 
-FIRST_SPEED, FIRST_ACCELERATION = 10.0, 1.0  # what a new track may be doing
+FIRST_SPEED = 10.0  # what a new track may be doing
 ACCELERATION, JERK = 0.7, 2.0  # by how much its velocity and its acceleration wander in a second
 BOX_NOISE = 0.15  # of a box's shift
 SLOWEST_FRAME = 2.0  # a track that was seen in the last frame gets its chance up to this

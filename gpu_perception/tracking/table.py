@@ -22,7 +22,8 @@ BOX = [  # as the struct Box in pairs.cu
     ("axis", complex),
     ("label", float),
     ("scale", float),  # the box's units in a metre
-    ("gate", float),  # of a track, as the next
+    # How far off a predicted track may be, and what it costs. Before, both are factors, usually 1.
+    ("gate", float),
     ("cost", float),
 ]
 _TRACK = [
@@ -54,7 +55,7 @@ class TrackTable:
         self._pairing, self._dtype = pairing, np.dtype([*_TRACK, *further_fields])
         self._newborn = np.zeros((1, self._dtype.itemsize // 8))
         newborn = as_records(self._newborn, self._dtype)
-        newborn["vv"], newborn["aa"] = model.FIRST_SPEED**2, model.FIRST_ACCELERATION**2
+        newborn["vv"], newborn["aa"] = model.FIRST_SPEED**2, model.ACCELERATION**2
         self.reset()
 
     def reset(self) -> None:
@@ -111,20 +112,20 @@ class TrackTable:
         predicted, gaps = as_records(boxes), time - tracks["seen_at"]
         predicted["place"] += gaps * tracks["velocity"]
         spread = gaps * np.sqrt(tracks["vv"] + gaps * (model.ACCELERATION**2 + gaps * tracks["aa"] / 4))
-        predicted["gate"] = np.minimum(model.GATE + 3 * spread, model.WIDEST_GATE)
-        predicted["cost"] = (model.TRUST + tracks["misses"]) / (
-            model.TRUST + np.minimum(tracks["hits"], model.TRUST)
-        )
+        predicted["gate"] = np.minimum(model.GATE + 3 * spread * tracks["gate"], model.WIDEST_GATE)
+        trust = model.TRUST + np.minimum(tracks["hits"], model.TRUST)
+        predicted["cost"] *= (model.TRUST + tracks["misses"]) / trust
         return boxes
 
 
 def _hold_others(seen: HostArray, unseen: HostArray, time: float) -> HostArray:
-    """Which boxes are where a hidden mover is due, who goes another way."""
+    """Which boxes are where a hidden mover is due, who goes another way. Only people come so close."""
     is_a_mover = (np.abs(unseen["velocity"]) > unseen["scale"] / 2) & (unseen["hits"] >= model.TRUST)
     others = unseen[np.flatnonzero(is_a_mover)[: model.CANDIDATES], None]
     due = others["place"] + (time - others["seen_at"]) * others["velocity"]
     crosses = np.abs(seen["velocity"] - others["velocity"]) > np.abs(others["velocity"])
-    return ((np.abs(seen["place"] - due) < seen["length"] / 2) & crosses).any(axis=0)
+    holds = (np.abs(seen["place"] - due) < seen["length"] / 2) & crosses
+    return holds.any(axis=0) & (seen["length"] < 2 * seen["scale"])
 
 
 def _advance(tracks: HostArray, gaps: HostArray) -> None:

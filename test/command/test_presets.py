@@ -9,6 +9,7 @@ from support.command import json_lines, run
 from support.drives import Chain
 
 from gpu_perception import Cloud
+from gpu_perception.frames.labels import SEMANTIC_KITTI
 from gpu_perception.io import scene
 from gpu_perception.pipelines.parameters import PRESETS, read_parameters
 from gpu_perception.wire import Header, types
@@ -35,8 +36,9 @@ def test_a_preset_gives_whole_objects_with_their_motion(device, tmp_path):
     found = json_lines(tmp_path / "drive_cluster.jsonl")[-1]["detections"]
     assert 0 < tracks.moving.sum() < len(found)
     members = "id", "velocity", "moving", "age", "velocity_stddev", "heading", "box"
-    for member, expected in zip(members, vars(tracks).values(), strict=True):
+    for member, expected in zip(members, list(vars(tracks).values())[:-1], strict=True):
         np.testing.assert_allclose([one[member] for one in found], expected, atol=1e-3)
+    assert [one["class"] for one in found] == list(map(SEMANTIC_KITTI.name, tracks.classes))
     np.testing.assert_allclose(found[0]["footprint"], clusters.footprints()[0], atol=1e-3)
 
     last = {topic: own[-1] for topic, own in bags.read(tmp_path / "drive_cluster").items()}
@@ -51,7 +53,9 @@ def test_a_preset_gives_whole_objects_with_their_motion(device, tmp_path):
 def count_with(tmp_path):
     """Of the clusters among three pairs of blobs, whose gaps are 0.25, 0.45 and 0.8 m."""
     places = [[3, 3 * i + side * gap, 0] for i, gap in enumerate([0.25, 0.45, 0.8], -1) for side in (0, 1)]
-    np.pad(data.blobs(places, spread=0.005), [(0, 0), (0, 1)]).tofile(tmp_path / "scan.bin")
+    np.pad(data.blobs(places, spread=np.array([0.005, 0.005, 0.07])), [(0, 0), (0, 1)]).tofile(
+        tmp_path / "scan.bin"
+    )
 
     def count(*flags, file=None):
         if file:

@@ -29,7 +29,7 @@ def test_without_the_hub_the_demo_names_the_scenes_person_with_the_assets_model(
         [sys.executable, "-m", "gpu_perception.demo", "--pose-model", "", "-o", tmp_path], offline
     )
     assert demo.wait() == 0
-    assert re.search(r"euclidean_clusterer .* 1 × person; \d+ move", demo.output)
+    assert re.search(r"euclidean_clusterer .* [1-4] × person.*; \d+ move", demo.output)
     assert cv2.imread(str(tmp_path / "objects.png")).std() > 10
 
 

@@ -99,7 +99,7 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
     assert table["id"].tolist() == [int(parked.id), int(driving.id)]
     np.testing.assert_allclose(table[["vx", "vy", "vz"]].tolist(), [[0, 0, 0], [3, 0, 0]], atol=0.3)
     own = {marker.ns: marker for marker in markers.markers[1:] if marker.id == int(driving.id)}
-    assert (own["labels"].text, own["velocities"].type) == (driving.id, Marker.ARROW)
+    assert (own["labels"].text, own["velocities"].type) == (f"vehicle {driving.id}", Marker.ARROW)
     assert (own["labels"].scale.x, own["labels"].scale.z) == (0.15, 0.5)  # a space's width, and the height
     assert own["velocities"].scale.x == pytest.approx(3, abs=0.3)
     assert colours(markers)[int(driving.id)] == colours(first[2])[int(driving.id)]

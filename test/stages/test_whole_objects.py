@@ -228,7 +228,7 @@ def test_both_devices_make_the_same_objects_of_real_scans(assets, name):
 def test_a_room_is_cut_into_structure_that_leaves_its_floor_free(device, yaw):
     view = cast([*room(8, 6, 2.6), box("crate", 2, 1, (0.8, 0.8, 1))], "32 beams", pose(z=0.6, yaw=yaw))
     found = Chain("indoor", device).objects(view.points, to_target=pose(z=0.6))
-    areas = {name: 0 for name in found.names}
+    areas = dict.fromkeys(found.names, 0)
     for name, (_, _, _, length, width, _, _) in zip(found.names, found.boxes.tolist(), strict=True):
         areas[name] += length * width
     assert areas.keys() == {"structure", "object"}

@@ -46,5 +46,6 @@ def _flat_boxes(corners: HostArray, classes: HostArray) -> HostArray:
     boxes, width, height = as_records(table), right - left, bottom - top
     boxes["place"], boxes["axis"] = left + width / 2 + 1j * (top + height / 2), 1
     boxes["length"], boxes["width"], boxes["label"] = width, height, classes
+    boxes["gate"] = boxes["cost"] = 1
     boxes["scale"] = np.maximum(np.maximum(width, height), 1) / _PERSON_HEIGHT
     return table

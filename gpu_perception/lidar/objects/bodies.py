@@ -4,17 +4,18 @@ import numpy as np
 
 from ...frames.labels import MOVER_LABELS, STRUCTURE
 from ...gpu.arrays import HostArray
+from ...tracking.model import TRUST
 from ..classes import BICYCLE, CAR, LORRY, MOTORCYCLE, PERSON
 from .measure import Measurements
-from .motion import SLOWEST
+from .motion import MOST_BELIEF, RUNNING_SPEED, SLOWEST
 from .shape import Spans
 from .viewpoint import Viewpoint
 
 STEERING_SPEED = 1.5  # metres a second, from which a vehicle's velocity tells its heading better than its box
 PARTIAL_VIEW = 0.6  # a part below this share of the length tells no direction
 LENGTHENING, WIDENING = 1.0, 0.3  # metres a second: a walker's faster growth comes from what they touch
-RUNNING_SPEED = 2.5
-VEHICLE_WIDTH = 1.3  # no one on foot or on a bicycle is wider
+VEHICLE_COST = 0.3  # a factor on what pairing its track with a box costs
+VEHICLE_WIDTH = PERSON.limits.widest  # no one on foot or on a bicycle is wider
 
 _VEHICLE = MOVER_LABELS["vehicle"]
 
@@ -75,6 +76,9 @@ class Bodies:
 
         tracks["centre"], tracks["heading"] = view.to_fixed(whole.centres), self.axes
         tracks["along"], tracks["across"] = whole.sizes * (is_vehicle | (tracks["moved_at"] > 0))
+        # A vehicle's track wins over those of its own fragments, and a parked one stays with its place.
+        tracks["cost"][is_vehicle] = VEHICLE_COST
+        tracks["gate"][is_vehicle & (tracks["hits"] > TRUST) & (tracks["belief"] == 0)] = 0
         self._all[self.rows] = tracks
         return whole, is_vehicle
 
@@ -96,7 +100,7 @@ def _name(tracks: HostArray, sizes: HostArray) -> None:
     (along, across), height = sizes, tracks["height"]
     is_fast = np.abs(tracks["velocity"]) > RUNNING_SPEED
     # A part of a car may look like anything, so a vehicle stays one.
-    is_open = (tracks["moving"] > 0) & (tracks["hits"] > 2) & (tracks["kind"] != _VEHICLE)
+    is_open = (tracks["moving"] > 0) & (tracks["belief"] == MOST_BELIEF) & (tracks["kind"] != _VEHICLE)
     is_upright = (height > 1) & (height < PERSON.limits.highest) & (across < PERSON.limits.widest)
     is_long = along > PERSON.limits.widest
     kinds = {
@@ -107,3 +111,17 @@ def _name(tracks: HostArray, sizes: HostArray) -> None:
     }
     for name, fits in kinds.items():
         tracks["kind"][is_open & fits] = MOVER_LABELS[name]
+
+
+def names_of(tracks: HostArray) -> HostArray:
+    """The labels that motion has earned, or 0. A box that has grown into a hedge is no walker's."""
+    kinds = tracks["kind"]
+    longest = np.where(kinds == MOVER_LABELS["person"], BICYCLE.limits.widest, BICYCLE.limits.longest)
+    return kinds * ((kinds == _VEHICLE) | (tracks["length"] < longest))
+
+
+def widen_hidden_vehicles(unseen: HostArray) -> None:
+    """Any part of one may be the next to show, so its whole box is looked for."""
+    rows = np.flatnonzero((unseen["cost"] == VEHICLE_COST) & (unseen["misses"] == 1))
+    for own, whole in ("place", "centre"), ("axis", "heading"), ("length", "along"), ("width", "across"):
+        unseen[own][rows] = unseen[whole][rows]

@@ -6,12 +6,12 @@ from ...frames.labels import STRUCTURE
 from ...gpu.arrays import HostArray
 from ..classes import BICYCLE
 from ..clustering.types import Box
+from ..clustering.whole.constants import MOST_MOVERS, STRIDE
 from .measure import Measurements
 from .viewpoint import Viewpoint
 
 AFTER_STOPPING = 3.0  # seconds for which a mover is still expected to stand apart
-MOST_EXPECTED = 32
-SLIMMEST = 0.4  # of an intruder
+SLIMMEST = STRIDE / 2  # of an intruder
 
 
 def find_intruders(
@@ -35,11 +35,11 @@ def expected_boxes(tracks: HostArray, intruders: HostArray, time: float, view: V
     """Of those that move or did a moment ago, and of the intruders that are none of them."""
     rested = time - tracks["born_at"] - tracks["moved_at"]
     is_expected = (tracks["moved_at"] > 0) & (rested < AFTER_STOPPING) & (tracks["misses"] < 3)
-    tracks = tracks[np.flatnonzero(is_expected & (tracks["label"] != STRUCTURE))[:MOST_EXPECTED]]
+    tracks = tracks[np.flatnonzero(is_expected & (tracks["label"] != STRUCTURE))[:MOST_MOVERS]]
     tracks["centre"] += (time - tracks["seen_at"]) * tracks["velocity"] * tracks["moving"]
     if len(intruders):
         is_apart = np.abs(intruders["centre"][:, None] - tracks["centre"]) > tracks["along"] / 2 + SLIMMEST
-        tracks = np.concatenate([tracks, intruders[is_apart.all(axis=1)][:MOST_EXPECTED]])
+        tracks = np.concatenate([tracks, intruders[is_apart.all(axis=1)][:MOST_MOVERS]])
     x, y, z = view.transform.undo(np.array([tracks["centre"].real, tracks["centre"].imag, tracks["z"]]).T).T
     columns = (
         x,

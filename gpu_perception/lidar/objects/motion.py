@@ -17,11 +17,11 @@ from .measure import Measurements
 SLOWEST, SLOWEST_PER_ROBOT_SPEED, SLOWEST_AT_MOST = 0.35, 0.1, 0.9
 USUAL_LAG, TELLING_SHIFT = 0.25, 0.15  # see lags_for
 SHIFT_NOISE, SHIFT_NOISE_PER_MISFIT = 0.03, 0.2
-WORST_FIT, UNMOVED = 0.75, 0.25  # see Measurements
-SLIVER = 0.2
+WORST_FIT, UNMOVED, SLIDING = 0.75, 0.25, 0.1  # a misfit, and two shares; see Measurements
+SLIVER, RUNNING_SPEED = 0.2, 2.5
 
 # Log-odds.
-FOR_SHARE, FOR_TRAVEL, AGAINST = 4.0, 0.8, 0.7
+FOR_SHARE, FOR_TRAVEL, AGAINST = 4.0, 1.5, 0.7
 CONVINCED, MOST_BELIEF = 1.5, 3.0
 
 
@@ -36,43 +36,64 @@ def lags_for(tracks: HostArray) -> HostArray:
 
 
 def update_motion(tracks: HostArray, found: Measurements, robot_velocity: complex) -> None:
-    lengths, is_registered = tracks["length"], found.misfit_at_rest > 0
-    is_a_rail = (lengths > LORRY.limits.longest) & (tracks["height"] < CAR.limits.lowest)
-    may_move = (tracks["label"] != STRUCTURE) & ~is_a_rail
-    # Only the ends of a bus show that it moves, so a smaller share counts, and its shift is less sure.
-    excess = np.maximum(lengths / CAR.limits.longest - 1, 0)
-    free_space = (found.evidence - 2 * found.contradiction) * (1 + 2 * excess)
-    better = 1 - found.misfit / np.maximum(found.misfit_at_rest, 1e-9)
-    # The same rays on a sliding side fit best at rest. Then all that is known is that it has left its place.
-    is_stuck = (found.evidence > found.unmoved + UNMOVED) & (np.abs(found.shift) < 2 * SHIFT_NOISE) & may_move
+    lengths, was_moving = tracks["length"], tracks["moving"] > 0
+    may_move = (tracks["label"] != STRUCTURE) & ~_is_a_rail(tracks)
+    excess = _excess_length(tracks)
+    free_space = _net_evidence(found) * (1 + 2 * excess)
+    better, distances = 1 - found.misfit / np.maximum(found.misfit_at_rest, 1e-9), np.abs(found.shift)
+
+    is_stuck, slides = _is_stuck(found) & may_move, _slides(tracks, found)
     tracks["vv"] += is_stuck * found.evidence
-    fits = is_registered & (found.misfit < WORST_FIT) & (free_space >= 0) & may_move & ~is_stuck
-    stands = ~is_registered & (found.unmoved > UNMOVED) | ~may_move
+    fits = (found.misfit_at_rest > 0) & (found.misfit < WORST_FIT) & (free_space >= 0) & may_move & ~is_stuck
+    fits &= (lengths > SLIVER) | (distances < RUNNING_SPEED * found.lag)  # any sliver fits any other
+    stands = (found.misfit_at_rest == 0) & (found.unmoved > UNMOVED) | ~may_move
+
     noise = SHIFT_NOISE + SHIFT_NOISE_PER_MISFIT * np.where(fits, found.misfit, 1 - found.unmoved)
-    fuse(
-        tracks,
-        found.shift * fits,
-        found.lag * (fits | stands) * (1 - tracks["is_shared"]),
-        noise + excess * may_move,
-    )
+    noise = noise / np.where(slides, np.clip(3 * better, 0.1, 1), 1) + excess * may_move
+    fuse(tracks, found.shift * fits, found.lag * (fits | stands) * (1 - tracks["is_shared"]), noise)
 
-    slowest, was_moving, speeds = (
-        slowest_speed(abs(robot_velocity)),
-        tracks["moving"] > 0,
-        np.abs(tracks["velocity"]),
-    )
-    has_shifted = fits & (np.abs(found.shift) > slowest * found.lag) & (was_moving | (found.evidence > 0))
+    slowest, speeds = slowest_speed(abs(robot_velocity)), np.abs(tracks["velocity"])
+    has_shifted = fits & (distances > np.maximum(slowest, speeds / 3) * found.lag)
+    has_shifted &= was_moving | (found.evidence > 0)
     shown = np.minimum(FOR_SHARE * better, CONVINCED) + np.minimum(FOR_SHARE * free_space, 1)
-    score = has_shifted * (shown + AGAINST * was_moving)
-
-    # The slivers that single rays cut from a wall travel too, at the robot's speed or in leaps.
-    np.copyto(tracks["rested_at"], tracks["place"], where=stands | (tracks["hits"] == 1))
-    has_travelled = np.abs(tracks["place"] - tracks["rested_at"]) > 1.5 * lengths + 1
-    is_steady = np.minimum(speeds, np.abs(tracks["velocity"] - robot_velocity)) > 3 * np.sqrt(tracks["vv"])
-    score += (FOR_TRAVEL + AGAINST) * (has_travelled & is_steady & (lengths > SLIVER) & (tracks["hits"] > 3))
+    score = has_shifted * shown + AGAINST * (has_shifted & was_moving | slides)
+    score += FOR_TRAVEL * _has_travelled(tracks, stands, robot_velocity)
 
     belief = tracks["belief"] = np.clip(tracks["belief"] + score - AGAINST, 0, MOST_BELIEF)
-    tracks["moving"] = may_move & (speeds > slowest) & (belief > np.where(was_moving, 0, CONVINCED))
+    is_believed = belief > np.where(was_moving, 0, CONVINCED)
+    tracks["moving"] = may_move & is_believed & (speeds > slowest)
+
+
+def _is_a_rail(tracks: HostArray) -> HostArray:
+    return (tracks["length"] > LORRY.limits.longest) & (tracks["height"] < CAR.limits.lowest)
+
+
+def _excess_length(tracks: HostArray) -> HostArray:
+    """In car lengths. Only its ends show that a bus moves: a smaller share counts, and a shift less."""
+    return np.maximum(tracks["length"] / CAR.limits.longest - 1, 0)
+
+
+def _net_evidence(found: Measurements) -> HostArray:
+    """A shift that takes points back into free space is a wrong one."""
+    return found.evidence - 2 * found.contradiction
+
+
+def _is_stuck(found: Measurements) -> HostArray:
+    """The same rays on a passing side fit best at rest, although it has left its place."""
+    return (found.evidence > found.unmoved + UNMOVED) & (np.abs(found.shift) < 2 * SHIFT_NOISE)
+
+
+def _slides(tracks: HostArray, found: Measurements) -> HostArray:
+    """A vehicle that still leaves free space behind drives on. Its shift counts as far as it beats rest."""
+    return (tracks["moving"] > 0) & (tracks["length"] > CAR.whole[0] / 2) & (found.evidence > SLIDING)
+
+
+def _has_travelled(tracks: HostArray, stands: HostArray, robot_velocity: complex) -> HostArray:
+    """The slivers that single rays cut from a wall travel too, but at the robot's speed or in leaps."""
+    np.copyto(tracks["rested_at"], tracks["place"], where=stands | (tracks["hits"] == 1))
+    is_far = np.abs(tracks["place"] - tracks["rested_at"]) > 1.5 * tracks["length"] + 1
+    speeds = np.minimum(np.abs(tracks["velocity"]), np.abs(tracks["velocity"] - robot_velocity))
+    return is_far & (speeds > 3 * np.sqrt(tracks["vv"])) & (tracks["length"] > SLIVER) & (tracks["hits"] > 3)
 
 
 def standard_deviations(tracks: HostArray, slowest: float) -> HostArray:

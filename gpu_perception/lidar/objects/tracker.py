@@ -15,7 +15,7 @@ from ...tracking.types import Tracks
 from ..clustering import Clusters
 from ..clustering.types import Box
 from . import motion, track
-from .bodies import Bodies
+from .bodies import Bodies, names_of, widen_hidden_vehicles
 from .expectation import expected_boxes, find_intruders
 from .measure import Keyframes, subjects_of
 from .shape import Spans
@@ -63,6 +63,7 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
         tracks, gaps = self._follow(
             _in_fixed_frame(boxes[: settings.max_tracks], classes, view), self._advance_to(time)
         )
+        widen_hidden_vehicles(self._table.tracks[len(tracks) :])
         bodies = Bodies(tracks, view, settings.remember_size)
 
         if sweep:
@@ -119,7 +120,7 @@ def _results(
     )
     moving, kinds = (
         padded(tracks["moving"] > 0, count, False),
-        padded(tracks["kind"].astype(np.uint32), count, 0),
+        padded(names_of(tracks).astype(np.uint32), count, 0),
     )
     return Tracks(
         ids=padded(tracks["id"].astype(np.int32), count, -1),

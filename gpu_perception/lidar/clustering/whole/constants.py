@@ -9,8 +9,8 @@ from ...classes import BICYCLE, CAR, LORRY, PERSON
 # Beams lie further apart than a beam's returns, so the tolerance grows later and more slowly on the level.
 LEVEL_DELAY = 1.5
 POINTS_DELAY = 4.0  # and min_points falls later still, with the square of the range
-FARTHEST = 1e4  # ranges are clamped to this
-FEWEST_POINTS = 3  # min_points falls no further
+FARTHEST = 1e4  # ranges and coordinates are clamped to this
+FEWEST_POINTS = 3  # fewer mean nothing, so min_points falls no further
 
 MARGIN = 0.5  # for what is only roughly known: the edge of a shadow, or a size
 
@@ -25,7 +25,7 @@ PERSON_HEIGHT, RIDER_LENGTH = PERSON.limits.highest, BICYCLE.limits.longest
 
 ZONE_MARGIN = 0.1  # around a mover's expected box
 SWALLOWED = 1.0  # a fragment that is so much longer than that box holds something else too
-MOST_MOVERS = 100
+MOST_MOVERS = 64
 
 TILES, TILE_SIDE = 96, 5.0  # along the square in which structure is cut; in tolerances
 STRUCTURE = labels.STRUCTURE

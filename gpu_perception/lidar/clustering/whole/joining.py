@@ -23,7 +23,7 @@ def choose_hosts(
     own = Fragments(*(column[..., used] for column in vars(fragments).values()))
     parts = _Parts(own, zones, is_tile[used])
     guests, hosts = parts.near_pairs()
-    belongs = parts.belong_together(guests, hosts, shadows, settings)
+    belongs = _Pairs(parts, guests, hosts, settings).belong_together(shadows)
     guests, hosts = guests[belongs], hosts[belongs]
 
     best_first = np.argsort(-parts.ranks[hosts])
@@ -39,71 +39,94 @@ class _Parts:
     def __init__(self, fragments: Fragments, zones: HostArray, is_tile: HostArray) -> None:
         self.ranks = fragments.sizes << 32 | 2**32 - 1 - fragments.first_points
         lengths, heights, clearances = fragments.lengths, fragments.heights, fragments.clearances
-        self._low, self._high, self._centres = fragments.low[:Z], fragments.high[:Z], fragments.centres
-        self._lengths, self._widths, self._tops = lengths, fragments.extents.min(axis=0), clearances + heights
-        movers = zone_of(self._centres[0], self._centres[1], fragments.low[Z], zones)
+        self.low, self.high, self.centres = fragments.low[:Z], fragments.high[:Z], fragments.centres
+        self.lengths, self.widths, self.tops = lengths, fragments.extents.min(axis=0), clearances + heights
+        movers = zone_of(self.centres[0], self.centres[1], fragments.low[Z], zones)
         fits = lengths <= np.append(2 * zones[:, 4], np.float32(0))[movers] + np.float32(c.MARGIN)
-        self._movers = np.where(fits, movers, -1)
+        self.movers = np.where(fits, movers, -1)
 
-        self._is_tile, self._floats = is_tile, clearances > c.FLOATING
-        self._is_upright = (self._tops > c.CHILD_HEIGHT) & (lengths > c.SLIVER) & (lengths < c.STRIDE)
-        self._is_upright &= ~self._floats | (heights > c.FLOATING)  # a roof is flat
-        self._stands = ~self._floats | (heights > c.CHILD_HEIGHT)
-        self._is_leg = (heights < c.SLIVER) & (lengths < c.STRIDE / 2)  # as a 2D laser sees one
-        self._is_body = (lengths >= c.STRIDE) & (heights > c.FLOATING)
-        is_host = self._is_body | is_tile | (self._movers >= 0)
+        self.is_tile, self.floats = is_tile, clearances > c.FLOATING
+        self.is_upright = (self.tops > c.CHILD_HEIGHT) & (lengths > c.SLIVER) & (lengths < c.STRIDE)
+        self.is_upright &= ~self.floats | (heights > c.FLOATING)  # a roof is flat
+        self.stands = ~self.floats | (heights > c.CHILD_HEIGHT)
+        self.is_leg = (heights < c.SLIVER) & (lengths < c.STRIDE / 2)  # as a 2D laser sees one
+        self.is_body = (lengths >= c.STRIDE) & (heights > c.FLOATING)
+        is_host = self.is_body | is_tile | (self.movers >= 0)
         reaches = np.minimum(lengths + np.float32(c.CAR_LENGTH), np.float32(c.LORRY_LENGTH / 2))
-        self._reaches = np.where(is_host, reaches, self._is_leg * np.float32(c.STRIDE))
+        self._reaches = np.where(is_host, reaches, self.is_leg * np.float32(c.STRIDE))
 
     def near_pairs(self) -> tuple[HostArray, HostArray]:
         """Of a guest and a larger host."""
-        hosts, places = np.flatnonzero(self._reaches), self._centres.T
+        hosts, places = np.flatnonzero(self._reaches), self.centres.T
         found = cKDTree(places).query_ball_point(places[hosts], self._reaches[hosts] + c.SLIVER)
         guests = np.fromiter(itertools.chain.from_iterable(found), np.intp)
         hosts = hosts.repeat(np.fromiter(map(len, found), np.intp))
         x, y = (places[guests] - places[hosts]).T
         suits = (self.ranks[hosts] > self.ranks[guests]) & (x * x + y * y < self._reaches[hosts] ** 2)
-        suits &= self._is_tile[guests] <= self._is_tile[hosts]
+        suits &= self.is_tile[guests] <= self.is_tile[hosts]
         return guests[suits], hosts[suits]
 
-    def belong_together(
-        self, a: HostArray, b: HostArray, shadows: HostArray, settings: ClusterSettings
-    ) -> HostArray:
-        """Of guests `a` and hosts `b`."""
-        join_gap, tolerance, tops = np.float32(settings.join_gap), np.float32(settings.tolerance), self._tops
-        low_a, high_a, low_b, high_b = (
-            ends.take(one, axis=1) for one in (a, b) for ends in (self._low, self._high)
-        )
-        extents = np.maximum(high_a, high_b) - np.minimum(low_a, low_b)
-        length, gap = extents.max(axis=0), np.maximum(low_a - high_b, low_b - high_a).max(axis=0)
 
+class _Pairs:
+    """What each guest and its host would be together."""
+
+    def __init__(self, parts: _Parts, guests: HostArray, hosts: HostArray, settings: ClusterSettings) -> None:
+        self._parts, self._guests, self._hosts = parts, guests, hosts
+        self._join_gap, self._tolerance = np.float32(settings.join_gap), np.float32(settings.tolerance)
+        low, high = parts.low.take(guests, axis=1), parts.high.take(guests, axis=1)
+        host_low, host_high = parts.low.take(hosts, axis=1), parts.high.take(hosts, axis=1)
+        self._extents = np.maximum(high, host_high) - np.minimum(low, host_low)
+        self._length = self._extents.max(axis=0)
+        self._gap = np.maximum(low - host_high, host_low - high).max(axis=0)
         # What is long lies between two axes, and so seems wider along both.
-        width = extents.min(axis=0) - (length - self._lengths[b]) * np.float32(c.AXIS_STEP / 2)
-        is_in_line = (width <= self._widths[b] + tolerance) & (length <= c.LORRY_LENGTH)
-        is_wall = (
-            is_in_line & (gap < join_gap + tolerance) & (width < tolerance * np.float32(c.TILE_SIDE / 2))
-        )
-        # A patch of wall that shows between someone's legs would walk along with them.
-        is_patch = (np.maximum(width, self._widths[b]) < tolerance / 2) & (gap < c.STRIDE) & is_in_line
-        is_wall = is_wall & self._is_tile[a] | is_patch
-        is_lorry = is_in_line & (gap < c.SHADOW_GAP * join_gap) & (self._lengths[b] > c.CAR_LENGTH - 1)
-        is_lorry &= (tops[b] > c.PERSON_HEIGHT) & (self._floats[a] | (tops[a] > c.PERSON_HEIGHT))
+        slant = (self._length - parts.lengths[hosts]) * np.float32(c.AXIS_STEP / 2)
+        self._width = self._extents.min(axis=0) - slant
+        self._is_in_line = self._width <= parts.widths[hosts] + self._tolerance
+        self._is_in_line &= self._length <= c.LORRY_LENGTH
 
-        # Someone behind a car floats as its far pillars do, but is taller.
-        is_person = self._is_upright[a] & (self._stands[a] | (tops[a] > tops[b] + np.float32(c.SLIVER)))
-        is_car = ((extents <= c.CAR_LENGTH) & (np.roll(extents, c.AXES // 2, axis=0) <= c.CAR_WIDTH)).any(
-            axis=0
-        )
-        is_car &= (np.maximum(tops[a], tops[b]) < c.CAR_HEIGHT) & self._is_body[b] & ~is_person
-        widest = np.where(self._floats[a] | self._floats[b], c.FLOATING_GAP, c.SHADOW_GAP).astype(np.float32)
-        is_car &= gap < widest * join_gap
-        doubtful = np.flatnonzero(is_car & (gap >= join_gap))
-        start, end = self._centres[:, None, a[doubtful]], self._centres[:, None, b[doubtful]]
+    def belong_together(self, shadows: HostArray) -> HostArray:
+        own, others = self._parts.movers[self._guests], self._parts.movers[self._hosts]
+        is_one_mover = (own == others) & (self._width < np.float32(c.LORRY_WIDTH + c.MARGIN))
+        is_a_vehicle = self.make_a_car(shadows) | self.make_a_lorry()
+        is_a_thing = np.where(np.maximum(own, others) >= 0, is_one_mover, is_a_vehicle)
+        is_a_thing |= self.are_legs() & (np.minimum(own, others) < 0)
+        return np.where(self._parts.is_tile[self._hosts], self.make_a_wall() | self.is_a_patch(), is_a_thing)
+
+    def make_a_wall(self) -> HostArray:
+        is_near = self._gap < self._join_gap + self._tolerance
+        is_thin = self._width < self._tolerance * np.float32(c.TILE_SIDE / 2)
+        return self._is_in_line & is_near & is_thin & self._parts.is_tile[self._guests]
+
+    def is_a_patch(self) -> HostArray:
+        """Of a wall. One that shows between someone's legs would walk along with them."""
+        is_flat = np.maximum(self._width, self._parts.widths[self._hosts]) < self._tolerance / 2
+        return self._is_in_line & is_flat & (self._gap < c.STRIDE)
+
+    def make_a_lorry(self) -> HostArray:
+        parts, guests, hosts = self._parts, self._guests, self._hosts
+        is_large = (parts.lengths[hosts] > c.CAR_LENGTH - 1) & (parts.tops[hosts] > c.PERSON_HEIGHT)
+        is_a_part = parts.floats[guests] | (parts.tops[guests] > c.PERSON_HEIGHT)
+        return self._is_in_line & is_large & is_a_part & (self._gap < c.SHADOW_GAP * self._join_gap)
+
+    def make_a_car(self, shadows: HostArray) -> HostArray:
+        parts, guests, hosts, gap = self._parts, self._guests, self._hosts, self._gap
+        crossways = np.roll(self._extents, c.AXES // 2, axis=0)
+        is_car = ((self._extents <= c.CAR_LENGTH) & (crossways <= c.CAR_WIDTH)).any(axis=0)
+        is_car &= np.maximum(parts.tops[guests], parts.tops[hosts]) < c.CAR_HEIGHT
+        is_car &= parts.is_body[hosts] & ~self.guest_is_a_person()
+        widest = np.where(parts.floats[guests] | parts.floats[hosts], c.FLOATING_GAP, c.SHADOW_GAP)
+        is_car &= gap < widest.astype(np.float32) * self._join_gap
+        doubtful = np.flatnonzero(is_car & (gap >= self._join_gap))
+        start, end = parts.centres[:, None, guests[doubtful]], parts.centres[:, None, hosts[doubtful]]
         x, y = start + _STEPS * (end - start)
         is_car[doubtful] = in_shadow(x, y, shadows).all(axis=0)
+        return is_car
 
-        own, others = self._movers[a], self._movers[b]
-        are_legs = self._is_leg[a] & self._is_leg[b] & (length < c.STRIDE) & (np.minimum(own, others) < 0)
-        is_a_mover = (own == others) & (width < np.float32(c.LORRY_WIDTH + c.MARGIN))
-        is_a_thing = np.where(np.maximum(own, others) >= 0, is_a_mover, is_car | is_lorry)
-        return np.where(self._is_tile[b], is_wall, are_legs | is_a_thing)
+    def guest_is_a_person(self) -> HostArray:
+        """Someone behind a car floats as its far pillars do, but is taller."""
+        parts, guests = self._parts, self._guests
+        is_taller = parts.tops[guests] > parts.tops[self._hosts] + np.float32(c.SLIVER)
+        return parts.is_upright[guests] & (parts.stands[guests] | is_taller)
+
+    def are_legs(self) -> HostArray:
+        return self._parts.is_leg[self._guests] & self._parts.is_leg[self._hosts] & (self._length < c.STRIDE)

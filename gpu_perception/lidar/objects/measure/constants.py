@@ -1,11 +1,13 @@
 """The thresholds that both devices use. Lengths are metres, times seconds."""
 
 from ....gpu.source import float32_defines
+from ....tracking.model import SLOWEST_FRAME
+from ...clustering.whole import constants as clustering
 
 KEYFRAMES = 7
 KEYFRAME_SPACING = 0.08
-OLDEST_KEYFRAME = 2.0
-FARTHEST = 1e4  # coordinates are clamped to this
+OLDEST_KEYFRAME = SLOWEST_FRAME
+FARTHEST, FEWEST_POINTS = clustering.FARTHEST, clustering.FEWEST_POINTS
 
 # The image. Its rows are steps in the sine of the elevation, 0.36° at the horizon.
 ROWS, COLUMNS = 320, 1024
@@ -21,13 +23,13 @@ MARGIN, MARGIN_SLOPE = 0.2, 0.005  # for noise and odometry: by so much a ray mu
 SAMPLES = 128  # places for an object's points
 # A sample has at most one point from each voxel, so that the far end of a car counts as much as the near one.
 VOXELS, SHORTEST = 24, 0.5  # along an object, which is taken to be at least so long
-EVIDENCE_POINTS = 3  # fewer mean nothing
 INTRUDER_POINTS = 6
+LEAST_VIEW = (
+    3  # a keyframe that had under a third of an object's points is the last choice for registering it
+)
 
-QUERIES = 64  # the first so many samples look for their nearest neighbours
+QUERIES = SAMPLES // 2  # the first so many samples look for their nearest neighbours
 ITERATIONS = 6
-SOFTNESS = 0.2  # a neighbour this far away is half a misfit
-SOFTNESS_PER_LENGTH = 0.025  # the sample of a lorry is sparser
 CLEARLY_BETTER = 0.85  # a long side fits at rest almost as well, so the track's own guess goes first
 OVERSHOOT = 1.5  # each step is longer by this, since points on a surface that slides hold it back
 

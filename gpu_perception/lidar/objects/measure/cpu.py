@@ -40,14 +40,17 @@ class CpuMeasurer:
             moved, stayed, appeared = view.compare(points, is_compact)
             intrudes |= appeared
             np.maximum(evidence, moved, out=evidence)
-            suits = view.has_it & (points.counts > 0) & ((references < 0) | (view.lag <= subjects["lag"]))
+            is_better = (view.lag <= subjects["lag"]) & (view.counts * c.LEAST_VIEW >= points.counts)
+            suits = (view.counts > 0) & (points.counts > 0) & ((references < 0) | is_better)
             references[suits], lags[suits], unmoved[suits] = number, view.lag, stayed[suits]
             then[:, suits] = view.samples[:, suits]
 
         chosen = np.flatnonzero((references >= 0) & ((evidence > 0) | (subjects["is_suspect"] > 0)))
         asked, lag = subjects[chosen], lags[chosen]
         guesses = (asked["velocity"] - asked["acceleration"] * (lag / 2)) * lag
-        softness = np.maximum(np.float32(c.SOFTNESS), np.float32(c.SOFTNESS_PER_LENGTH) * asked["length"])
+        softness = np.maximum(
+            np.float32(c.MARGIN), asked["length"] / (2 * c.VOXELS)
+        )  # a lorry's sample is sparser
         fit = register(samples[:, chosen], then[:, chosen], guesses.view(np.float32).reshape(-1, 2), softness)
         table[np.ix_([6, 7, 4, 3], chosen)] = fit
         shifts = np.vstack([table[6:8], np.zeros_like(lags)])
@@ -71,7 +74,7 @@ class _EarlierView:
         self.samples = np.full_like(now.samples, np.nan)
         self.samples[:, ours] = then.samples[:, theirs] - self._travel[:, None]
         self._points = FilledPlaces(self.samples)
-        self.has_it = self._points.counts > 0
+        self.counts = self._points.counts
 
     def compare(self, points: FilledPlaces, is_compact: HostArray) -> tuple[HostArray, HostArray, HostArray]:
         """The shares of each object that have moved and that have not, and which points have appeared."""

@@ -14,7 +14,10 @@ _MOST_AT_ONCE = 256
 
 
 def register(now: HostArray, then: HostArray, guesses: HostArray, softness: HostArray) -> HostArray:
-    """From (3, m, SAMPLES) points and (m, 2) shifts to rows of x, y, the misfit, and that at rest."""
+    """From (3, m, SAMPLES) points and (m, 2) shifts to rows of x, y, the misfit, and that at rest.
+
+    A neighbour that is `softness` away is half a misfit.
+    """
     results = np.zeros((4, len(guesses)), np.float32)
     counts = np.maximum(*(np.isfinite(points[0]).sum(axis=1) for points in (now, then)))
     batches = np.searchsorted(_BATCHES, counts)

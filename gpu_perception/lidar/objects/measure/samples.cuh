@@ -31,4 +31,4 @@ DEVICE float3 sample_at(const Keyframe& frame, int object, int place) {
 }
 
 // 0 if they are too few to mean anything.
-DEVICE float share_of(int marked, int all) { return marked >= EVIDENCE_POINTS ? float(marked) / all : 0; }
+DEVICE float share_of(int marked, int all) { return marked >= FEWEST_POINTS ? float(marked) / all : 0; }

@@ -37,7 +37,7 @@ class FilledPlaces:
         """Of each object's points; 0 if they are too few to mean anything."""
         counts = np.bincount(self._owners[marked], minlength=len(self.counts))
         shares = counts.astype(np.float32) / np.maximum(self.counts, 1).astype(np.float32)
-        return shares * (counts >= c.EVIDENCE_POINTS)
+        return shares * (counts >= c.FEWEST_POINTS)
 
     def outlines(self, axes: HostArray, marked: HostArray, fewest: int) -> HostArray:
         """As `Measurements.outlines`, of the marked points of each object that has so many."""

@@ -1,6 +1,7 @@
 """The thresholds that both devices use. Lengths are metres."""
 
 from ....gpu.source import float32_defines
+from ...clustering.whole import constants as clustering
 
 MOST_CLUSTERS = 2048  # the largest of a scan
 MOST_DETECTIONS = 256  # the best of a picture
@@ -9,7 +10,7 @@ NEAREST = 0.1  # to the camera
 CELL_ANGLE, CELLS = 0.012, 192  # radians for a cell of the depth buffer; its most rows and columns
 HIDDEN_BEYOND = 1.0  # behind the nearest point of a cell
 OUTLINE_MARGIN = 0.0035  # radians; a thing ends somewhere between two rays
-FEWEST_POINTS = 3
+FEWEST_POINTS = clustering.FEWEST_POINTS
 
 # Each factor of a match's weight rises from 0 to 1 between two values.
 LEAST_OVERLAP, GOOD_OVERLAP = 0.1, 0.4  # IoU

@@ -13,6 +13,7 @@ from ....gpu.arrays import HostArray, on_device, to_device, to_host
 from ...classes import PARTED, UNKNOWN, Kind, kind_of
 from ...clustering import Clusters
 from ...clustering.boxes import centroids_and_boxes
+from ...clustering.whole.constants import SLIVER
 from . import constants as c
 from .cpu import is_inside, project
 from .scene import Picture, Scene
@@ -23,8 +24,6 @@ _EXPLAINED = 0.3  # a match's weight, or the evidence for something else
 _APART = 0.3  # two people's middles, at the least
 _REACH = 0.5  # from a person's middle
 _STRAYS = 0.25  # a smaller share of the points, beside its people, is their limbs and bags
-_WALL_RADIUS = 1.5  # a wall is fitted to the points within this
-_WALL_CLEARANCE = 0.08  # and a person stands at least so far from it
 
 
 class Sighting(NamedTuple):
@@ -123,14 +122,14 @@ def _share_out(xyz: HostArray, velocity: HostArray, people: list[Sighting]) -> H
 
 def _stands_out(xy: HostArray, own: HostArray, rest: HostArray, middle: HostArray) -> bool:
     """False if it is flush with a flat surface: a poster, or the wall behind somebody unseen."""
-    around = xy[:, rest & (np.hypot(*(xy - middle[:, None])) < _WALL_RADIUS)]
+    around = xy[:, rest & (np.hypot(*(xy - middle[:, None])) < 3 * _REACH)]
     if around.shape[1] < c.FEWEST_POINTS or not own.any():
         return True
     centred = around - around.mean(axis=1, keepdims=True)
     (least_spread, _), axes = np.linalg.eigh(centred @ centred.T / around.shape[1])
     normal = axes[:, 0]
     offset = _quantile(normal @ xy[:, own], 0.5) - _quantile(normal @ around, 0.5)
-    return bool(least_spread > _WALL_CLEARANCE**2 or abs(offset) > _WALL_CLEARANCE)
+    return bool(least_spread > SLIVER**2 or abs(offset) > SLIVER)
 
 
 def _quantile(values: HostArray, share: float) -> HostArray:

@@ -34,7 +34,9 @@ class Objects:
 
     @property
     def classes(self) -> HostArray:
-        return self.tracks.classes if self.tracks else self.clusters.classes
+        return (
+            self.clusters.classes if not self.tracks or self.tracks.classes is None else self.tracks.classes
+        )
 
     @functools.cached_property
     def footprints(self) -> list[HostArray]:
