@@ -9,11 +9,11 @@ euclidean_clusterer:
     angular_tolerance: 2.2
     join_gap: 0.1
     max_height_above_ground: 2.0
-    ego_radius: 0.5
     cut_structure: true
     extend_to_ground: true
     footprints: true
     # With track:
+    drop_own_body: true
     part_movers: true
 
 cloud_merger:

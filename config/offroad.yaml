@@ -10,11 +10,11 @@ euclidean_clusterer:
     angular_tolerance: 2.2
     join_gap: 0.3
     max_height_above_ground: 3.0
-    ego_radius: 2.0
     cut_structure: true
     extend_to_ground: true
     footprints: true
     # With track:
+    drop_own_body: true
     part_movers: true
     remember_size: true
 

@@ -5,11 +5,11 @@ euclidean_clusterer:
     angular_tolerance: 2.2
     join_gap: 0.5
     max_height_above_ground: 3.5
-    ego_radius: 2.4
     cut_structure: true
     extend_to_ground: true
     footprints: true
     # With track:
+    drop_own_body: true
     part_movers: true
     remember_size: true
 

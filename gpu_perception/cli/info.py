@@ -1,10 +1,12 @@
 """The info command."""
 
 import contextlib
+import math
 import shlex
 import sys
 from array import array
 from pathlib import Path
+from typing import cast
 
 import click
 import numpy as np
@@ -16,15 +18,19 @@ from ..frames import Cloud, Image, LaserScan
 from ..frames.compressed import CompressedImage
 from ..frames.transform_tree import TransformTree
 from ..io import find_bag, open_recording
-from ..io.recording import Message, is_latched
+from ..io.recording import Message, StoredRecording, is_latched
+from ..lidar.mounting import Mounting
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, IMAGE, RANGES
 from ..wire import Bytes, types
 from ..wire.tf import decode_links
 from .flags import EXISTING_PATH
+from .process import mount
 from .progress import EXIT_SKIPPED
+from .sources import advice_on_packets
 
 _DECODERS = RANGES.decoders | IMAGE.decoders | CAMERA_INFO.decoders
 _GAP = 2.5  # usual periods
+_LEVEL = math.radians(3)
 
 
 class _Topic:
@@ -32,6 +38,15 @@ class _Topic:
         self.name, self.message_type = name, message_type
         self.times = array("d")
         self.content, self.frame, self.is_depth = "", "", False
+        self.mounting: Mounting | None = None
+
+    @property
+    def is_range_sensor(self) -> bool:
+        return self.is_depth or self.message_type in RANGES.decoders.keys() - DEPTH.decoders
+
+    @property
+    def is_picture(self) -> bool:
+        return self.message_type in IMAGE.decoders and not self.is_depth
 
     def add(self, message: Message) -> None:
         self.times.append(message.time / 1e9)
@@ -95,32 +110,54 @@ def info(path: Path) -> None:
         click.echo(f"{max(one.times[-1] for one in used) - min(one.times[0] for one in used):.1f} s")
     click.echo("\n".join(line for topic in topics.values() for line in topic.lines()))
     click.echo(f"tf frames: {', '.join(sorted(tree.frames)) or 'none'}")
-    commands = [
-        command for topic in used if (command := _command_for(topic, used, tree, find_bag(path) is not None))
-    ]
-    commands += filter(None, [_command_for_map(used, tree)])
-    for verb, *flags in commands:
+    for advice in advice_on_packets(recording.topics):
+        click.echo(advice)
+    sensors, stored = [one for one in used if one.is_range_sensor], cast(StoredRecording, recording)
+    for sensor in sensors:
+        sensor.mounting = mount.measure(stored, sensor.name)
+        if sensor.message_type != types.LASER_SCAN:
+            click.echo(_mounting_line(sensor, tree))
+    has_choices = find_bag(path) is not None
+    commands = [command for topic in used for command in _commands_for(topic, used, tree, has_choices)]
+    for verb, *flags in filter(None, [*commands, _command_for_map(sensors, tree)]):
         click.echo(
             f"try: {shlex.join(['gpu-perception', verb, click.format_filename(path), '-o', 'out', *flags])}"
         )
     sys.exit(0 if is_whole else EXIT_SKIPPED)
 
 
+def _mounting_line(sensor: _Topic, tree: TransformTree) -> str:
+    if not (found := sensor.mounting):
+        return f"{sensor.name} shows no ground"
+    roll, pitch = (round(math.degrees(angle), 1) + 0 for angle in found[1:])
+    line = f"{sensor.name} is {found.height:.2f} m over the ground, with roll {roll}° and pitch {pitch}°"
+    return line if _robot_frame(sensor, tree) else f"{line}: {' '.join(_mount_flag(found))}"
+
+
+def _mount_flag(found: Mounting) -> list[str]:
+    return ["--mount", ",".join(map(str, mount.as_mount(found)))]
+
+
+def _robot_frame(topic: _Topic, tree: TransformTree) -> str | None:
+    return next((frame for frame in mount.ROBOT_FRAMES if frame in tree.connected_to(topic.frame)), None)
+
+
 def _frame_flags(topic: _Topic, tree: TransformTree, flag_of_fixed: str) -> list[str]:
-    reachable, flags = tree.connected_to(topic.frame), []
-    for flag, usual in (
-        ("--target-frame", ("base_link", "base_footprint")),
-        (flag_of_fixed, ("odom", "map", "world")),
-    ):
-        flags += next(([flag, frame] for frame in usual if frame in reachable), [])
-    return flags
+    """A level lidar needs no frame but its own."""
+    if target := _robot_frame(topic, tree):
+        flags = ["--target-frame", target]
+    elif (found := topic.mounting) and (topic.is_depth or max(map(abs, found[1:])) > _LEVEL):
+        return _mount_flag(found)
+    else:
+        flags = []
+    fixed = next(
+        (frame for frame in ("odom", "map", "world") if frame in tree.connected_to(topic.frame)), None
+    )
+    return [*flags, flag_of_fixed, fixed] if fixed else flags
 
 
-def _command_for_map(topics: list[_Topic], tree: TransformTree) -> list[str]:
+def _command_for_map(sensors: list[_Topic], tree: TransformTree) -> list[str]:
     """For several range sensors on one robot, the slowest first."""
-    sensors = [
-        one for one in topics if one.is_depth or one.message_type in RANGES.decoders.keys() - DEPTH.decoders
-    ]
     sensors = sorted((one for one in sensors if one.frame in tree.frames), key=lambda one: len(one.times))
     if len(sensors) < 2:
         return []
@@ -128,16 +165,28 @@ def _command_for_map(topics: list[_Topic], tree: TransformTree) -> list[str]:
     return ["map", *chosen, *_frame_flags(sensors[0], tree, "--fixed-frame")]
 
 
-def _command_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_bag: bool) -> list[str]:
-    chosen = ["--topic", topic.name] if is_bag else []
-    if topic.message_type in (types.CLOUD, *types.LIVOX):
-        near = tree.connected_to(topic.frame)
+def _commands_for(topic: _Topic, topics: list[_Topic], tree: TransformTree, is_bag: bool) -> list[list[str]]:
+    chosen, pictures = ["--topic", topic.name] if is_bag else [], [one for one in topics if one.is_picture]
+    if topic.is_range_sensor:
+        near = {topic.frame, *tree.connected_to(topic.frame)}
         has_camera = any(one.message_type == types.CAMERA_INFO and one.frame in near for one in topics)
-        naming = ["--detector", "FILE.onnx"] if has_camera else []
-        return ["cluster", *chosen, "--track", *_frame_flags(topic, tree, "--tracking-frame"), *naming]
-    if topic.message_type in IMAGE.decoders and not topic.is_depth:
+        naming = ["--detector", "FILE.onnx"] if has_camera and pictures else []
+        commands = [
+            [
+                "cluster",
+                *chosen,
+                "--track",
+                *_frame_flags(topic, tree, "--tracking-frame"),
+                *naming,
+                "--video",
+            ]
+        ]
+        if sum(one.is_range_sensor for one in topics) == 1:
+            commands.append(["map", *chosen, *_frame_flags(topic, tree, "--fixed-frame"), "--video"])
+        return commands
+    if topic.is_picture:
         depth = [one.name for one in topics if one.is_depth and one.frame == topic.frame][:1]
         if not depth:
-            return ["detect", *chosen, "--model", "FILE.onnx"]
-        return ["pose", *chosen, "--model", "FILE.onnx", "--depth", *depth]
+            return [["detect", *chosen, "--model", "FILE.onnx"]]
+        return [["pose", *chosen, "--model", "FILE.onnx", "--depth", *depth]]
     return []

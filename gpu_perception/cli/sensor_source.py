@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ..core.errors import FrameError
 from ..io import Message
+from ..io.recording import topics_of
 from ..pipelines.gatherer import Gatherer
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, RANGES, Stamped
 from ..wire import types
@@ -16,18 +17,14 @@ class SensorSource(BagSource):
     """The times of recording stand for those of arrival."""
 
     def __init__(self, source: BagSource, timeout: float) -> None:
-        self.bag, self.files, self.topics, self.length = (
-            source.bag,
-            source.files,
-            source.topics,
-            source.length,
-        )
-        self.transform_topics, self.on_transforms = source.transform_topics, source.on_transforms
+        self.bag = self.recording = source.bag
+        self.files, self.topics, self.length = source.files, source.topics, source.length
+        self.on_transforms = source.on_transforms
         self.on_camera: Callable[[str, Stamped], None] = lambda *_: None
         self._timeout, self._number = timeout, 0
         has_depth = any(self.bag.topics[topic] in DEPTH.decoders for topic in self.topics)
         self._cameras = [
-            one for one in self.bag.topics_of(types.CAMERA_INFO) if has_depth and self.bag.counts[one]
+            one for one in topics_of(self.bag, types.CAMERA_INFO) if has_depth and self.bag.counts[one]
         ]
 
     def __iter__(self) -> Iterator[Item]:

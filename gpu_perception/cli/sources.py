@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ from ..io import Message, find_bag, pictures, scans
 from ..io.bag_files import BagFiles
 from ..io.bags import BagRecording
 from ..io.bin_scans import BinSettings
-from ..io.files import find_pictures, find_scans, stem
-from ..io.recording import START
-from ..pipelines.inputs import DEPTH, IMAGE, POINTS, RANGES, Decoder
+from ..io.files import PICTURE_FRAME, SCAN_FRAME, FileRecording, find_pictures, find_scans, stem
+from ..io.recording import START, StoredRecording, topics_of
+from ..pipelines.discovery import is_depth, range_topics
+from ..pipelines.inputs import IMAGE, POINTS, RANGES, Decoder
 from ..wire import Header, types
 
 
@@ -26,8 +27,6 @@ class Kind(NamedTuple):
     frame_id: str
     decoders: dict[str, Decoder]
     """By message type."""
-    unasked: tuple[Collection[str], ...]
-    """The types among which a bag's only topic is looked for, in turn."""
     topic_help: str
 
 
@@ -35,21 +34,24 @@ SCANS = Kind(
     "scans (.bin, .pcd.bin, .pcd, .ply, .las)",
     find_scans,
     scans.read_scan,
-    "lidar",
+    SCAN_FRAME,
     RANGES.decoders,
-    (POINTS.decoders, [kind for kind in RANGES.decoders if kind not in DEPTH.decoders]),
     f"A {RANGES.description} topic of the bag; by default its only one. Several are merged.",
 )
 PICTURES = Kind(
     f"pictures ({', '.join(pictures.SUFFIXES)})",
     find_pictures,
     lambda path, _: pictures.read_picture(path),
-    "camera",
+    PICTURE_FRAME,
     IMAGE.decoders,
-    (IMAGE.decoders,),
     "The bag's topic to read; by default its only one of the right type.",
 )
 KINDS = {POINTS.name: SCANS, RANGES.name: SCANS, IMAGE.name: PICTURES}
+
+_PACKET_DRIVERS = {
+    "VelodyneScan": "velodyne_pointcloud's velodyne_transform_node",
+    "PacketMsg": "ouster_ros's replay.launch.xml",
+}
 
 
 class Item(NamedTuple):
@@ -62,22 +64,66 @@ class Item(NamedTuple):
     load: Callable[[], tuple[Header, Any]]
 
 
-class FileSource:
+class Recorded:
+    """A source with topics: a bag, or files with what KITTI has beside them."""
+
+    recording: StoredRecording
+    topics: list[str]
+    """Those of its frames."""
+
+    @property
+    def transform_topics(self) -> dict[str, str]:
+        return topics_of(self.recording, types.TRANSFORMS)
+
+    def has(self, topic: str) -> bool:
+        return any(_same_topic(name, topic) for name in self.recording.topics)
+
+    def choose(self, flag: str, wanted: str | None, kinds: list[str], among: list[str] | None = None) -> str:
+        """The topic of these types that was asked for, or else the only one, or the only one `among` some."""
+        topics, counts = self.recording.topics, self.recording.counts
+        fitting = [name for name, kind in topics.items() if kind in kinds and counts[name]]
+        if not wanted and among is not None:
+            fitting = among
+        chosen = [name for name in fitting if not wanted or _same_topic(name, wanted)]
+        if len(chosen) == 1:
+            return chosen[0]
+        named = [topics[name] for name in fitting] or kinds
+        what = " or ".join(dict.fromkeys(kind.rpartition("/")[2] for kind in named))
+        listed = "".join(f"\n  {name}  ({counts[name]} × {topics[name]})" for name in fitting or counts)
+        if not fitting:
+            problem = f"the bag has no {what} messages that can be used; its topics are:{listed or ' none'}"
+            raise FrameError("\n".join([problem, *advice_on_packets(topics)]))
+        problem = f"no usable messages on {wanted}" if wanted else f"several {what} topics"
+        raise SettingError(f"the bag has {problem}; give {flag} one of:{listed}")
+
+
+def advice_on_packets(topics: dict[str, str]) -> list[str]:
+    """Only the maker's driver can turn a lidar's raw packets into points."""
+    return [
+        f"{topic} holds raw packets: play the bag into {driver}, and record the PointCloud2 that it publishes"
+        for topic, kind in topics.items()
+        if (driver := _PACKET_DRIVERS.get(kind.rpartition("/")[2])) and "imu" not in topic
+    ]
+
+
+class FileSource(Recorded):
     def __init__(
         self, paths: Sequence[Path], kind: Kind, fps: float, bins: BinSettings | None = None
     ) -> None:
-        self._kind, self._period, self._bins = kind, round(1e9 / fps), bins or BinSettings()
+        self._kind, self._bins = kind, bins or BinSettings()
         self.files = list(dict.fromkeys(file for path in paths for file in kind.find(path)))
         if not self.files:
             raise FrameError(f"found no {kind.files} in {', '.join(map(str, paths))}{_hint(paths, kind)}")
         for path in paths:
             if find_bag(path) or _is_video(path, kind):
                 raise SettingError(f"{path} must be the only input")
-        self.length = len(self.files)
+        files = (self.files, []) if kind is SCANS else ([], self.files)
+        self.recording = recording = FileRecording(*files, fps, self._bins)
+        self.topics, self.length = ["points" if kind is SCANS else "image"], len(self.files)
+        self._timed = recording.scans or recording.pictures
 
     def __iter__(self) -> Iterator[Item]:
-        for number, file in enumerate(self.files):
-            time = START + number * self._period
+        for number, (time, file) in enumerate(self._timed):
             yield Item(number, str(file), time, functools.partial(self._load, file, time))
 
     @functools.cached_property
@@ -109,22 +155,20 @@ class VideoSource:
             yield Item(number, f"frame {number}", time, lambda: frame)  # noqa: B023 - called before the next
 
 
-class BagSource:
+class BagSource(Recorded):
     def __init__(
         self, files: BagFiles, kind: Kind, topics: Sequence[str], other_than: str | None = None
     ) -> None:
-        self.bag, self.files = BagRecording(files), files.parts
+        self.bag = self.recording = BagRecording(files)
+        self.files, kinds = files.parts, list(kind.decoders)
         if len(topics) > 1 and kind is PICTURES:
             raise SettingError("--topic takes one topic of pictures")
-        present = {its for topic, its in self.bag.topics.items() if self.bag.counts[topic]}
-        usual = next((kinds for kinds in kind.unasked if not present.isdisjoint(kinds)), kind.unasked[0])
-        self.topics = [self.choose("--topic", topic, list(kind.decoders)) for topic in topics]
-        self.topics = self.topics or [self.choose("--topic", None, list(usual), other_than)]
-        self.length, self._decode = (
-            self.bag.counts[self.topics[0]],
-            kind.decoders[self.bag.topics[self.topics[0]]],
-        )
-        self.transform_topics = self.bag.topics_of(types.TRANSFORMS)
+        self.topics = [self.choose("--topic", topic, kinds) for topic in topics]
+        if not topics:
+            found = range_topics(self.bag) if kind is SCANS else self._pictures(other_than or "")
+            self.topics = [self.choose("--topic", None, kinds, among=found)]
+        self.length = self.bag.counts[self.topics[0]]
+        self._decode = kind.decoders[self.bag.topics[self.topics[0]]]
         self.on_transforms: Callable[[Message], None] = lambda _: None
 
     def __iter__(self) -> Iterator[Item]:
@@ -142,27 +186,11 @@ class BagSource:
         """Of the topics that it reads."""
         return [self.bag.topics[topic] for topic in self.topics]
 
-    def has(self, topic: str) -> bool:
-        return any(_same_topic(name, topic) for name in self.bag.topics)
-
-    def choose(self, flag: str, wanted: str | None, kinds: list[str], other_than: str | None = None) -> str:
-        """The topic that was asked for, or else the only one of these types."""
-        counts = self.bag.counts
-        fitting = [name for name, kind in self.bag.topics.items() if kind in kinds and counts[name]]
-        if wanted:
-            chosen = [name for name in fitting if _same_topic(name, wanted)]
-        else:
-            chosen = [name for name in fitting if not _same_topic(name, other_than or "")]
-        if len(chosen) == 1:
-            return chosen[0]
-        what = " or ".join(dict.fromkeys(kind.rpartition("/")[2] for kind in kinds))
-        listed = "".join(
-            f"\n  {name}  ({counts[name]} × {self.bag.topics[name]})" for name in fitting or counts
-        )
-        if not fitting:
-            raise FrameError(f"the bag has no {what} messages; its topics are:{listed or ' none'}")
-        problem = f"no usable messages on {wanted}" if wanted else f"several {what} topics"
-        raise SettingError(f"the bag has {problem}; give {flag} one of:{listed}")
+    def _pictures(self, other_than: str) -> list[str]:
+        """Depth images count only if there is nothing else."""
+        images = [topic for topic, kind in self.bag.topics.items() if kind in IMAGE.decoders]
+        images = [topic for topic in images if self.bag.counts[topic] and not _same_topic(topic, other_than)]
+        return [topic for topic in images if not is_depth(self.bag, topic)] or images
 
 
 Source = FileSource | VideoSource | BagSource

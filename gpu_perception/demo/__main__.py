@@ -1,4 +1,4 @@
-"""Runs the nodes on a recording through perception.launch.py, and saves pictures of what they found."""
+"""Runs the nodes on a recording through perception.launch.py, and saves a video of what they found."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ from .models import find_default
 from .observer import Observer
 from .options import DEFAULTS, RATE_ON_CPU, parse_options
 from .report import report
+from .video import DemoVideo
 
 _DRAIN = 3.0  # seconds for the last frame, and the diagnostics that count it
 
@@ -34,12 +35,12 @@ def main() -> int:
 
     arguments = {name: value for name, value in vars(options).items() if isinstance(value, str)}
     arguments |= {name: find_default(name) for name in DEFAULTS if name not in arguments}
-    if options.bag == "scene":
-        arguments.setdefault("preset", "road")
     rate = options.rate or (
         1.0 if options.device != "cpu" and choose_device("auto").kind == "cuda" else RATE_ON_CPU
     )
-    with Observer() as observer, tempfile.TemporaryDirectory() as scratch:
+    options.output.mkdir(parents=True, exist_ok=True)
+    video = DemoVideo(options.output / "demo.mp4", cameras=sum(bool(arguments[name]) for name in DEFAULTS))
+    with Observer(video) as observer, tempfile.TemporaryDirectory() as scratch:
         parameters = Path(scratch) / "parameters.yaml"
         parameters.write_text(f"player: {{ros__parameters: {{rate: {rate}}}}}")
         succeeded = _launch(arguments | {"params_file": str(parameters), "track": "true", "map": "true"})

@@ -1,4 +1,4 @@
-"""Subscribes to the nodes' outputs from outside, and keeps the latest of each."""
+"""Subscribes to the nodes' outputs from outside, keeps the latest of each, and films them."""
 
 import functools
 import threading
@@ -6,20 +6,22 @@ from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import Image, LaserScan, PointCloud2
+from sensor_msgs.msg import Image, PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
+
+from ..wire.cdr import Reader
+from .video import PICTURE_TOPICS, SCAN_TOPICS, DemoVideo
 
 _TOPICS = {
     "lidar/points": PointCloud2,
     "lidar/detections": Detection3DArray,
-    "lidar/markers": MarkerArray,
     "lidar/tracks": PointCloud2,
     "cloud_merger/points": PointCloud2,
-    "obstacle_mapper/scan": LaserScan,
+    "lidar_odometry/odometry": Odometry,
     "obstacle_mapper/grid": OccupancyGrid,
     "object_detector/detections": Detection2DArray,
     "object_detector/image": Image,
@@ -34,7 +36,8 @@ _TOPICS = {
 class Observer:
     """Listens on a thread of its own while the `with` block runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, video: DemoVideo) -> None:
+        self.video = video
         self.diagnostics: dict[str, dict[str, str]] = {}
         """By node."""
         self._latest: dict[str, bytes] = {}
@@ -48,6 +51,7 @@ class Observer:
     def __exit__(self, *_: object) -> None:
         self._done.set()
         self._thread.join()
+        self.video.close()
 
     def latest(self, topic: str) -> Any:
         """The last message, or None."""
@@ -69,6 +73,13 @@ class Observer:
 
     def _keep(self, topic: str, message: bytes) -> None:
         self._latest[topic] = message
+        stamps = {
+            Reader(self._latest[one]).header().nanoseconds if one in self._latest else None
+            for one in SCAN_TOPICS
+        }
+        if topic in SCAN_TOPICS and len(stamps) == 1:
+            beside = map(self.latest, ("obstacle_mapper/grid", "lidar_odometry/odometry"))
+            self.video.add(*map(self.latest, SCAN_TOPICS), *beside, list(map(self.latest, PICTURE_TOPICS)))
 
     def _keep_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:

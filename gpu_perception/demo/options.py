@@ -1,4 +1,4 @@
-"""Runs the nodes on a recording through perception.launch.py, and saves pictures of what they found."""
+"""Runs the nodes on a recording through perception.launch.py, and saves a video of what they found."""
 
 # scripts/demo runs this file before it installs anything, so it needs only the standard library.
 from __future__ import annotations
@@ -38,7 +38,7 @@ def parse_options() -> argparse.Namespace:
     for name, default in DEFAULTS.items():
         text = f"an ONNX file; default: {default.address} (Apache-2.0); '': none"
         parser.add_argument(f"--{name.replace('_', '-')}", help=text)
-    parser.add_argument("--preset", help="road, offroad or indoor; default: road for the built-in scene")
+    parser.add_argument("--preset", help="auto, which is the default, road, offroad, indoor or none")
     parser.add_argument(
         "--lidar-model", help="a RangeNet++ model folder; default: find the ground by geometry"
     )
@@ -52,7 +52,7 @@ def parse_options() -> argparse.Namespace:
         "--rate", type=float, help=f"the speed of the replay; default: 1, or {RATE_ON_CPU} on the CPU"
     )
     parser.add_argument(
-        "--output", "-o", type=Path, default=Path("demo-output"), help="the folder for the pictures"
+        "--output", "-o", type=Path, default=Path("demo-output"), help="the folder for the results"
     )
     return parser.parse_args()
 

@@ -9,12 +9,10 @@ import numpy as np
 from sensor_msgs_py.point_cloud2 import read_points
 
 from ..frames.grid import FREE, OCCUPIED
-from ..gpu.arrays import HostArray
 from ..gpu.stage import LidarSettings
-from .map_view import draw_map
 from .observer import Observer
 from .skeleton_view import draw_skeletons
-from .top_view import draw_top_view
+from .video import pixels
 
 _IMAGES = {
     "lidar/range_image": "range_image.png",
@@ -26,21 +24,21 @@ _IMAGES = {
 
 def report(observer: Observer, folder: Path) -> bool:
     """Returns whether any node gave a result."""
-    pictures = {name: _pixels(image) for topic, name in _IMAGES.items() if (image := observer.latest(topic))}
+    pictures = {name: pixels(image) for topic, name in _IMAGES.items() if (image := observer.latest(topic))}
     found = {}
-    merged, scan, grid = map(
-        observer.latest, ("cloud_merger/points", "obstacle_mapper/scan", "obstacle_mapper/grid")
-    )
+    merged, grid = map(observer.latest, ("cloud_merger/points", "obstacle_mapper/grid"))
     cloud, objects, tracks = (observer.latest(f"lidar/{name}") for name in ("points", "detections", "tracks"))
     if cloud and objects and tracks:
         points = read_points(cloud).ravel()
-        pictures["lidar.png"] = draw_top_view(points, objects.detections, read_points(tracks), grid)
         ground = np.isin(points["label"], LidarSettings().ground_labels).sum()
         found["lidar_segmenter"] = f"{ground:,} of {len(points):,} points are ground"
         found["euclidean_clusterer"] = f"{_count(objects)}; {read_points(tracks)['moving'].sum()} move"
-        found["lidar_pipeline"] = "; ".join(found.values())
-    if merged and scan and grid:
-        pictures["map.png"] = draw_map(grid, scan, read_points(merged))
+    if odometry := observer.latest("lidar_odometry/odometry"):
+        place = odometry.pose.pose.position
+        found["lidar_odometry"] = f"{np.hypot(place.x, place.y):.1f} m from the start"
+    if observer.video.last_picture is not None:
+        pictures["lidar.png"] = observer.video.last_picture
+    if merged and grid:
         free, occupied = (grid.data.count(state) * grid.info.resolution**2 for state in (FREE, OCCUPIED))
         found["cloud_merger"] = f"{merged.width:,} points"
         found["obstacle_mapper"] = f"{free:.0f} m² free, {occupied:.1f} m² occupied"
@@ -62,15 +60,12 @@ def report(observer: Observer, folder: Path) -> bool:
         print(f"{node:<21}{device:<8}{frames:>6}{latency:>11}  {found.get(node, 'no input')}")
     print("Times run from starting on a frame to publishing the last of its outputs.\n")
 
-    folder.mkdir(parents=True, exist_ok=True)
     for name, picture in pictures.items():
         (folder / name).write_bytes(cv2.imencode(".png", picture)[1])
         print(f"Saved {folder / name}")
+    if observer.video.last_picture is not None:
+        print(f"Saved {observer.video.path}")
     return bool(found)
-
-
-def _pixels(image: Any) -> HostArray:
-    return np.asarray(image.data).reshape(image.height, image.width, -1)
 
 
 def _count(array: Any) -> str:

@@ -131,3 +131,15 @@ SEMANTIC_KITTI = LabelTable(
     colours={0: 0x000000, GROUND: 0x5B7F95, NOT_GROUND: 0xFFB000, UNDERGROUND: 0x402060},
 )
 """The ids of the SemanticKITTI data set, which hold wherever no model says otherwise."""
+
+_KITTI_IDS = {name: label for label, name in _SEMANTIC_KITTI_NAMES.items() if label < 40}
+_KITTI_IDS |= {"vehicle": 10, "van": 10, "lorry": 18, "train": 16, "tram": 16, "motorbike": 15, "bike": 11}
+_KITTI_IDS |= {"pedestrian": 30, "cyclist": 31, "rider": 31, "outlier": 0}
+_WHEN_MOVING = {at_rest: label for label, at_rest in MOVING.items()} | {11: 253, 15: 255}
+_ANY_MOVER = 251  # as in its benchmark for moving objects
+
+
+def semantic_kitti_id(name: str, moves: bool) -> int:
+    """Of an object; 0 if it is still and the data set has no such thing."""
+    at_rest = _KITTI_IDS.get(name.strip().casefold(), 0)
+    return _WHEN_MOVING.get(at_rest, _ANY_MOVER) if moves else at_rest

@@ -12,7 +12,7 @@ __all__ = ["Message", "Recording", "find_bag", "open_recording"]
 
 def open_recording(source: str, fps: float = 10, bins: BinSettings | None = None) -> Recording:
     """`source` is a path, or "scene". `fps` paces the frames that have no time of their own."""
-    from .files import FileRecording
+    from .files import FileRecording, find_pictures, find_scans
     from .scene_recording import SceneRecording
 
     if source == "scene":
@@ -24,4 +24,7 @@ def open_recording(source: str, fps: float = 10, bins: BinSettings | None = None
         from .bags import BagRecording
 
         return BagRecording(bag)
-    return FileRecording(path, fps, bins or BinSettings())
+    recording = FileRecording(find_scans(path), find_pictures(path), fps, bins or BinSettings())
+    if not recording.topics:
+        raise FrameError(f"{path} is no bag, and holds neither scans nor pictures")
+    return recording

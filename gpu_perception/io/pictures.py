@@ -1,5 +1,7 @@
 """Pictures and videos as files."""
 
+import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -64,15 +66,22 @@ class Video:
 
 
 class VideoWriter:
-    """MPEG-4, which every build of OpenCV with FFmpeg can write. It drops an odd row or column."""
+    """It drops an odd row or column. A picture of another size is fitted in."""
 
     def __init__(self, path: Path, fps: float, width: int, height: int) -> None:
-        self._path, self._count = path, 0
-        self._writer = cv2.VideoWriter(as_text(path), cv2.VideoWriter_fourcc(*"mp4v"), fps, (width, height))
-        if not self._writer.isOpened():
-            raise OSError(f"OpenCV cannot write a {width} × {height} video")
+        self._path, self._count, self._size = path, 0, (width, height)
+        # Browsers play H.264, which pip's OpenCV cannot write. FFmpeg would complain of that on stderr.
+        with _without_stderr():
+            for codec in "avc1", "mp4v":
+                self._writer = cv2.VideoWriter(as_text(path), cv2.VideoWriter_fourcc(*codec), fps, self._size)
+                if self._writer.isOpened():
+                    return
+        raise OSError(f"OpenCV cannot write a {width} × {height} video")
 
     def write(self, bgr: HostArray) -> None:
+        if bgr.shape[1::-1] != self._size:
+            scale = min(np.divide(self._size, bgr.shape[1::-1]))
+            bgr = cv2.warpAffine(bgr, scale * np.eye(2, 3), self._size)
         self._writer.write(bgr)
         self._count += 1
 
@@ -80,4 +89,14 @@ class VideoWriter:
         self._writer.release()
         # OpenCV does not report a failed write.
         if cv2.VideoCapture(as_text(self._path)).get(cv2.CAP_PROP_FRAME_COUNT) != self._count:
-            raise OSError("the video was not written whole; is the disk full, or does its size change?")
+            raise OSError("the video was not written whole; is the disk full?")
+
+
+@contextlib.contextmanager
+def _without_stderr() -> Iterator[None]:
+    with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(2), "w") as kept:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)

@@ -1,6 +1,7 @@
 """What every source of recorded data offers."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, Protocol
 
 from ..wire import Bytes
@@ -24,6 +25,20 @@ class Recording(Protocol):
     def __iter__(self) -> Iterator[Message]:
         """From the start, in the order of time."""
         ...
+
+
+class StoredRecording(Recording, Protocol):
+    """One whose topics can be read on their own."""
+
+    counts: Counter[str]
+    """Of each topic's messages."""
+
+    def read_quietly(self, topics: Collection[str]) -> Iterator[Message]: ...
+
+
+def topics_of(recording: Recording, kind: str) -> dict[str, str]:
+    """The part of its `topics` that has this message type."""
+    return {topic: its for topic, its in recording.topics.items() if its == kind}
 
 
 def is_latched(topic: str) -> bool:

@@ -77,9 +77,14 @@ class CastScan(NamedTuple):
 
 
 def cast(
-    time: float, bodies: tuple[Body, ...] = STREET, beams: int = 64, columns: int = 2048, height: float = 1.73
+    time: float,
+    bodies: tuple[Body, ...] = STREET,
+    beams: int = 64,
+    columns: int = 2048,
+    height: float = 1.73,
+    way: float = 0,
 ) -> CastScan:
-    """The scan at `time`, in seconds, from a sensor that stands `height` above the road."""
+    """The scan at `time`, in seconds, from a sensor that is `height` above the road and `way` along it."""
     pitch = np.radians(np.linspace(2.8, -24.8, beams))[:, None]
     bearing = np.pi * (1 - (2 * np.arange(columns) + 1) / columns)
     rays = np.stack(
@@ -88,7 +93,8 @@ def cast(
     ranges = np.where(rays[2] < 0, -height / rays[2], np.inf)
     instances = np.full(ranges.shape, -1)
     for number, body in enumerate(bodies):
-        for part in body.at(time).parts():
+        moved = body.at(time)
+        for part in replace(moved, x=moved.x - way).parts():
             facing = _columns_facing(part, bearing)
             distances = _distances(rays[..., facing], part, height)
             instances[:, facing] = np.where(distances < ranges[:, facing], number, instances[:, facing])

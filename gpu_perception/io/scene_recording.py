@@ -1,4 +1,4 @@
-"""The built-in recording: the ray-cast street, and scikit-image's astronaut photo (NASA)."""
+"""The built-in recording: a drive through the ray-cast street, and scikit-image's astronaut photo (NASA)."""
 
 from collections.abc import Iterator
 
@@ -14,10 +14,10 @@ from ..wire.types import CAMERA_INFO, CLOUD, IMAGE, TRANSFORMS
 from .recording import START, Message
 from .scene import cast
 
-_FRAMES = 30
+_FRAMES, _SPEED = 30, 3.0  # the lidar drives along x, in metres a second
 _CAMERA = np.array([[500, 0, 255.5], [0, 500, 255.5], [0, 0, 1]])
-# It looks back along the pavement, where a person of the street stands just as the photo shows one.
-_MOUNT = Link(START, "lidar", "camera", (0.65, -8.95, -0.7), (-0.5, -0.5, 0.5, 0.5))
+# The camera stands on the pavement and looks back along it, at someone who is there just as the photo shows.
+_CAMERA_PLACE, _CAMERA_TURN = (0.65, -8.95, -0.7), (-0.5, -0.5, 0.5, 0.5)
 
 
 def photo() -> Image | None:
@@ -44,15 +44,18 @@ class SceneRecording:
                 "image": IMAGE,
                 "depth": IMAGE,
                 "camera_info": CAMERA_INFO,
-                "/tf_static": TRANSFORMS,
+                "/tf": TRANSFORMS,
             }
 
     def __iter__(self) -> Iterator[Message]:
-        if "image" in self.topics:
-            yield Message("/tf_static", START, encode_link(_MOUNT))
         for number in range(_FRAMES):
-            time = START + round(1e9 * number / self._fps)
-            cloud = Cloud.from_array(cast(number / self._fps).points)
+            seconds, (x, y, z) = number / self._fps, _CAMERA_PLACE
+            time, way = START + round(1e9 * seconds), _SPEED * seconds
+            if "image" in self.topics:
+                yield Message(
+                    "/tf", time, encode_link(Link(time, "lidar", "camera", (x - way, y, z), _CAMERA_TURN))
+                )
+            cloud = Cloud.from_array(cast(seconds, way=way).points)
             yield Message("points", time, encode_cloud(Header.at(time, "lidar"), cloud, dense=True))
             if "image" in self.topics:
                 header = Header.at(time, "camera")

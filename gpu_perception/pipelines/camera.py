@@ -36,7 +36,10 @@ class DetectPipeline(_DetectingPipeline):
     hf://opencv/object_detection_yolox/object_detection_yolox_2022nov.onnx (Apache-2.0).
     """
 
-    NODE, COMMAND = "object_detector", Command("detect", files=("image", "coco", "detections"))
+    NODE, COMMAND = (
+        "object_detector",
+        Command("detect", files=("image", "coco", "detections", "csv"), on_request=("csv",)),
+    )
     SETTINGS = DetectorSettings, TrackSettings, TrackSwitch
     OUTPUTS = camera.TOPICS
 
@@ -59,7 +62,12 @@ class PosePipeline(_DetectingPipeline):
     hf://Xenova/movenet-multipose-lightning/onnx/model.onnx (Apache-2.0).
     """
 
-    NODE, COMMAND = "pose_detector", Command("pose", files=("image", "keypoints", "detections"))
+    NODE, COMMAND = (
+        "pose_detector",
+        Command(
+            "pose", files=("image", "keypoints", "coco", "detections", "csv"), on_request=("coco", "csv")
+        ),
+    )
     SETTINGS = DetectorSettings, TrackSettings, TrackSwitch, DepthSettings
     SIDE_INPUTS, OUTPUTS, SIDE_OUTPUTS = (DEPTH, CAMERA_INFO), people.TOPICS, tuple(people.BODY_TOPICS)
 

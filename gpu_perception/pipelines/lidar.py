@@ -1,19 +1,24 @@
 """From a scan to its labels, and on to objects and tracks."""
 
 import dataclasses
+import math
+from typing import Any
 
 from ..core.errors import ModelError
+from ..core.settings import Values
 from ..core.yaml_file import read_mapping
 from ..frames import Cloud
 from ..frames.labels import SEMANTIC_KITTI, LabelTable
 from ..frames.packing import prepare_packing
 from ..inference import find_model
-from ..lidar.clustering import ClusterSettings, EuclideanClusterer
+from ..lidar.clustering import Clusters, ClusterSettings, EuclideanClusterer
+from ..lidar.clustering.own_body import OwnBody
+from ..lidar.clustering.scene_fit import SceneFit
 from ..lidar.objects import ObjectTracker, ObjectTrackSettings
 from ..lidar.objects.naming import NamerSettings, ObjectNamer
 from ..lidar.segmentation import LidarSegmenter, SegmenterSettings
 from .inputs import POINTS
-from .localiser import Localiser
+from .localiser import Localiser, Placement
 from .matcher import Match
 from .outputs import Outputs, lidar, objects
 from .outputs.lidar import LabelledScan, segmentation_outputs
@@ -25,6 +30,7 @@ from .settings import (
     MarkerSettings,
     ObjectTrackSwitch,
     OdometryTopicSettings,
+    SceneSettings,
     TargetSettings,
     ViewSettings,
 )
@@ -62,9 +68,12 @@ class ClusterPipeline(Pipeline):
     """
 
     NODE = "euclidean_clusterer"
-    COMMAND = Command("cluster", files=("points", "labels", "detections"), topic_prefix="lidar")
+    COMMAND = Command(
+        "cluster", files=("points", "labels", "detections", "csv"), topic_prefix="lidar", on_request=("csv",)
+    )
     SETTINGS = (
         ClusterSettings,
+        SceneSettings,
         ObjectTrackSettings,
         TargetSettings,
         ObjectTrackSwitch,
@@ -80,6 +89,8 @@ class ClusterPipeline(Pipeline):
         parts, tracking = self.parts, self.parts.settings(ObjectTrackSwitch)
         self._clusterer = parts.add("cluster", EuclideanClusterer)
         self._tracker = parts.add("track", ObjectTracker) if tracking.track else None
+        self._fit = SceneFit() if parts.settings(SceneSettings).fit_to_scene else None
+        self._body, self._place = OwnBody(), list[float]()
         self._views = Views(parts)
         self.cameras, self.reads_tf = self._views.cameras, bool(self._views.cameras)
         self._namer = parts.add("name", ObjectNamer) if self.cameras else None
@@ -102,11 +113,15 @@ class ClusterPipeline(Pipeline):
         if tracker and not placement.is_continuous:
             tracker.reset()
 
+        if self._fit:
+            self._apply(self._fit.settings(scan.cloud, scan.height_column, header.seconds))
         parts_movers = self.parts.settings(ObjectTrackSwitch).part_movers
         movers = tracker.movers(header.seconds, to_fixed) if tracker and parts_movers else ()
         clusters = self._clusterer(
             scan.cloud, scan.labels, to_target, heights=scan.heights, boxes_on_host=True, movers=movers
         )
+        if self.parts.settings(SceneSettings).drop_own_body:
+            clusters = self._without_own_body(clusters, placement)
         if namer:
             views = self._views.of(match, header, placement)
             matches = namer.match(clusters, views, header.seconds, to_fixed, heights=scan.height_column)
@@ -118,6 +133,31 @@ class ClusterPipeline(Pipeline):
         style = self.parts.settings(MarkerSettings)
         found = Objects(header, clusters, tracks, self._label_table, style.footprints, names)
         return self._topics.outputs(match.header, scan, found, style.max_markers)
+
+    def _apply(self, fitted: dict[str, Any]) -> None:
+        """What the user has given stands."""
+        measured = Values(
+            {name: value for name, value in fitted.items() if name not in self.parts.values.raw}
+        )
+        for stage in filter(None, [self._clusterer, self._tracker]):
+            given = measured.given(stage.settings_type)
+            if any(getattr(stage.settings, name) != value for name, value in given.items()):
+                stage.update(**given)
+        self.parts.details |= measured.raw
+
+    def _without_own_body(self, clusters: Clusters, placement: Placement) -> Clusters:
+        if not placement.to_fixed:
+            return clusters
+        last, self._place = self._place, placement.to_fixed.translation.tolist()
+        step = math.dist(last, self._place) if last and placement.is_continuous else 0
+        clusters = self._body.leave_out(clusters, step)
+        if "own body" not in self.parts.warnings and (box := self._body.ego_box):
+            self.parts.warnings.set(
+                "own body",
+                "the sensor sees the robot itself, or something that is caught on it. That is no object, but "
+                f"stays an obstacle in the map until ego_box holds it, as {','.join(map(str, box))} would",
+            )
+        return clusters
 
 
 def assume_floor(parts: Parts) -> None:

@@ -131,6 +131,18 @@ class MarkerSettings(Settings):
 
 
 @dataclass(frozen=True)
+class SceneSettings(Settings):
+    fit_to_scene: bool = setting(
+        False,
+        "Measure tolerance, angular_tolerance, join_gap, max_height_above_ground and remember_size, "
+        "unless they are given.",
+    )
+    drop_own_body: bool = setting(
+        False, "With track, leave out what rides along with the robot, and suggest an ego_box.", live=True
+    )
+
+
+@dataclass(frozen=True)
 class TrackSwitch(Settings):
     track: bool = setting(False, "Give detections ids that last from frame to frame.")
 

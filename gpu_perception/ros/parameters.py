@@ -21,20 +21,21 @@ class Parameters:
         self, node: Node, declared: dict[str, Setting], on_change: Callable[[dict[str, Any]], None]
     ) -> None:
         self._node, self._declared, self._on_change = node, declared, on_change
-        self._current = {name: declaration.default for name, declaration in declared.items()}
+        self.values = Values({})
+        """Only those that were given, since a pipeline may measure or assume the others."""
         for name, given in node._parameter_overrides.items():
             if name in self._declared:
-                self._current[name] = _checked(self._declared[name], given.value)
+                self.values |= {name: _checked(self._declared[name], given.value)}
             elif not name.startswith(OF_ROS):
                 logger.warning("ignoring a parameter: %s", unknown_name(name, self._declared))
         self.declare()
-        self.values = Values(self._current)
         node.add_on_set_parameters_callback(self._on_set)
 
     def declare(self) -> None:
         """All that are not declared: rclpy forgets one that is unset, which could then never be set again."""
-        for name, value in self._current.items():
+        for name in self._declared:
             if not self._node.has_parameter(name):
+                value = self._current(name)
                 value = (list(value) or None) if isinstance(value, tuple) else value
                 self._node.declare_parameter(
                     name, value, _describe(self._declared[name]), ignore_override=True
@@ -50,17 +51,19 @@ class Parameters:
         descriptor = ParameterDescriptor(description=fact.description, read_only=True, dynamic_typing=True)
         self._node.declare_parameter(fact.name, fact.value, descriptor, ignore_override=True)
 
+    def _current(self, name: str) -> Any:
+        return self.values.raw.get(name, self._declared[name].default)
+
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             ours = [(self._declared[one.name], one.value) for one in parameters if one.name in self._declared]
             values = {setting.name: _checked(setting, value) for setting, value in ours}
-            changes = {name: value for name, value in values.items() if value != self._current[name]}
+            changes = {name: value for name, value in values.items() if value != self._current(name)}
             if changes:
                 self._on_change(changes)
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._current |= changes
-        self.values = Values(self._current)
+        self.values |= changes
         return SetParametersResult(successful=True)
 
 

@@ -13,18 +13,57 @@ from ...pipelines.inputs import IMAGE
 from ...pipelines.parameters import PRESETS
 from ...pipelines.settings import ScanMatchingSwitch
 from ...pipelines.steps import Step
-from ...pipelines.wiring import SEGMENTER, STEPS, WIRED
+from ...pipelines.wiring import MERGER, SEGMENTER, STEPS, WIRED
 from ..flags import EXISTING_PATH, flag_for, flags_for
 from ..sources import KINDS, PICTURES
 from .cameras import DetectorFlags
 from .run import run
 from .settings import MountSettings, RunSettings, SegmentSwitch
 
+_COMMON = [
+    "output",
+    "model",
+    "track",
+    "detector",
+    "video",
+    "view",
+    "preset",
+    "topic",
+    "target_frame",
+    "fixed_frame",
+    "mount",
+    "ego_box",
+    "max_obstacle_height",
+    "classes",
+    "confidence",
+    "depth",
+    "gain",
+    "only",
+    "start",
+    "end",
+    "params_file",
+    "device",
+    "help",
+]
+
+
+class _SortedCommand(click.Command):
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {
+            flag.name: record
+            for flag in self.get_params(context)
+            if (record := flag.get_help_record(context))
+        }
+        common = [records.pop(name) for name in _COMMON if name in records]
+        for title, flags in ("Common options", common), ("Further options", list(records.values())):
+            with formatter.section(title):
+                formatter.write_dl(flags)
+
 
 def _parameter_flags(reads_pictures: bool) -> list[click.Option]:
     presets = click.Choice(PRESETS.choices, case_sensitive=False)
     preset = click.Option(
-        ["--preset"], type=presets, help="Settings for whole objects, under a file and flags."
+        ["--preset"], type=presets, default="auto", help="auto follows the scene; none gives plain clusters."
     )
     file = click.Option(
         ["--params-file"],
@@ -59,6 +98,8 @@ def _command(step: Step, name: str) -> click.Command:
             ["--view"], is_flag=True, help="Show the results in Rerun; without a display, as --save-view."
         ),
         click.Option(["--save-view"], is_flag=True, help="Save Rerun's recording as a file."),
+        *[click.Option(["--video"], is_flag=True, help="Save a video of the results.")]
+        * (step not in (MERGER, SEGMENTER)),
         *_parameter_flags(reads is PICTURES),
         click.Option(["--topic"], multiple=True, metavar="TEXT", help=reads.topic_help),
         *_setting_flags(step),
@@ -66,7 +107,7 @@ def _command(step: Step, name: str) -> click.Command:
     ]
     others = "a video or a bag" if reads is PICTURES else "or a bag"
     text = f"{inspect.getdoc(step.pipeline)}\n\nINPUT is {reads.files}, a folder of them, {others}."
-    return click.Command(name, params=parameters, callback=functools.partial(run, step), help=text)
+    return _SortedCommand(name, params=parameters, callback=functools.partial(run, step), help=text)
 
 
 COMMANDS = {

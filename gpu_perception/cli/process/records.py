@@ -1,5 +1,6 @@
 """Keeps results as text: a line of JSON or a pose for each frame, or COCO's format."""
 
+import csv
 import itertools
 import json
 from decimal import Decimal
@@ -21,6 +22,14 @@ from ..sources import FileSource, Source
 from .folder import OutputFolder
 from .runner import Result
 
+_PARTS = {
+    "centroid": ("centroid_x", "centroid_y", "centroid_z"),
+    "box": ("x", "y", "z", "length", "width", "height", "yaw"),
+    "position": ("x", "y", "z"),
+    "velocity": ("vx", "vy", "vz"),
+}
+_OF_PEOPLE = *_PARTS["position"], *_PARTS["velocity"], "moving"  # the first frame may lack its depth
+
 
 class _TextFile:
     SUFFIX: str
@@ -28,7 +37,7 @@ class _TextFile:
     def __init__(self, folder: OutputFolder, source: Source) -> None:
         self._folder, self._source, self._name = folder, source, folder.title + self.SUFFIX
         folder.claim([self._name])
-        self._file = folder.draft(self._name).open("w", encoding="utf-8")
+        self._file = folder.draft(self._name).open("w", encoding="utf-8", errors="backslashreplace")
 
     def finish(self) -> None:
         self._file.close()
@@ -44,10 +53,7 @@ class JsonLines(_TextFile):
 
     def write(self, result: Result) -> None:
         found: Objects | Sightings = result.value("detections")
-        header = found.header
-        columns = _object_columns(found) if isinstance(found, Objects) else _picture_columns(found)
-        ids = [int(text) if text else None for text in found.identities.texts]
-        columns = {"id": ids, "class": found.names} | columns
+        header, columns = found.header, _columns(found)
         record = {
             "frame": result.item.number,
             "name": self._file_name(result),
@@ -58,6 +64,43 @@ class JsonLines(_TextFile):
             ],
         }
         print(json.dumps(record), file=self._file)
+
+
+class Csv(_TextFile):
+    """A row for each object and frame. Shapes of varying length are only in the JSON."""
+
+    SUFFIX = ".csv"
+
+    def __init__(self, folder: OutputFolder, source: Source) -> None:
+        super().__init__(folder, source)
+        self._writer, self._names = csv.writer(self._file, lineterminator="\n"), list[str]()
+
+    def write(self, result: Result) -> None:
+        found = result.value("detections")
+        columns, count = _columns(found), len(found.names)
+        parts = _PARTS | ({} if isinstance(found, Objects) else {"box": ("left", "top", "right", "bottom")})
+        cells: dict[str, list[Any]] = {
+            "frame": [result.item.number] * count,
+            "name": [self._file_name(result)] * count,
+        }
+        cells["stamp"] = [Decimal(found.header.nanoseconds).scaleb(-9)] * count
+        for name, values in columns.items():
+            if name in parts:
+                cells |= {part: [row and row[i] for row in values] for i, part in enumerate(parts[name])}
+            elif name not in ("footprint", "keypoints", "joints"):
+                cells[name] = values
+        if not self._names:
+            self._names = [*cells, *(_OF_PEOPLE if isinstance(found, People) else ())]
+            self._names = list(dict.fromkeys(self._names))
+            self._writer.writerow(self._names)
+        table = [map(_as_cell, cells.get(name, [None] * count)) for name in self._names]
+        self._writer.writerows(zip(*table, strict=True))
+
+
+def _as_cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_a_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_a_formula else value
 
 
 class Trajectory(_TextFile):
@@ -106,6 +149,12 @@ class Coco(_TextFile):
             f'],\n"images": {json.dumps(self._images)},\n"categories": {json.dumps(categories)}}}\n'
         )
         super().finish()
+
+
+def _columns(found: Objects | Sightings) -> dict[str, Any]:
+    columns = _object_columns(found) if isinstance(found, Objects) else _picture_columns(found)
+    ids = [int(text) if text else None for text in found.identities.texts]
+    return {"id": ids, "class": found.names} | columns
 
 
 def _object_columns(found: Objects) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ...core.errors import SettingError
+from ...core.log import logger
 from ...core.settings import Values
 from ...core.words import counted
 from ...gpu.stage import LidarSettings
@@ -17,25 +18,29 @@ from ...io.bag_files import METADATA
 from ...io.bin_scans import BinSettings
 from ...io.files import stem
 from ...pipelines import Parts, Pipeline, chain
-from ...pipelines.inputs import IMAGE
+from ...pipelines.discovery import frame_of
+from ...pipelines.inputs import DEPTH, IMAGE
 from ...pipelines.outputs import pictures
 from ...pipelines.parameters import read_parameters
 from ...pipelines.pipeline import Command
 from ...pipelines.settings import ObjectTrackSwitch, SensorSettings, TargetSettings
 from ...pipelines.steps import Request, Step, running
+from ...pipelines.wiring import MERGER
 from ...wire import types
 from ..flags import given
 from ..progress import EXIT_SKIPPED, for_each
 from ..sensor_source import SensorSource
 from ..sources import KINDS, SCANS, BagSource, FileSource, Item, Source, VideoSource, open_source
+from . import mount
 from .cameras import detector_for, with_cameras
 from .folder import OutputFolder
-from .records import Coco, JsonLines, Trajectory
+from .records import Coco, Csv, JsonLines, Trajectory
 from .runner import Runner
 from .settings import MountSettings, RunSettings
-from .sinks import FRAME_FILES, BagFile, FrameFiles, Sink, VideoFile
+from .sinks import FRAME_FILES, BagFile, FrameFiles, Sink
 from .stopwatch import Stopwatch
 from .summary import Summary
+from .video import VideoFile, video_of
 from .viewer import Viewer
 
 
@@ -49,6 +54,8 @@ def run(
     settings = values.get(RunSettings)
     source = _open(step, inputs, values, flags)
     values |= {"inputs": source.topics if isinstance(source, BagSource) else SensorSettings().inputs}
+    if isinstance(source, BagSource) and step.pipeline.INPUT is not IMAGE and step is not MERGER:
+        values |= _upright_frame(source, values)
     detector = None
     if step.named_by:
         values = with_cameras(values, source, are_given=bool(flags["camera_detections"]))
@@ -71,6 +78,8 @@ def run(
 
     with OutputFolder(output, source.files, _title(inputs, command)) as folder:
         sinks = _sinks(folder, source, pipeline, step, settings.only)
+        if flags.get("video") and not any(isinstance(sink, VideoFile) for sink in sinks):
+            sinks.append(video_of(folder, source, pipeline, settings.fps))
         if view or save_view:
             sinks.append(Viewer(folder, command.name, save_view))
         sinks.append(Summary(values.get(LidarSettings).ground_labels))
@@ -102,6 +111,23 @@ def _values(step: Step, parameters: dict[str, dict[str, Any]], flags: dict[str, 
     if flags.get("segment") is False and flags["model"]:
         raise SettingError("--model and --no-segment contradict each other")
     return values
+
+
+def _upright_frame(source: BagSource, values: Values) -> dict[str, Any]:
+    """A depth camera's own frame has z forward, and so cannot be the default target."""
+    topic, frame = source.topics[0], frame_of(source.bag, source.topics[0]) or ""
+    if values.get(TargetSettings).target_frame or not mount.is_optical(
+        frame, source.message_types[0] in DEPTH.decoders
+    ):
+        return {}
+    connected = mount.first_transforms(source.bag).connected_to(frame)
+    if target := next((one for one in mount.ROBOT_FRAMES if one in connected), None):
+        logger.info("the results are in %s", target)
+        return {"target_frame": target}
+    if not (found := mount.measure(source.bag, topic)):
+        raise SettingError(f"{topic} does not show which way is up; give --target-frame or --mount")
+    logger.info("going by the floor: --mount %s", ",".join(map(str, mount.as_mount(found))))
+    return {"target_frame": "base_footprint", "mount": mount.as_mount(found)}
 
 
 def _has_side_inputs(step: Step, flags: dict[str, Any]) -> bool:
@@ -158,20 +184,23 @@ def _sinks(
     command = step.pipeline.COMMAND
     assert command
     topics = {name: kind for name, kind in pipeline.outputs.items() if name not in pipeline.unused_outputs}
-    known = list(topics if isinstance(source, BagSource) else command.files)
+    is_bag = isinstance(source, BagSource)
+    files = [name for name in command.files if name not in topics]
+    known = [*topics, *files] if is_bag else list(command.files)
     if unknown := set(only) - set(known):
         raise SettingError(
             f"--only takes {', '.join(known)} for this input, not {', '.join(sorted(unknown))}"
         )
-    outputs = [
-        name
-        for name in known
-        if (name in only if only else name not in (pictures.COMPRESSED, *command.on_request))
-    ]
+    on_request = pictures.COMPRESSED, *command.on_request, *(files if is_bag else ())
+    outputs = [name for name in known if (name in only if only else name not in on_request)]
     sinks: list[Sink] = []
     if isinstance(source, BagSource):
         prefix = command.topic_prefix or step.name
-        sinks.append(BagFile(folder, source, prefix, {name: topics[name] for name in outputs}))
+        if recorded := {name: topics[name] for name in outputs if name in topics}:
+            sinks.append(BagFile(folder, source, prefix, recorded))
+        if "labels" in outputs:
+            stems = [f"{folder.title}_{number:06}" for number in range(source.length)]
+            sinks.append(FrameFiles(folder, stems, "labels"))
     elif isinstance(source, FileSource):
         sinks += [FrameFiles(folder, source.stems, name) for name in outputs if name in FRAME_FILES]
     elif isinstance(source, VideoSource) and "image" in outputs:
@@ -180,6 +209,8 @@ def _sinks(
         sinks.append(Trajectory(folder, source))
     if "detections" in outputs:
         sinks.append(JsonLines(folder, source))
-    if {"keypoints", "coco"} & set(outputs) and not isinstance(source, BagSource):
+    if "csv" in outputs:
+        sinks.append(Csv(folder, source))
+    if "coco" in outputs or ("keypoints" in outputs and not is_bag):
         sinks.append(Coco(folder, source))
     return sinks

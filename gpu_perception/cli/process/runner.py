@@ -7,20 +7,18 @@ from ...core.errors import FrameError, SettingError
 from ...core.log import logger
 from ...frames import Transform
 from ...frames.frame import Frame
-from ...frames.transform_tree import Link
 from ...io.recording import is_latched
 from ...pipelines import Matcher, Pipeline
-from ...pipelines.inputs import Input
+from ...pipelines.inputs import DEPTH, Input
 from ...pipelines.matcher import Match
 from ...pipelines.outputs import Outputs
 from ...wire.tf import decode_links
 from ..sensor_source import SensorSource
-from ..sources import BagSource, Item, Source
+from ..sources import BagSource, Item, Recorded, Source
 from .cameras import BagCameras, Shot
+from .mount import as_link
+from .pictures import KEPT, READ_AHEAD
 from .stopwatch import Stopwatch
-
-_READ_AHEAD = 3 * 10**8  # nanoseconds by which a side input may have been recorded after its frame
-_KEPT = 60  # of each side input
 
 
 class Result:
@@ -52,40 +50,41 @@ class Runner:
     ) -> None:
         """`topics` are those that the user has named for side inputs. `mount` stands in for tf."""
         self._pipeline, self._stopwatch = pipeline, stopwatch
-        self._matcher = Matcher(live=False, kept=_KEPT)
-        self._side_inputs = None
-        self._mount = _as_link(mount, pipeline.named_frames[0]) if mount else None
+        self._matcher = Matcher(live=False, kept=KEPT)
+        self._side_inputs, self._mount = None, mount
         self._bad_transforms = 0
         recorded = list(filter(None, pipeline.named_frames[bool(mount) :]))
-        if recorded or pipeline.cameras or (pipeline.reads_tf and not mount):
+        self._cameras = None
+        if pipeline.cameras and isinstance(source, Recorded):
+            self._read_transforms(source, recorded)
+            self._cameras = BagCameras(source, pipeline, detector, self._matcher)
+        elif recorded or (pipeline.reads_tf and not mount):
             self._read_transforms(_bag(source, "a target, fixed or tracking frame"), recorded)
-        self._cameras = (
-            BagCameras(_bag(source, "naming"), pipeline, detector, self._matcher)
-            if pipeline.cameras
-            else None
-        )
+        elif topics.get("video") and isinstance(source, Recorded):
+            self._read_transforms(source, [])
+        self._is_depth = isinstance(source, SensorSource) and source.message_types[0] in DEPTH.decoders
         if isinstance(source, SensorSource):
             source.on_camera = self._matcher.add_camera
         if pipeline.SIDE_INPUTS and topics.get((first := pipeline.SIDE_INPUTS[0]).name):
-            self._side_inputs = _SideInputs(
-                _bag(source, _flag(first)), pipeline.SIDE_INPUTS, topics, self._matcher
-            )
+            bag = _bag(source, _flag(first))
+            self._side_inputs = _SideInputs(bag, pipeline.SIDE_INPUTS, topics, self._matcher)
 
     @property
     def bad_messages(self) -> int:
         """Of the topics that are read beside the frames."""
-        return self._bad_transforms + (self._cameras.skipped if self._cameras else 0)
+        return self._bad_transforms + (self._cameras.pictures.skipped if self._cameras else 0)
 
     def process(self, item: Item) -> Result:
         pipeline = self._pipeline
         with self._stopwatch.timing("read"):
             stamped = item.load()
             if self._side_inputs:
-                self._side_inputs.read_until(item.time + _READ_AHEAD)
+                self._side_inputs.read_until(item.time + READ_AHEAD)
             if self._cameras:
-                self._cameras.read_until(item.time + _READ_AHEAD)
+                self._cameras.pictures.read_past(item.time)
             if self._mount:
-                self._matcher.add_links([self._mount._replace(child=stamped[0].frame_name)], static=True)
+                link = as_link(self._mount, pipeline.named_frames[0], stamped[0].frame_name, self._is_depth)
+                self._matcher.add_links([link], static=True)
             match = self._matcher.match(stamped, pipeline.tf_frames, is_wanted=lambda _: True)
         shots = []
         if self._cameras:
@@ -94,8 +93,8 @@ class Runner:
         with self._stopwatch.timing_stages(pipeline.parts.stages):
             return Result(item, match, pipeline.process(match), shots)
 
-    def _read_transforms(self, source: BagSource, needed: list[str]) -> None:
-        for message in source.bag.read_quietly(source.transform_topics):
+    def _read_transforms(self, source: Recorded, needed: list[str]) -> None:
+        for message in source.recording.read_quietly(source.transform_topics):
             try:
                 self._matcher.add_links(decode_links(message.data), static=is_latched(message.topic))
             except FrameError as error:
@@ -127,12 +126,6 @@ class _SideInputs:
         while self._time <= time and (message := next(self._messages, None)):
             self._time, side_input = message.time, self._inputs[message.topic]
             self._matcher.add(side_input, side_input.decoders[self._types[message.topic]](message.data))
-
-
-def _as_link(mount: tuple[float, ...], parent: str) -> Link:
-    from scipy.spatial.transform import Rotation
-
-    return Link(0, parent.lstrip("/"), "", mount[:3], tuple(Rotation.from_euler("xyz", mount[3:]).as_quat()))
 
 
 def _flag(side_input: Input) -> str:

@@ -19,8 +19,8 @@ class RunSettings(Settings):
 class MountSettings(Settings):
     mount: tuple[float, ...] = setting(
         (),
-        "Without tf: the lidar's x, y, z in metres and roll, pitch, yaw in radians, "
-        "in the target frame or else base_link.",
+        "Without tf: the sensor's x, y, z in metres and its body's roll, pitch, yaw in radians, "
+        "in the target frame or else base_link. The command info measures it.",
         between=(-1e6, 1e6),
     )
 

@@ -5,12 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ...frames.colour import to_bgr
+from ...frames.labels import semantic_kitti_id
 from ...io import Message
 from ...io.bag_writer import BagWriter
-from ...io.paths import as_text
 from ...io.pcd import encode_pcd
-from ...io.pictures import VideoWriter, encode_png
+from ...io.pictures import encode_png
 from ...io.scans import encode_labels
 from ...pipelines.outputs.objects import Objects
 from ...pipelines.outputs.obstacle_map import grid_picture
@@ -19,6 +18,7 @@ from .folder import OutputFolder
 from .runner import Result
 
 _INSTANCES = 2**16 - 1  # that a .label file can tell apart
+_CAR = 10
 
 
 class Sink(Protocol):
@@ -35,7 +35,12 @@ def _label_file(result: Result) -> bytes:
         return encode_labels(classes, 0)
     numbers = np.array([*found.identities.numbers, -1])  # the last is for cluster -1
     instances = np.where(numbers < 0, 0, numbers % _INSTANCES + 1)
-    return encode_labels(classes, instances[cloud.column("cluster").values()])
+    rows = cloud.column("cluster").values()
+    if found.label_table.name(_CAR) == "car":  # or a model has ids of its own
+        moves = found.tracks.moving.tolist() if found.tracks else [False] * len(found.names)
+        named = np.array([*map(semantic_kitti_id, found.names, moves), 0], np.uint32)[rows]
+        classes = np.where(named, named, classes)
+    return encode_labels(classes, instances[rows])
 
 
 def _png_of(output: str) -> Callable[[Result], bytes]:
@@ -55,34 +60,21 @@ FRAME_FILES: dict[str, tuple[str, Callable[[Result], bytes]]] = {
 class FrameFiles:
     def __init__(self, folder: OutputFolder, stems: Sequence[str], output: str) -> None:
         self._folder, (suffix, self._encode) = folder, FRAME_FILES[output]
-        self._names = [stem + suffix for stem in stems]
+        self._names, self._suffix = [stem + suffix for stem in stems], suffix
         folder.claim(self._names)
 
     def write(self, result: Result) -> None:
         if result.outputs:  # a map pauses
-            self._folder.write(self._names[result.item.number], self._encode(result))
+            number = result.item.number  # other sensors may give frames after the first has stopped
+            name = (
+                self._names[number]
+                if number < len(self._names)
+                else f"{self._folder.title}_{number:06}{self._suffix}"
+            )
+            self._folder.write(name, self._encode(result))
 
     def finish(self) -> None:
         pass
-
-
-class VideoFile:
-    def __init__(self, folder: OutputFolder, fps: float) -> None:
-        self._folder, self._fps, self._name = folder, fps, f"{folder.title}.mp4"
-        self._writer: VideoWriter | None = None
-        as_text(folder.draft(self._name))  # to fail now, and not with each frame
-        folder.claim([self._name])
-
-    def write(self, result: Result) -> None:
-        image = result.value("image")
-        if not self._writer:
-            self._writer = VideoWriter(self._folder.draft(self._name), self._fps, image.width, image.height)
-        self._writer.write(to_bgr(image))
-
-    def finish(self) -> None:
-        if self._writer:
-            self._writer.close()
-            self._folder.publish(self._name)
 
 
 class BagFile:

@@ -49,10 +49,6 @@ class BagRecording:
     def __iter__(self) -> Iterator[Message]:
         return self.read(self.topics)
 
-    def topics_of(self, kind: str) -> dict[str, str]:
-        """The part of `topics` that has this message type."""
-        return {topic: its for topic, its in self.topics.items() if its == kind}
-
     def read(self, topics: Collection[str]) -> Iterator[Message]:
         """The messages of some of `self.topics`."""
         yield from self.read_quietly(topics)

@@ -14,7 +14,7 @@ from .nodes import DECLARED, OF_ROS
 from .sections import Section, read_sections
 from .settings import TfSettings
 
-PRESETS = Setting("preset", str, choices=("road", "offroad", "indoor"))
+PRESETS = Setting("preset", str, choices=("auto", "road", "offroad", "indoor", "none"))
 _PRESET_FOLDER = Path(__file__).parent / "presets"  # links to config/, so that a wheel holds them too
 
 _PIPELINE = LidarPipeline.NODE
@@ -39,7 +39,8 @@ def read_parameters(
 
     `cameras` are namespaces within `namespace`, each with camera nodes of its own, keyed as camera/node.
     """
-    presets = [_PRESET_FOLDER / f"{PRESETS.check(preset)}.yaml"] if preset else []
+    preset = PRESETS.check(preset or "none")
+    presets = [] if preset == "none" else [_PRESET_FOLDER / f"{preset}.yaml"]
     files = [_File(one, namespace) for one in [*presets, path] if one]
     for file in files:
         file.check_names(warn, cameras)

@@ -3,7 +3,7 @@
 from ...core.settings import Setting
 
 # The others are empty by default, which leaves the choice to the parameter file and then to the node.
-DEFAULTS = {"use_composition": "true"}
+DEFAULTS = {"use_composition": "true", "preset": "auto"}
 COMMON = {
     "device": "auto, cuda or cpu.",
     "precision": "fp16 or fp32.",
@@ -19,8 +19,8 @@ COMMON = {
     "use_composition": "true runs the nodes in one process, and false each in its own.",
 }
 LIDAR = {
-    "preset": "road, offroad or indoor: settings for whole objects, which params_file overrides.",
-    "points": "The range sensor's topic, or several with commas; by default points, or the bag's only cloud.",
+    "preset": "auto follows the scene; or road, offroad, indoor; none gives plain clusters.",
+    "points": "The range sensor's topic, or several with commas; by default points, or the bag's only one.",
     "map": "true starts obstacle_mapper, for Nav2; by default, several points topics do.",
     "merge": "true starts cloud_merger; by default, several points topics, map or fixed_frame do.",
     "fixed_frame": "As tracking_frame, for the lidar nodes; it also starts cloud_merger, which deskews.",

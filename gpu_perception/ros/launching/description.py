@@ -11,6 +11,7 @@ from launch import LaunchContext, LaunchDescription
 
 from ...core.settings import Values
 from ...io import open_recording
+from ...pipelines.discovery import range_topics
 from ...pipelines.inputs import camera_info_of
 from ...pipelines.parameters import DECLARED
 from ...pipelines.settings import ViewSettings
@@ -48,7 +49,8 @@ class _Launch:
     def __init__(self, given: dict[str, str], namespace: str, written: set[str]) -> None:
         """`written` names all arguments of the launch line, and `given` has those that we declare."""
         self._written = written
-        self._recorded = open_recording(given["bag"]).topics if "bag" in given else {}
+        self._recording = open_recording(given["bag"]) if "bag" in given else None
+        self._recorded = self._recording.topics if self._recording else {}
         if self._recorded_as(types.COMPRESSED_IMAGE) and not self._recorded_as(types.IMAGE):
             given = {"transport": "compressed"} | given
         images, depths, infos = (_listed(given.get(name, "")) for name in ("image", "depth", "camera_info"))
@@ -127,7 +129,9 @@ class _Launch:
         """The argument's topics, or else the parameter file's, or else the bag's."""
         sensors = self._settings.of(MERGER.name).get("inputs", _INPUTS.default)
         if "points" in self._given or sensors == _INPUTS.default:
-            sensors = _INPUTS.check(self._topic("points", types.CLOUD))
+            sensors = _INPUTS.check(
+                self._topic("points", range_topics(self._recording) if self._recording else [])
+            )
         self._inputs["points"] = sensors[0]
         return sensors
 
@@ -162,19 +166,21 @@ class _Launch:
 
     def _only_camera(self) -> CameraTopics:
         is_compressed = self._settings.of(SOBEL.name).get("transport") == "compressed"
-        self._inputs["image"] = self._topic("image", types.COMPRESSED_IMAGE if is_compressed else types.IMAGE)
+        images = self._recorded_as(types.COMPRESSED_IMAGE if is_compressed else types.IMAGE)
+        self._inputs["image"] = self._topic(
+            "image", [one for one in images if one != self._given.get("depth", "depth")]
+        )
         for_depth = {name: self._given.get(name, name) for name in ("depth", "camera_info")}
         if self._settings.of(POSE.name).get("model"):
             self._inputs |= for_depth
         return CameraTopics("", self._inputs["image"], **for_depth)
 
-    def _topic(self, name: str, kind: str) -> str:
-        """The argument's, or else the bag's only one of that type."""
+    def _topic(self, name: str, recorded: list[str]) -> str:
+        """The argument's, or else the only one of those in the bag."""
         if name in self._given:
             return self._given[name]
-        recorded = [topic for topic in self._recorded_as(kind) if topic != self._given.get("depth", "depth")]
         if len(recorded) > 1:
-            what = kind.rpartition("/")[2]
+            what = self._recorded[recorded[0]].rpartition("/")[2]
             self._notes.append(
                 f"the bag has several {what} topics; give {name}:= one of {', '.join(recorded)}"
             )

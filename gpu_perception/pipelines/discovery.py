@@ -1,0 +1,44 @@
+"""Tells what a recording's topics carry, where their type does not say."""
+
+import contextlib
+from typing import cast
+
+from ..core.errors import FrameError
+from ..frames.compressed import CompressedImage
+from ..io.recording import Recording, StoredRecording
+from ..wire.cdr import Reader
+from .inputs import DEPTH, IMAGE, POINTS, RANGES
+
+
+def range_topics(recording: Recording) -> list[str]:
+    """Its clouds; or else its lasers and Livox scans; or else its depth images, one topic for each camera."""
+    kinds = recording.topics
+    if not hasattr(recording, "counts"):
+        return [topic for topic, kind in kinds.items() if kind in POINTS.decoders]
+    stored = cast(StoredRecording, recording)
+    used = [topic for topic in kinds if stored.counts[topic] and kinds[topic] in RANGES.decoders]
+    clouds = [topic for topic in used if kinds[topic] in POINTS.decoders]
+    if found := clouds or [topic for topic in used if kinds[topic] not in DEPTH.decoders]:
+        return found
+    depths = [topic for topic in used if is_depth(stored, topic)]
+    return [topic for topic in depths if topic.removesuffix("/compressedDepth") not in set(depths) - {topic}]
+
+
+def is_depth(recording: StoredRecording, topic: str) -> bool:
+    """Of a topic of images. A grey camera's may have 16 bits too, but are mono16."""
+    kind = recording.topics[topic]
+    for message in recording.read_quietly([topic]):
+        with contextlib.suppress(FrameError):
+            _, image = IMAGE.decoders[kind](message.data)
+            described = image.described if isinstance(image, CompressedImage) else image.encoding
+            return bool(described.startswith(("16UC1", "32FC1")))
+        with contextlib.suppress(FrameError):
+            return bool(DEPTH.decoders[kind](message.data))
+        break
+    return False
+
+
+def frame_of(recording: StoredRecording, topic: str) -> str | None:
+    with contextlib.suppress(FrameError, StopIteration):
+        return Reader(next(recording.read_quietly([topic])).data).header().frame_name
+    return None
