@@ -78,8 +78,9 @@ class Observer:
             for one in SCAN_TOPICS
         }
         if topic in SCAN_TOPICS and len(stamps) == 1:
-            beside = map(self.latest, ("obstacle_mapper/grid", "lidar_odometry/odometry"))
-            self.video.add(*map(self.latest, SCAN_TOPICS), *beside, list(map(self.latest, PICTURE_TOPICS)))
+            grid, odometry = map(self.latest, ("obstacle_mapper/grid", "lidar_odometry/odometry"))
+            cloud, objects, tracks = map(self.latest, SCAN_TOPICS)
+            self.video.add(cloud, objects, tracks, grid, odometry, list(map(self.latest, PICTURE_TOPICS)))
 
     def _keep_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:

@@ -52,6 +52,7 @@ def _draw_boxes(picture: HostArray, shot: CameraShot, things: list[Thing]) -> No
         if seen.any() and is_covered[places[:, 1], places[:, 0]].mean() < _HIDDEN:
             edges = np.split(places, seen.reshape(len(_EDGES), -1).sum(axis=1).cumsum())
             cv2.polylines(picture, list(filter(len, edges)), False, thing.colour, 1, cv2.LINE_AA)
-            captions.put(thing.caption, *places.min(axis=0) - (0, 6), thing.colour)
+            left, top = places.min(axis=0)
+            captions.put(thing.caption, left, top - 6, thing.colour)
             if thing.box[3] > CAR.whole[0] / 1.5:
                 cv2.fillConvexPoly(is_covered, cv2.convexHull(places), (1,))

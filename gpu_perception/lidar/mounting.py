@@ -7,7 +7,7 @@ import numpy as np
 
 from ..gpu.arrays import HostArray
 
-_SAMPLES, _TRIALS = 3000, 1500
+_SAMPLES, _TRIALS, _FINALISTS = 3000, 1500, 20
 _REACH = 15.0  # further out, the ground need not be one plane
 _STEEPEST = math.radians(65)
 _THICKNESS = 0.04
@@ -47,9 +47,19 @@ def measure_mounting(points: HostArray) -> Mounting | None:
     on, beneath = (np.abs(above) < _THICKNESS).mean(axis=0), (above < -5 * _THICKNESS).mean(axis=0)
     is_possible = (normals[:, 2] > math.cos(_STEEPEST)) & (heights > _LOWEST) & (on > _LEAST_SHARE)
     scores = np.where(is_possible, (on - 4 * beneath) * normals[:, 2] ** 4, 0)
-    if scores.max() <= 0:
-        return None
-    return _fitted(points[np.abs(above[:, scores.argmax()]) < _THICKNESS])
+    for best in np.argsort(-scores)[: min((scores > 0).sum(), _FINALISTS)]:
+        ground = points[np.abs(above[:, best]) < _THICKNESS]
+        if _is_bare(ground, points - above[:, best, None] * normals[best], above[:, best]):
+            return _fitted(ground)
+    return None
+
+
+def _is_bare(ground: HostArray, feet: HostArray, heights: HostArray) -> bool:
+    """False for a plane that only cuts through walls and furniture."""
+    from scipy.spatial import cKDTree
+
+    distances, _ = cKDTree(feet[(np.abs(heights) > 3 * _THICKNESS) & (heights < 0.5)]).query(ground)
+    return bool((distances > 3 * _THICKNESS).mean() > 0.5)
 
 
 def _fitted(ground: HostArray) -> Mounting:

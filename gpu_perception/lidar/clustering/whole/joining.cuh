@@ -16,7 +16,7 @@ DEVICE bool is_hidden_between(const Job& job, const Part& a, const Part& b) {
 // Two outlines together, from above.
 class Union {
  public:
-  float length = 0, width = INF, gap = -INF;
+  float length = 0, width = INF, gap = -INF, distance = -INF;
   bool fits_a_car = false;
 
   DEVICE Union(const Fragment& a, const Fragment& b) {
@@ -27,6 +27,7 @@ class Union {
     for (int axis = 0; axis < AXES; ++axis) {
       length = fmaxf(length, extent(axis)), width = fminf(width, extent(axis));
       fits_a_car |= extent(axis) <= CAR_LENGTH && extent((axis + AXES / 2) % AXES) <= CAR_WIDTH;
+      distance = fmaxf(distance, fmaxf(fminf(low_of(a, axis), low_of(b, axis)), -fmaxf(high_of(a, axis), high_of(b, axis))));
       gap = fmaxf(gap, fmaxf(low_of(a, axis) - high_of(b, axis), low_of(b, axis) - high_of(a, axis)));
     }
   }
@@ -37,7 +38,7 @@ DEVICE bool belong_together(const Job& job, const Part& a, const Part& b) {
   const Union both(job.fragments[a.fragment], job.fragments[b.fragment]);
   const float gap = both.gap, width = both.width - (both.length - b.length) * (AXIS_STEP / 2);
   const bool is_in_line = width <= b.width + job.tolerance && both.length <= LORRY_LENGTH;
-  const bool is_wall = a.is_tile && gap < job.join_gap + job.tolerance && width < job.tolerance * (TILE_SIDE / 2);
+  const bool is_wall = a.is_tile && gap < job.join_gap + job.tolerance && width < fminf(job.tolerance * (TILE_SIDE / 2), both.distance);
   const bool is_patch = fmaxf(width, b.width) < job.tolerance / 2 && gap < STRIDE;
   if (b.is_tile) return is_in_line && (is_wall || is_patch);
 

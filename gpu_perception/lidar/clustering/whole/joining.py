@@ -75,7 +75,8 @@ class _Pairs:
         self._join_gap, self._tolerance = np.float32(settings.join_gap), np.float32(settings.tolerance)
         low, high = parts.low.take(guests, axis=1), parts.high.take(guests, axis=1)
         host_low, host_high = parts.low.take(hosts, axis=1), parts.high.take(hosts, axis=1)
-        self._extents = np.maximum(high, host_high) - np.minimum(low, host_low)
+        least, most = np.minimum(low, host_low), np.maximum(high, host_high)
+        self._extents, self._distance = most - least, np.maximum(least, -most).max(axis=0)
         self._length = self._extents.max(axis=0)
         self._gap = np.maximum(low - host_high, host_low - high).max(axis=0)
         # What is long lies between two axes, and so seems wider along both.
@@ -95,6 +96,7 @@ class _Pairs:
     def make_a_wall(self) -> HostArray:
         is_near = self._gap < self._join_gap + self._tolerance
         is_thin = self._width < self._tolerance * np.float32(c.TILE_SIDE / 2)
+        is_thin &= self._width < self._distance  # or its box could hold the sensor
         return self._is_in_line & is_near & is_thin & self._parts.is_tile[self._guests]
 
     def is_a_patch(self) -> HostArray:
