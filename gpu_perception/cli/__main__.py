@@ -3,7 +3,6 @@
 import importlib
 import logging
 import os
-import signal
 import sys
 from typing import Any
 
@@ -13,6 +12,7 @@ from tqdm import tqdm
 from ..core.errors import PerceptionError
 from ..core.limits import PICTURE_LIMIT
 from ..core.log import logger
+from . import interrupts
 
 os.environ.setdefault(*PICTURE_LIMIT)
 
@@ -63,7 +63,7 @@ def main() -> None:
     """Find people and objects in recorded data, on the GPU or the CPU."""
     logger.handlers = [_AboveTheBar()]
     logger.setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupts.treat_all_as_ctrl_c()
 
 
 if __name__ == "__main__":

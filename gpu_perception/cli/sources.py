@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 
 
 SCANS = Kind(
-    "scans (.bin, .pcd.bin, .pcd, .ply, .las)",
+    "scans (.bin, .pcd.bin, .pcd, .ply, .las, .laz, .xyz, .npy, .csv)",
     find_scans,
     scans.read_scan,
     SCAN_FRAME,
@@ -149,8 +149,8 @@ class VideoSource:
         self.length, self.fps = self._video.length, self._video.fps or fps
 
     def __iter__(self) -> Iterator[Item]:
-        for number, image in enumerate(self._video):
-            time = START + round(1e9 * number / self.fps)
+        for number, (seconds, image) in enumerate(self._video.frames(self.fps)):
+            time = START + round(1e9 * seconds)
             frame = Header.at(time, PICTURES.frame_id), image
             yield Item(number, f"frame {number}", time, lambda: frame)  # noqa: B023 - called before the next
 

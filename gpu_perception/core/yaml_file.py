@@ -20,16 +20,20 @@ class _TooLargeError(YAMLError):
 
 
 def read_mapping(path: Path, error: type[PerceptionError]) -> dict[Any, Any]:
-    """The file's top-level mapping, or `error`. YAML 1.2: 1e-3 is a number and a repeated key is refused."""
+    """The file's top-level mapping, or `error`."""
+    if not isinstance(content := read_yaml(path, error), dict):
+        raise error(f"{path} is empty" if content is None else f"{path} must hold 'name: value' lines")
+    return content
+
+
+def read_yaml(path: Path, error: type[PerceptionError]) -> Any:
+    """YAML 1.2: 1e-3 is a number and a repeated key is refused."""
     try:
-        content = _load(path.read_bytes(), "safe")
+        return _load(path.read_bytes(), "safe")
     except OSError as cause:
         raise error(f"cannot read {path}: {cause.strerror}") from None
     except YAMLError as cause:
         raise error(_complaint(path, cause)) from None
-    if not isinstance(content, dict):
-        raise error(f"{path} is empty" if content is None else f"{path} must hold 'name: value' lines")
-    return content
 
 
 def refuse_repeated_keys(path: Path, error: type[PerceptionError]) -> None:

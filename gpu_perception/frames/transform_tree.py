@@ -14,7 +14,7 @@ Vector = tuple[float, ...]
 LONGEST_ODOMETRY_GAP = 1.5  # seconds; beyond this, a straight line tells nothing of the robot's motion
 
 _HISTORY = 10 * 10**9  # nanoseconds
-_JUMP = 10**9  # stamps that go back further than this come from a bag that has started again
+_JUMP = 10**9  # if frames and links both go back further than this, a bag has started again
 
 
 class MissingTransformError(FrameError):
@@ -50,11 +50,9 @@ class TransformTree:
         self._live = live
         self._static: dict[str, Link] = {}
         self._moving: dict[str, list[Link]] = {}
-
-    @property
-    def frames(self) -> set[str]:
-        links = [*self._static.values(), *(link for history in self._moving.values() for link in history)]
-        return {frame for link in links for frame in (link.parent, link.child)}
+        self._late: dict[str, list[Link]] = {}  # the last links of a frame, for as long as all are late
+        self._now: int | None = None
+        self.frames: set[str] = set()
 
     def connected_to(self, frame: str) -> set[str]:
         """The other frames of its tree, as that is at last."""
@@ -63,10 +61,23 @@ class TransformTree:
 
     def add(self, links: Iterable[Link], static: bool) -> None:
         for link in links:
-            if link.is_sound and static:
-                self._static[link.child] = link
-            elif link.is_sound:
+            if not link.is_sound:
+                continue
+            self.frames.update((link.parent, link.child))
+            if not static:
+                self._static.pop(link.child, None)
                 self._record(link, self._moving.setdefault(link.child, []))
+            else:
+                self._static[link.child] = link
+                if self._live:
+                    self._moving.pop(link.child, None)
+                    self._late.pop(link.child, None)
+
+    def follow(self, stamp: int) -> None:
+        """Of the frame in hand. It stands for the clock, at whose jumps tf forgets everything."""
+        self._now = stamp
+        for child in list(self._late):
+            self._restart_if_due(child)
 
     def look_up(self, target: str, source: str, stamp: int, longest_gap: float = math.inf) -> Transform:
         """From `source` to `target`. Links that are over `longest_gap` seconds apart are not interpolated."""
@@ -82,10 +93,19 @@ class TransformTree:
 
     def _record(self, link: Link, history: list[Link]) -> None:
         if self._live and history and link.stamp < history[-1].stamp - _JUMP:
-            history.clear()
-        history[_first_from(history, link.stamp) : _first_from(history, link.stamp + 1)] = [link]
-        if self._live:
-            del history[: _first_from(history, history[-1].stamp - _HISTORY)]
+            _insert(link, self._late.setdefault(link.child, []), forgets=True)
+        else:
+            self._late.pop(link.child, None)
+        _insert(link, history, forgets=self._live)
+        if link.child in self._late:
+            self._restart_if_due(link.child)
+
+    def _restart_if_due(self, child: str) -> None:
+        late, now = self._late[child], self._now
+        if now and late[0].stamp - _JUMP < now < min(
+            late[-1].stamp + _JUMP, self._moving[child][-1].stamp - _JUMP
+        ):
+            self._moving[child] = self._late.pop(child)
 
     def _route(self, target: str, source: str, stamp: int) -> tuple[list[str], list[str]]:
         """The frames below their common ancestor, from the source and from the target."""
@@ -131,6 +151,12 @@ class TransformTree:
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
         translation = _mix(before.translation, 1 - share, after.translation, share)
         return _as_transform(translation, _slerp(before.quaternion, after.quaternion, share))
+
+
+def _insert(link: Link, history: list[Link], forgets: bool) -> None:
+    history[_first_from(history, link.stamp) : _first_from(history, link.stamp + 1)] = [link]
+    if forgets:
+        del history[: _first_from(history, history[-1].stamp - _HISTORY)]
 
 
 def _first_from(history: list[Link], stamp: int) -> int:

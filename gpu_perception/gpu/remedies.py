@@ -35,7 +35,8 @@ def tensorrt(cuda: int) -> str:
 
 
 def nvimagecodec(cuda: int) -> str:
-    flavour = "tegra-cu12" if _is_jetson() else f"cu{min(cuda, 13)}[all]"
+    """From JetPack 7, a Jetson takes the same wheels as any other Arm computer."""
+    flavour = "tegra-cu12" if _is_jetson() and cuda < 13 else f"cu{min(cuda, 13)}[all]"
     return f'pip install "nvidia-nvimgcodec-{flavour}>=0.9"'
 
 

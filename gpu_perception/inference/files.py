@@ -46,11 +46,15 @@ def _download(model: str, member: str) -> Path:
     if not parts or not name:
         raise ModelError(f"{model} must have the form hf://owner/repo[@revision]/file")
     try:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        fetch = functools.partial(
-            hf_hub_download, parts["repo"], name, revision=unquote(parts["revision"] or "main")
-        )
+        revision = unquote(parts["revision"] or "main")
+        # The hub is not asked for a newer one: in the field, that would take half a minute to fail.
+        if isinstance(cached := try_to_load_from_cache(parts["repo"], name, revision=revision), str):
+            return Path(cached)
+        if cached:
+            raise FileNotFoundError("the hub had no such file when it was last asked")
+        fetch = functools.partial(hf_hub_download, parts["repo"], name, revision=revision)
         # The hub draws its progress bar only on a terminal, which a launched node has not.
         return Path(wait_for(fetch, f"downloading {model}"))
     except Exception as error:  # the hub's errors have no common base

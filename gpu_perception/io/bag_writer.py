@@ -1,6 +1,8 @@
 """Writes a rosbag2."""
 
 import contextlib
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,11 +28,16 @@ _LATCHED = Qos(
 
 class BagWriter:
     def __init__(self, folder: Path, topics: dict[str, str], sqlite: bool) -> None:
-        """`topics` gives the message type of each."""
+        """`topics` gives the message type of each. The folder's own name must be fit for a URI."""
         storage = StoragePlugin.SQLITE3 if sqlite else StoragePlugin.MCAP
         with _as_os_error():
-            self._writer = Writer(folder, version=8, storage_plugin=storage)  # Humble cannot read 9
+            # rosbags puts the path into a URI as it is, where #, ? and % would mean something.
+            self._parent = os.open(folder.parent, os.O_RDONLY)
+            plain = Path(f"/proc/self/fd/{self._parent}", folder.name)
+            self._writer = Writer(plain, version=8, storage_plugin=storage)  # Humble cannot read 9
             self._writer.open()
+            if database := getattr(self._writer.storage, "conn", None):
+                database.execute("pragma synchronous = off")  # as for any other file
             self._connections = {
                 topic: self._writer.add_connection(
                     topic,
@@ -45,9 +52,20 @@ class BagWriter:
         with _as_os_error():
             self._writer.write(self._connections[message.topic], message.time, message.data)
 
+    def commit(self) -> None:
+        """Or a full disk would undo all that SQLite has written."""
+        if database := getattr(self._writer.storage, "conn", None):
+            with _as_os_error():
+                database.commit()
+
     def close(self) -> None:
         with _as_os_error():
             self._writer.close()
+            os.close(self._parent)
+
+
+def fit_for_a_uri(name: str) -> str:
+    return re.sub("[#?%]", "_", name)
 
 
 @contextlib.contextmanager

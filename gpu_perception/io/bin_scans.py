@@ -1,6 +1,7 @@
 """Scans that are bare rows of floats. Nothing in such a file says how long a row is."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..core.errors import FrameError
 from ..core.settings import Settings, setting
 from ..frames import Cloud
 from ..gpu.arrays import HostArray
+from .point_columns import check_limit
 
 _USUAL_WIDTHS = 3, 4, 5, 6, 8
 _BLOCK, _BLOCKS = 120, 100  # a whole number of rows of each width; so many are looked at
@@ -24,10 +26,12 @@ class BinSettings(Settings):
     doubles: bool = setting(False, "The numbers of a .bin scan have 64 bits, and not 32.")
 
 
-def decode_bin(data: bytes, usual_columns: int, settings: BinSettings) -> Cloud:
+def read_bin(path: Path, usual_columns: int, settings: BinSettings) -> Cloud:
     columns, number = settings.columns or usual_columns, np.dtype("<f8" if settings.doubles else "<f4")
     if columns < 3:
         raise FrameError(f"columns must be at least 3, not {columns}")
+    check_limit(path.stat().st_size // (columns * number.itemsize))
+    data = path.read_bytes()
     values = np.frombuffer(data, number, len(data) // number.itemsize)
     remedy = "" if settings.columns else _other_layout(values, columns)
     if len(data) % (size := columns * number.itemsize):
@@ -49,28 +53,14 @@ def _other_layout(values: HostArray, columns: int) -> str:
     is_wild = (magnitudes > 1e12) | ((magnitudes > 0) & (magnitudes < 1e-12))
     if values.itemsize == 4 and is_wild[::2].mean() > 0.2 and is_wild[1::2].mean() < 0.02:
         return f"; for 64-bit numbers give --doubles, or to read it as it is, --columns {columns}"
-    width = _width_by_spread(sample, columns) or _width_by_steps(sample, columns)
+    width = _width_by_steps(sample, columns)
     return f"; it seems to have {width}, so give --columns {width}" if width else ""
 
 
-def _width_by_spread(sample: HostArray, columns: int) -> int | None:
-    spreads = {width: _spread(sample, width) + _spread(np.abs(sample), width) for width in _USUAL_WIDTHS}
-    likeliest = next(width for width in _USUAL_WIDTHS if spreads[width] >= 0.9 * max(spreads.values()))
-    return likeliest if spreads[likeliest] > 2 * spreads[columns] + 0.05 else None
-
-
 def _width_by_steps(sample: HostArray, columns: int) -> int | None:
-    """In a room the columns are alike, but a point still lies close to the one before."""
-
-    def step(width: int) -> float:
-        return float(np.median(np.abs(sample[width:].astype(float) - sample[:-width])))
-
+    """With the right width, each number is most like the one above it."""
+    ranks = np.searchsorted(np.sort(sample), sample)
+    steps = {width: np.abs(ranks[width:] - ranks[:-width]).mean() for width in (*_USUAL_WIDTHS, columns)}
     return next(
-        (width for width in _USUAL_WIDTHS if width % columns and step(width) < step(columns) / 10), None
+        (width for width in _USUAL_WIDTHS if width % columns and steps[width] < 0.85 * steps[columns]), None
     )
-
-
-def _spread(values: HostArray, width: int) -> float:
-    """How unlike the columns are, from 0 to 1. With a wrong width, each is the same mixture."""
-    ranks = np.searchsorted(np.sort(values), values).reshape(-1, width)
-    return float(ranks.mean(axis=0).var() / max(ranks.var(), 1))

@@ -20,6 +20,7 @@ from .pictures import read_picture
 from .recording import START, Message
 from .scans import SUFFIXES as SCAN_SUFFIXES
 from .scans import read_scan
+from .signature import signer_of
 
 SCAN_FRAME, PICTURE_FRAME = "lidar", "camera"
 _TOPICS = {
@@ -32,7 +33,21 @@ _TOPICS = {
 
 def find_scans(path: Path) -> list[Path]:
     """A folder's scans are in it, or where KITTI's odometry and raw downloads keep them."""
-    return _find(path, (".", "velodyne", "velodyne_points/data"), SCAN_SUFFIXES)
+    folders = ".", "velodyne", "velodyne_points/data"
+    kinds = [_find(path, folders, suffixes) for suffixes in SCAN_SUFFIXES]
+    found = {
+        name
+        for kind in kinds
+        for file in kind
+        if file.suffix.lower() != ".pcd"
+        for name in (stem(file), file.name)
+    }
+    twins = [file for file in kinds[0] if file.suffix.lower() == ".pcd" and file.stem in found]
+    if results := set(filter(signer_of, twins)):
+        logger.warning("leaving out %s and the like, which are an earlier run's results", min(results))
+    elif twins:
+        logger.warning("%s and the like are read beside other scans of the same names", twins[0])
+    return next(filter(None, ([file for file in kind if file not in results] for kind in kinds)), [])
 
 
 def find_pictures(path: Path) -> list[Path]:
@@ -108,9 +123,7 @@ def _find(path: Path, folders: tuple[str, ...], suffixes: tuple[str, ...]) -> li
     for folder in folders:
         files = (path / folder).glob("[!.]*") if path.is_dir() else [path]
         if found := [file for file in files if file.suffix.lower() in suffixes and not file.is_dir()]:
-            # Among scans, a PLY or LAS file is most likely the map that was made of them.
-            frames = [file for file in found if file.suffix.lower() not in (".ply", ".las")]
-            return sorted(frames or found, key=_natural_order)
+            return sorted(found, key=_natural_order)
     return []
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import FrameError
+from ..core.text_file import decode_text
 from ..frames import Transform
 from ..gpu.arrays import HostArray
 from .recording import START
@@ -109,5 +110,5 @@ def _of_seconds(text: str) -> int:
 
 
 def _lines(path: Path, keep_blanks: bool = False) -> list[str]:
-    lines = map(str.strip, path.read_text("utf-8-sig", errors="replace").splitlines())
+    lines = map(str.strip, decode_text(path.read_bytes(), "replace").splitlines())
     return [line for line in lines if line or keep_blanks]

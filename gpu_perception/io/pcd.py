@@ -4,6 +4,7 @@ import io
 import re
 import struct
 import warnings
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import lzf
@@ -31,8 +32,10 @@ class _Field(NamedTuple):
         return self.dtype.itemsize * self.length
 
 
-def decode_pcd(data: bytes) -> Cloud:
-    if not (last := re.search(rb"(?im)^[ \t]*DATA[ \t]+(\w+).*\n?", data[: 2**20])):
+def read_pcd(path: Path) -> Cloud:
+    with path.open("rb") as file:
+        data = file.read(2**20)
+    if not (last := re.search(rb"(?im)^[ \t]*DATA[ \t]+(\w+).*\n?", data)):
         raise FrameError("it is not a whole PCD file: it has no line DATA")
     lines = map(str.split, str(data[: last.end()], "utf-8-sig", "replace").splitlines())
     header = {words[0].upper(): words[1:] for words in lines if words}
@@ -42,9 +45,8 @@ def decode_pcd(data: bytes) -> Cloud:
         raise FrameError(
             f"its header's DATA must be ascii, binary or binary_compressed, not {last[1].decode()}"
         )
-    columns = (
-        read(data[last.end() :], fields, width * height) if width * height else _read_rows(b"", fields, 0)
-    )
+    count = width * height
+    columns = read(path.read_bytes()[last.end() :], fields, count) if count else _read_rows(b"", fields, 0)
     return cloud_of_columns(
         [(field.name, values) for field, values in columns if field.name != _PADDING], height
     )
@@ -138,7 +140,8 @@ def _read_text(body: bytes, fields: list[_Field], count: int) -> list[tuple[_Fie
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of no lines, which the count shows
-            table = np.loadtxt(io.StringIO(body.decode("latin-1"), None), ndmin=2)
+            text = re.sub(rb"(?i)(?<=nan)\(\w*\)", b"", body).decode("latin-1")  # Windows writes -nan(ind)
+            table = np.loadtxt(io.StringIO(text, None), ndmin=2)
     except ValueError as error:
         raise FrameError(f"it is not a whole PCD file: {str(error).partition(';')[0]}") from None
     _check_count(len(table), count)

@@ -56,12 +56,16 @@ class Video:
         self.length = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
         """Frames; some containers only estimate it."""
 
-    def __iter__(self) -> Iterator[Image]:
-        count = 0
+    def frames(self, fps: float) -> Iterator[tuple[float, Image]]:
+        """With the seconds of each, from the first. `fps` paces those that have no time."""
+        count, first, seconds = 0, 0.0, -1 / fps
         while (frame := self._capture.read())[0]:
-            count += 1
-            yield Image.from_array(frame[1])
-        if count < max(0.9 * self.length, 1):
+            stated = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            first = first if count else stated
+            count, seconds = count + 1, stated - first if stated - first > seconds else seconds + 1 / fps
+            yield seconds, Image.from_array(frame[1])
+        # With a variable rate, the count may be an estimate from the duration.
+        if not count or max(count, seconds * fps + 1) < 0.9 * self.length:
             raise FrameError(f"{self._path} ends after {count} of its {self.length} frames")
 
 

@@ -2,11 +2,19 @@
 
 import numpy as np
 
+from ..core.errors import FrameError
 from ..frames import Cloud
+from ..frames.cloud import MAX_POINTS
 from ..gpu.arrays import HostArray
 
 # The fields that the stages read by name. CloudCompare puts scalar_ in front of all but the coordinates.
 _KNOWN = {"x", "y", "z", "intensity", "label", "height", "reflectivity"}
+
+
+def check_limit(count: int) -> None:
+    """Before the points are read."""
+    if count > MAX_POINTS:
+        raise FrameError(f"it has some {count:,} points, but the limit is {MAX_POINTS:,}")
 
 
 def cloud_of_columns(columns: list[tuple[str, HostArray]], height: int = 1) -> Cloud:

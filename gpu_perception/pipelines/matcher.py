@@ -95,6 +95,8 @@ class Matcher:
     ) -> Match:
         """Returns the moment that the transforms are there. Meanwhile, later frames queue up."""
         header, frame = stamped
+        with self._changed:
+            self.tree.follow(header.nanoseconds)
         transforms = self.wait_for(lambda: self.transforms(frames, header), timeout) if frames else ()
         return Match(header, frame, transforms, is_wanted, self, timeout)
 

@@ -145,5 +145,6 @@ def deliver_message(message: Bytes, readers: list[Reader], may_be_held_up: bool 
 
 
 def _fingerprint(message: Bytes) -> tuple[bytes, int]:
-    """Its header and its length. Not every middleware tells truly who sent a message."""
-    return bytes(message[:64]), len(message)
+    """Its header and its length, without padding. Not every middleware tells truly who sent a message."""
+    frame_id_length = int.from_bytes(message[12:16], "little")
+    return bytes(message[4 : 16 + min(frame_id_length, 48)]), (len(message) + 3) // 4

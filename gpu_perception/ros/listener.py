@@ -8,7 +8,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.utilities import get_default_context
 
 from ..wire import Bytes
-from . import process
+from . import process, typed_take
 from .rcl import Receiver
 
 _FOREVER = -1
@@ -61,6 +61,8 @@ class Listener:
 
     def _take(self) -> Bytes | None:
         try:
+            if typed_take.is_needed():
+                return typed_take.take(self.subscription)
             return self._receiver.take(self.subscription, self.pinned)
         except (MemoryError, RuntimeError) as error:
             self._on_error(error)

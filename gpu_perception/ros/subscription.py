@@ -1,13 +1,11 @@
 """A node's subscription on the bus, which follows its publishers' reliability."""
 
-import os
 import time
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.utilities import get_rmw_implementation_identifier
 from rosidl_runtime_py.utilities import get_message
 
 from .bus import Bus, Endpoint, Reader
@@ -70,8 +68,6 @@ class Subscription:
             return f"it carries {publishers[0].topic_type}, not {expected}"
         if self._offered_reliability() == "best_effort" and self.reliability == "reliable":
             return "its publisher is best effort; set reliability to auto"
-        if os.environ.get("ROS_DISTRO") == "lyrical" and "fastrtps" in get_rmw_implementation_identifier():
-            return "its publisher is silent, or rmw_fastrtps withholds its messages; try rmw_cyclonedds_cpp"
         return "its publisher is silent"
 
     def close(self) -> None:

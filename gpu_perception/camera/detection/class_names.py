@@ -2,11 +2,14 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import ModelError, SettingError
-from ...core.yaml_file import read_mapping
+from ...core.log import logger
+from ...core.text_file import decode_text
+from ...core.yaml_file import read_yaml
 from .hub_config import HubConfig, read_json
 from .layout import Layout
 from .metadata import Metadata
@@ -25,6 +28,16 @@ COCO_IDS = {name.strip(): number for number, name in enumerate(_COCO_BY_ID.split
 """Eleven of the 91 ids are unused. DETR's classes are these ids; most models count the 80 names from 0."""
 
 _STOCK = {80: dict(enumerate(COCO_IDS)), 91: {number: name for name, number in COCO_IDS.items()}}
+_COCO_SPELLINGS = {name.replace(" ", ""): name for name in COCO_IDS}
+_COCO_SPELLINGS |= {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
+_COCO_SPELLINGS |= {"hairdryer": "hair drier", "doughnut": "donut", "mobilephone": "cell phone"}
+_NUMBERED_LINE = re.compile(r"(\d{1,6})(?:\s*[:,;.)=-]\s*|\s+)(\S.*)")
+
+
+def coco_name(name: str) -> str:
+    """As COCO spells it, where Pascal VOC or Darknet does otherwise. Any other is only made plain."""
+    plain = " ".join(name.casefold().replace("_", " ").split())
+    return _COCO_SPELLINGS.get(plain.replace(" ", "").replace("-", ""), plain)
 
 
 def find_class_names(file: str, metadata: Metadata, config: HubConfig, layout: Layout) -> dict[int, str]:
@@ -32,7 +45,13 @@ def find_class_names(file: str, metadata: Metadata, config: HubConfig, layout: L
     count = metadata.classes or layout.classes  # 0 if the rows give only a class id
     if file:
         names = _read(Path(os.path.expanduser(file)))  # noqa: PTH111 - Path.expanduser raises on an unknown user
-        if count and max(names) + 1 != count:
+        if min(names) == 1 and len(names) == max(names) and count != len(names) + 1:
+            if not count:
+                raise ModelError(
+                    f"{file} counts from 1, and the model does not say whether it does; count from 0"
+                )
+            names = dict(enumerate(names.values()))
+        if count and max(names) + 1 not in (count, count - metadata.spare_classes):
             raise ModelError(f"{file} names {max(names) + 1} classes, but the model has {count}")
         return names
     if metadata.class_names:
@@ -45,14 +64,19 @@ def find_class_names(file: str, metadata: Metadata, config: HubConfig, layout: L
         # LABEL_0 is what transformers writes when it knows none.
         if count in (0, max(names) + 1) and names.get(0) != "LABEL_0":
             return names
-    return _STOCK.get(count or 80, {})
+    if count:
+        return _STOCK.get(count, {})
+    guess = "are numbered" if metadata.layout else "get COCO's names"
+    logger.warning("the model does not say what its classes are, so they %s; see class_names", guess)
+    return {} if metadata.layout else _STOCK[80]
 
 
 def choose_classes(names: dict[int, str], wanted: tuple[str, ...]) -> tuple[int, ...]:
     """The numbers of the classes with these names or numbers."""
-    numbers, known = set(), {number: _plain(name) for number, name in names.items()}
+    numbers = set()
     for one in wanted:
-        matches = {number for number, name in known.items() if name == _plain(one)}
+        matches = {number for number, name in names.items() if name.casefold() == one.casefold()}
+        matches = matches or {number for number, name in names.items() if coco_name(name) == coco_name(one)}
         if not matches and (digits := one.removeprefix("class_")).isdecimal() and len(digits) < 7:
             matches = {int(digits)} & names.keys() if names else {int(digits)}
         if not matches:
@@ -64,22 +88,33 @@ def choose_classes(names: dict[int, str], wanted: tuple[str, ...]) -> tuple[int,
     return tuple(sorted(numbers))
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
-
-
 def _read(path: Path) -> dict[int, str]:
-    if path.suffix.lower() == ".json":
-        return _numbered(read_json(path).get("id2label"), f"id2label in {path}")
-    if path.suffix.lower() in (".yaml", ".yml"):
-        return _numbered(read_mapping(path, ModelError).get("names"), f"names in {path}")
+    if path.suffix.lower() in (".json", ".yaml", ".yml"):
+        content = read_json(path) if path.suffix.lower() == ".json" else read_yaml(path, ModelError)
+        if isinstance(content, dict):
+            content = content.get("id2label") or content.get("names") or content
+        return _numbered(content, f"names or id2label in {path}")
     try:
-        lines = [line.strip() for line in path.read_text("utf-8-sig").strip().splitlines()]
+        lines = [line.strip() for line in decode_text(path.read_bytes()).strip().splitlines()]
     except (OSError, UnicodeError) as error:
         raise ModelError(f"cannot read the class names in {path} as UTF-8 text: {error}") from None
+    # A name may start with a number too, as "30 km/h" does. Those of classes count up from 0 or 1.
+    pairs = [(int(found[1]), found[2]) for line in lines if (found := _NUMBERED_LINE.fullmatch(line))]
+    numbers = [number for number, _ in pairs]
+    if (
+        0 < len(pairs) == len(list(filter(None, lines)))
+        and numbers[0] <= 1
+        and numbers == sorted(set(numbers))
+    ):
+        return _numbered({number: _unquoted(name) for number, name in pairs}, str(path))
     if "" in lines:  # it may or may not stand for a class
         raise ModelError(f"line {lines.index('') + 1} of the names in {path} is empty; give a name a line")
-    return _numbered(lines, str(path))
+    return _numbered(list(map(_unquoted, lines)), str(path))
+
+
+def _unquoted(name: str) -> str:
+    """As a spreadsheet saves a name with a comma."""
+    return name[1:-1].replace('""', '"') if len(name) > 2 and name[0] == name[-1] == '"' else name
 
 
 def _numbered(names: Any, where: str) -> dict[int, str]:

@@ -36,18 +36,21 @@ class HubConfig:
 
     @functools.cached_property
     def _config(self) -> dict[str, Any]:
-        return read_json(path) if (path := find_companion(self._model, "config.json")) else {}
+        return self._read("config.json")
 
     @functools.cached_property
     def _preprocessing(self) -> dict[str, Any]:
-        return read_json(path) if (path := find_companion(self._model, "preprocessor_config.json")) else {}
+        return self._read("preprocessor_config.json")
+
+    def _read(self, name: str) -> dict[str, Any]:
+        content = read_json(path) if (path := find_companion(self._model, name)) else {}
+        if not isinstance(content, dict):
+            raise ModelError(f"{path} must hold a JSON object")
+        return content
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> Any:
     try:
-        content = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise ModelError(f"cannot read {path} as JSON: {error}") from None
-    if not isinstance(content, dict):
-        raise ModelError(f"{path} must hold a JSON object")
-    return content

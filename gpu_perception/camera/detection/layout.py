@@ -108,6 +108,10 @@ def find_layout(
         found += f" of a {metadata.task!r} model"
     if settings.layout not in ("auto", *LAYOUTS) and not metadata.layout:
         raise ModelError(f"expected an ONNX file of the {settings.layout} family, {found}. {SUPPORTED}")
+    if metadata.names_rt_detr and metadata.task and not metadata.layout:
+        raise ModelError(
+            "it is an engine of Ultralytics' RT-DETR, whose boxes we cannot read; give the ONNX file"
+        )
     known = metadata.layout or (
         "end2end" if settings.layout == "auto" and metadata.end2end else settings.layout
     )

@@ -1,6 +1,8 @@
 """What an export says about itself, in the keys that Ultralytics writes and those that families/ adds."""
 
 import ast
+import json
+import re
 from typing import Any
 
 from ...core.errors import ModelError
@@ -13,7 +15,10 @@ class Metadata:
     def __init__(self, entries: dict[str, str]) -> None:
         self._entries = entries
         try:
-            names = self._literal("names", {})
+            of_rf_detr = json.loads(entries.get("rfdetr_inference", "{}"))
+            names = self._literal(
+                "names", of_rf_detr.get("class_id_to_name") or of_rf_detr.get("class_names", {})
+            )
             numbered = names.items() if isinstance(names, dict) else enumerate(names)
             self.class_names = {int(number): str(name) for number, name in numbered}
             self.keypoints, self.keypoint_size = map(int, self._literal("kpt_shape", (0, 0)))
@@ -24,10 +29,13 @@ class Metadata:
             self.end2end = bool(self._literal("end2end", False) or self._literal("args", {}).get("nms"))
             self.placement = Placement(*self._literal("gpu_perception.placement", ()))
             self.classes = int(self._literal("gpu_perception.classes", 0))
+            self.spare_classes = int(self._literal("gpu_perception.spare_classes", 0))
         except (TypeError, ValueError, AttributeError) as error:
             raise ModelError(f"its metadata cannot be understood: {error}") from None
         self.task = entries.get("task", "")
         self.layout = entries.get("gpu_perception.layout", "")
+        said = " ".join(entries.get(key, "") for key in ("head", "description"))
+        self.names_rt_detr = bool(re.search("rt-?detr", said, re.IGNORECASE))
 
     def _literal(self, key: str, default: Any) -> Any:
         try:

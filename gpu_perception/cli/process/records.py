@@ -1,6 +1,8 @@
 """Keeps results as text: a line of JSON or a pose for each frame, or COCO's format."""
 
 import csv
+import functools
+import io
 import itertools
 import json
 from decimal import Decimal
@@ -9,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...camera.detection.class_names import COCO_IDS
+from ...camera.detection.class_names import COCO_IDS, coco_name
 from ...camera.pose.depth import VISIBLE
 from ...camera.pose.skeletons import bones
 from ...frames import Transform
@@ -37,11 +39,21 @@ class _TextFile:
     def __init__(self, folder: OutputFolder, source: Source) -> None:
         self._folder, self._source, self._name = folder, source, folder.title + self.SUFFIX
         folder.claim([self._name])
-        self._file = folder.draft(self._name).open("w", encoding="utf-8", errors="backslashreplace")
+        self._file = folder.draft(self._name).open("wb", buffering=0)
 
     def finish(self) -> None:
         self._file.close()
         self._folder.publish(self._name)
+
+    def _append(self, text: str) -> None:
+        """All of it or, on a full disk, none."""
+        start, left = self._file.tell(), memoryview(text.encode(errors="backslashreplace"))
+        try:
+            while left:
+                left = left[self._file.write(left) :]
+        except OSError:
+            self._file.truncate(self._file.seek(start))
+            raise
 
     def _file_name(self, result: Result) -> str:
         files = self._source.files
@@ -63,7 +75,7 @@ class JsonLines(_TextFile):
                 dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
             ],
         }
-        print(json.dumps(record), file=self._file)
+        self._append(json.dumps(record) + "\n")
 
 
 class Csv(_TextFile):
@@ -73,7 +85,7 @@ class Csv(_TextFile):
 
     def __init__(self, folder: OutputFolder, source: Source) -> None:
         super().__init__(folder, source)
-        self._writer, self._names = csv.writer(self._file, lineterminator="\n"), list[str]()
+        self._names: list[str] = []
 
     def write(self, result: Result) -> None:
         found = result.value("detections")
@@ -89,12 +101,13 @@ class Csv(_TextFile):
                 cells |= {part: [row and row[i] for row in values] for i, part in enumerate(parts[name])}
             elif name not in ("footprint", "keypoints", "joints"):
                 cells[name] = values
+        writer = csv.writer(text := io.StringIO())
         if not self._names:
-            self._names = [*cells, *(_OF_PEOPLE if isinstance(found, People) else ())]
-            self._names = list(dict.fromkeys(self._names))
-            self._writer.writerow(self._names)
+            self._names = list(dict.fromkeys([*cells, *(_OF_PEOPLE if isinstance(found, People) else ())]))
+            writer.writerow(self._names)
         table = [map(_as_cell, cells.get(name, [None] * count)) for name in self._names]
-        self._writer.writerows(zip(*table, strict=True))
+        writer.writerows(zip(*table, strict=True))
+        self._append(text.getvalue())
 
 
 def _as_cell(value: Any) -> Any:
@@ -111,7 +124,9 @@ class Trajectory(_TextFile):
     def write(self, result: Result) -> None:
         pose = Transform.of(result.value("odometry").pose)
         stamp = Decimal(result.outputs["odometry"].header.nanoseconds).scaleb(-9)
-        print(*(f"{number:.9f}" for number in (stamp, *pose.translation, *pose.quaternion)), file=self._file)
+        self._append(
+            " ".join(f"{number:.9f}" for number in (stamp, *pose.translation, *pose.quaternion)) + "\n"
+        )
 
 
 class Coco(_TextFile):
@@ -125,29 +140,29 @@ class Coco(_TextFile):
         self._images: list[dict[str, Any]] = []
         self._categories: dict[int, dict[str, Any]] = {}
         self._count = 0
-        self._file.write('{"info": {"description": "Found by gpu_perception"}, "annotations": [')
+        self._append('{"info": {"description": "Found by gpu_perception"}, "annotations": [')
 
     def write(self, result: Result) -> None:
         found, number = result.value("detections"), result.item.number
         assert isinstance(found, Sightings)
         image_id = self._image_ids[number] if self._image_ids else number + 1
         height, width = found.image_size
-        self._images.append(
-            {"id": image_id, "file_name": self._file_name(result), "width": width, "height": height}
-        )
         known = {0} if isinstance(found, People) else found.detector.class_names.keys()
         for category in {*known, *found.detections.classes.tolist()} - set(self._categories):
             self._categories[category] = _category(found, category)
+        lines = []
         for i in range(len(found.detections)):
             self._count += 1
             annotation = {"id": self._count, "image_id": image_id} | _annotation(found, i)
-            self._file.write(("\n" if self._count == 1 else ",\n") + json.dumps(annotation))
+            lines.append(("\n" if self._count == 1 else ",\n") + json.dumps(annotation))
+        self._append("".join(lines))
+        self._images.append(
+            {"id": image_id, "file_name": self._file_name(result), "width": width, "height": height}
+        )
 
     def finish(self) -> None:
         categories = [category for _, category in sorted(self._categories.items())]
-        self._file.write(
-            f'],\n"images": {json.dumps(self._images)},\n"categories": {json.dumps(categories)}}}\n'
-        )
+        self._append(f'],\n"images": {json.dumps(self._images)},\n"categories": {json.dumps(categories)}}}\n')
         super().finish()
 
 
@@ -215,8 +230,14 @@ def _coco_ids(files: list[Path]) -> list[int] | None:
 def _category_id(found: Sightings, number: int) -> int:
     """COCO's own for its 80 classes, since its evaluation goes by those."""
     names = found.detector.class_names
-    is_coco = len(names) >= len(COCO_IDS) and COCO_IDS.keys() == set(names.values()) - {"N/A"}
-    return COCO_IDS.get(names.get(number, ""), 1000 + number) if is_coco else number + 1
+    is_coco = len(names) >= len(COCO_IDS) and _are_cocos(tuple(names.values()))
+    return COCO_IDS.get(coco_name(names.get(number, "")), 1000 + number) if is_coco else number + 1
+
+
+@functools.lru_cache(maxsize=4)
+def _are_cocos(names: tuple[str, ...]) -> bool:
+    """A list of all 91 ids has its own words for the unused ones."""
+    return COCO_IDS.keys() <= set(map(coco_name, names)) and len(names) in (80, 90, 91, 92)
 
 
 def _category(found: Sightings, number: int) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from ...pipelines.settings import ObjectTrackSwitch, SensorSettings, TargetSetti
 from ...pipelines.steps import Request, Step, running
 from ...pipelines.wiring import MERGER
 from ...wire import types
+from .. import interrupts
 from ..flags import given
 from ..progress import EXIT_SKIPPED, for_each
 from ..sensor_source import SensorSource
@@ -71,12 +72,12 @@ def run(
     def process(item: Item) -> None:
         nonlocal done
         result = runner.process(item)
-        with stopwatch.timing("write"):
+        with stopwatch.timing("write"), interrupts.held_back():
             for sink in sinks:
                 sink.write(result)
-        done += 1
+            done += 1
 
-    with OutputFolder(output, source.files, _title(inputs, command)) as folder:
+    with OutputFolder(output, source.files, _title(inputs, command), command.name) as folder:
         sinks = _sinks(folder, source, pipeline, step, settings.only)
         if flags.get("video") and not any(isinstance(sink, VideoFile) for sink in sinks):
             sinks.append(video_of(folder, source, pipeline, settings.fps))
@@ -84,14 +85,33 @@ def run(
             sinks.append(Viewer(folder, command.name, save_view))
         sinks.append(Summary(values.get(LidarSettings).ground_labels))
         items = stopwatch.frames(_within(source, settings.start, settings.end))
-        skipped = for_each(items, source.length, process) + runner.bad_messages
+        try:
+            skipped = for_each(items, source.length, process) + runner.bad_messages
+        except BaseException:
+            _finish(sinks if done else [], folder, is_partial=True)
+            raise
         if done:
-            for sink in sinks:
-                sink.finish()
+            _finish(sinks, folder, is_partial=False)
             click.echo(stopwatch.table())
     frames = f"{counted(done, 'frame')} on {pipeline.parts.device}"
     click.echo(f"{frames}, {skipped:,} skipped; see {click.format_filename(output)}")
     sys.exit(EXIT_SKIPPED if skipped else 0)
+
+
+def _finish(sinks: list[Sink], folder: OutputFolder, is_partial: bool) -> None:
+    """One output that fails does not cost the others."""
+    errors = []
+    with interrupts.held_back():
+        folder.end(is_partial)
+        for sink in sinks:
+            try:
+                sink.finish()
+            except OSError as error:
+                errors.append(error)
+    if is_partial and folder.published:
+        logger.info("the finished frames are kept in %s", ", ".join(folder.published))
+    if errors and not is_partial:
+        raise errors[0]
 
 
 def _values(step: Step, parameters: dict[str, dict[str, Any]], flags: dict[str, Any]) -> Values:

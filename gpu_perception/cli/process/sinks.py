@@ -5,9 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from ...core.log import logger
 from ...frames.labels import semantic_kitti_id
 from ...io import Message
-from ...io.bag_writer import BagWriter
+from ...io.bag_writer import BagWriter, fit_for_a_uri
 from ...io.pcd import encode_pcd
 from ...io.pictures import encode_png
 from ...io.scans import encode_labels
@@ -25,7 +26,7 @@ class Sink(Protocol):
     def write(self, result: Result) -> None: ...
 
     def finish(self) -> None:
-        """Not called if the run is interrupted."""
+        """Also called if the run is interrupted, or a write has failed."""
 
 
 def _label_file(result: Result) -> bytes:
@@ -62,6 +63,10 @@ class FrameFiles:
         self._folder, (suffix, self._encode) = folder, FRAME_FILES[output]
         self._names, self._suffix = [stem + suffix for stem in stems], suffix
         folder.claim(self._names)
+        if folder.holds_inputs and suffix == ".png":
+            logger.warning(
+                "the results go among the inputs, where a later command will take them for pictures"
+            )
 
     def write(self, result: Result) -> None:
         if result.outputs:  # a map pauses
@@ -86,7 +91,7 @@ class BagFile:
         self._topics = {output: f"/{prefix}/{output}" for output in outputs}
         folder.claim([self._name])
         self._writer = BagWriter(
-            folder.draft(self._name),
+            folder.draft(fit_for_a_uri(self._name)),
             {topic: outputs[output] for output, topic in self._topics.items()} | source.transform_topics,
             sqlite=any(".db3" in file.name.lower() for file in source.files),
         )
@@ -100,7 +105,13 @@ class BagFile:
         ]
         for message in messages:
             self._writer.write(message)
+        self._writer.commit()
 
     def finish(self) -> None:
-        self._writer.close()
-        self._folder.publish(self._name)
+        try:
+            self._writer.close()
+        except OSError:  # a bag without its end still opens
+            self._folder.end(is_partial=True)
+            raise
+        finally:
+            self._folder.publish(self._name, fit_for_a_uri(self._name))

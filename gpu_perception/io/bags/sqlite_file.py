@@ -9,18 +9,20 @@ from pathlib import Path
 
 from ...core.errors import FrameError
 from ..recording import Message
-from .sqlite_pages import Pages
 from .storage import Topic
 
 MAGIC = b"SQLite format 3\0"
+
+_LIST = "select timestamp, id, topic_id from messages"
+_LONGEST_GAP = 20_000  # rows
+_DAMAGED = "it breaks off or is damaged; 'sqlite3 OLD.db3 .recover | sqlite3 NEW.db3' may find more messages"
 
 
 class SqliteFile:
     def __init__(self, path: Path, scratch: Path) -> None:
         """`scratch` is a name for a copy, should one be needed."""
         self._path = _with_its_journal(path, scratch)
-        self._pages = pages = Pages(self._path)
-        self.faults = ["it breaks off before its end"] if pages.is_cut else []
+        self.faults: list[str] = []
         with self._connect() as database:
             tables = {
                 name for (name,) in database.execute("select name from sqlite_master where type = 'table'")
@@ -28,8 +30,15 @@ class SqliteFile:
             if not {"topics", "messages"} <= tables:
                 raise FrameError("it is a database, but no bag")
             topics = database.execute("select id, name, type, serialization_format from topics").fetchall()
-            query = "select timestamp, id, topic_id from messages"
-            self._rows = sorted(pages.find_messages() if pages.is_cut else database.execute(query))
+            try:
+                self._rows = sorted(database.execute(_LIST))
+            except sqlite3.DatabaseError:
+                self._rows = sorted(self._reachable_rows(database))
+            (pages,), (size,) = (
+                database.execute(f"pragma {name}").fetchone() for name in ("page_count", "page_size")
+            )
+        if pages * size > self._path.stat().st_size:  # SQLite would fill the last page up with zeros
+            self.faults, self._rows = [_DAMAGED], self._rows[:-1]
         counts = Counter(topic for _, _, topic in self._rows)
         self._names = {topic: str(name) for topic, name, _, _ in topics}
         self.topics = [
@@ -43,13 +52,24 @@ class SqliteFile:
             for time, row, topic in self._rows:
                 if self._names.get(topic) not in topics:
                     continue
-                if self._pages.is_cut:
-                    data = self._pages.message(row)
-                else:
-                    (data,) = database.execute(
-                        "select cast(data as blob) from messages where id = ?", [row]
-                    ).fetchone()
-                yield Message(self._names[topic], int(time), data or b"")
+                with self._noting_damage():
+                    query = database.execute("select cast(data as blob) from messages where id = ?", [row])
+                    yield Message(self._names[topic], int(time), query.fetchone()[0] or b"")
+
+    def _reachable_rows(self, database: sqlite3.Connection) -> list[tuple[int, int, int]]:
+        """One by one, so that a lost page costs only its own."""
+        rows, row = list[tuple[int, int, int]](), 0
+        while (row := row + 1) < (rows[-1][1] if rows else 0) + _LONGEST_GAP:
+            with self._noting_damage():
+                rows += database.execute(f"{_LIST} where id = ?", [row])
+        return rows
+
+    @contextlib.contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError:
+            self.faults[:] = dict.fromkeys([_DAMAGED, *self.faults])
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

@@ -1,6 +1,5 @@
 """DETR and its descendants, which give one box and a score for each class for each of their queries."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +75,8 @@ def _wrap_logits(
     else:
         scores = graph.op("Sigmoid", graph.output(logits))
     table = graph.join(_corners(graph, graph.output(boxes), size), *graph.best_column(scores))
+    if variant is _VARIANTS["rf_detr"]:  # a fine-tuned one has a last logit that no class uses
+        graph.metadata["gpu_perception.spare_classes"] = "1"
     graph.finish(table, "end2end", _STRETCHED, classes=max(count - variant.has_softmax, 0))
 
 
@@ -101,16 +102,16 @@ def _wrap_finished(graph: Graph, settings: DetectorSettings) -> None:
     height, width = graph.take_pictures(settings.input_size, (), lambda rgb: rgb)
     graph.fix_input("orig_target_sizes", [[width, height]])
     scores, labels = (graph.op("Reshape", graph.output(name), [1, -1, 1]) for name in ("scores", "labels"))
-    graph.finish(graph.join(graph.output("boxes"), scores, labels), "end2end", _STRETCHED)
+    # The best of all queries' classes are picked from one long row, and each label is a remainder.
+    counts = graph.constants_behind("labels", "TopK", ("Div", "Mod"))
+    classes = int(counts.pop()) if len(counts) == 1 else 0
+    graph.finish(graph.join(graph.output("boxes"), scores, labels), "end2end", _STRETCHED, classes=classes)
 
 
 def _is_of_ultralytics(graph: Graph) -> bool:
     """Older exports name no head; only a DETR samples a grid."""
-    said = " ".join(graph.metadata.get(key, "") for key in ("head", "description"))
-    is_detr = re.search("rt-?detr", said, re.IGNORECASE) or "GridSample" in graph.operators
-    return (
-        bool(is_detr) and "task" in graph.metadata and [len(shape) for shape in graph.outputs.values()] == [3]
-    )
+    is_detr = Metadata(graph.metadata).names_rt_detr or "GridSample" in graph.operators
+    return is_detr and "task" in graph.metadata and [len(shape) for shape in graph.outputs.values()] == [3]
 
 
 def _wrap_ultralytics(graph: Graph, settings: DetectorSettings) -> None:

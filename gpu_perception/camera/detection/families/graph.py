@@ -1,7 +1,7 @@
 """Adds steps before and behind an ONNX model."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -99,13 +99,23 @@ class Graph:
 
     def steps_behind(self, output: str, operator: str) -> set[str]:
         """The operators on the way from the last nodes of that kind to an output."""
-        makers = {name: node for node in self._graph.node for name in node.output}
-        found, names = set(), [output]
+        return {node.op_type for node in self._nodes_behind(output, operator)}
+
+    def constants_behind(self, output: str, operator: str, users: tuple[str, ...]) -> set[float]:
+        """The single numbers that such `users` on that way take as their second input."""
+        nodes = list(self._nodes_behind(output, operator))
+        tensors = {tensor.name: tensor for tensor in self._graph.initializer}
+        tensors |= {node.output[0]: node.attribute[0].t for node in nodes if node.op_type == "Constant"}
+        used = [tensors.get(node.input[1]) for node in nodes if node.op_type in users]
+        values = [numpy_helper.to_array(tensor) for tensor in used if tensor and tensor.data_type]
+        return {value.item() for value in values if value.size == 1}
+
+    def _nodes_behind(self, output: str, operator: str) -> Iterator[onnx.NodeProto]:
+        makers, names = {name: node for node in self._graph.node for name in node.output}, [output]
         while names:
             if node := makers.pop(names.pop(), None):
-                found.add(node.op_type)
+                yield node
                 names += {operator: [], "Reshape": node.input[:1]}.get(node.op_type, node.input)
-        return found
 
     def inferred_columns(self, output: str) -> int:
         """How many an output has; -1 if that is not known."""
