@@ -9,6 +9,7 @@ def for_cuda(major):
     # A Jetson's TensorRT comes with JetPack. TensorRT for RTX 1.4 also takes Hopper GPUs, but no Python 3.14.
     return [
         f"cupy-cuda{major}x[ctk]>=14",
+        "scikit-image>=0.19.2",  # new engines are checked on its photo
         # With JPEG alone, it would complain of the other codecs at each start.
         f"nvidia-nvimgcodec-cu{major}[all]>=0.9; platform_machine == 'x86_64'",
         f"tensorrt-rtx-cu{major}~=1.4.0; platform_machine == 'x86_64' and python_version < '3.14'",
@@ -57,6 +58,7 @@ setup(
         "view": ["rerun-sdk>=0.23"],
         "test": [
             "hypothesis>=6.36",
+            "lazrs>=0.5",
             "mcap>=1.1",
             "pypcd4>=1.4",
             "pytest>=7",

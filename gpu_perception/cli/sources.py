@@ -91,7 +91,7 @@ class Recorded:
         what = " or ".join(dict.fromkeys(kind.rpartition("/")[2] for kind in named))
         listed = "".join(f"\n  {name}  ({counts[name]} × {topics[name]})" for name in fitting or counts)
         if not fitting:
-            problem = f"the bag has no {what} messages that can be used; its topics are:{listed or ' none'}"
+            problem = f"the bag has no {what} messages; its topics are:{listed or ' none'}"
             raise FrameError("\n".join([problem, *advice_on_packets(topics)]))
         problem = f"no usable messages on {wanted}" if wanted else f"several {what} topics"
         raise SettingError(f"the bag has {problem}; give {flag} one of:{listed}")

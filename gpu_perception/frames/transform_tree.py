@@ -154,12 +154,13 @@ class TransformTree:
 
 
 def _insert(link: Link, history: list[Link], forgets: bool) -> None:
-    history[_first_from(history, link.stamp) : _first_from(history, link.stamp + 1)] = [link]
-    if forgets:
-        del history[: _first_from(history, history[-1].stamp - _HISTORY)]
+    oldest = history[-1].stamp - _HISTORY if forgets and history else -math.inf
+    if link.stamp >= oldest:
+        history[_first_from(history, link.stamp) : _first_from(history, link.stamp + 1)] = [link]
+        del history[: _first_from(history, oldest)]
 
 
-def _first_from(history: list[Link], stamp: int) -> int:
+def _first_from(history: list[Link], stamp: float) -> int:
     return bisect.bisect_left(history, (stamp,))
 
 

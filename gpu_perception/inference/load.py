@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import ModelError
+from ..core.log import logger
 from ..core.settings import setting
 from ..gpu.stage import StageSettings
 from . import tensorrt_build
 from .cache import Cache
-from .network import Adapt, FitInput, Network
+from .network import Adapt, Compare, FitInput, Network
 
 _ENGINE_SUFFIXES = (".engine", ".trt", ".plan")
 
@@ -30,16 +31,24 @@ def missing_cuda_runtime() -> str | None:
     """Why no network can run on CUDA here, or None if one can."""
     if tensorrt_build.library():
         return None
-    if importlib.util.find_spec("onnxruntime"):
-        import onnxruntime
+    return None if _onnx_runtime_has_cuda() else "networks need TensorRT or ONNX Runtime for CUDA"
 
-        if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-            return None
-    return "networks need TensorRT or ONNX Runtime for CUDA"
+
+def _onnx_runtime_has_cuda() -> bool:
+    if not importlib.util.find_spec("onnxruntime"):
+        return False
+    import onnxruntime
+
+    return "CUDAExecutionProvider" in onnxruntime.get_available_providers()
 
 
 def load_network(
-    path: Path, device: str, settings: NetworkSettings, fit_input: FitInput, adapt: Adapt | None = None
+    path: Path,
+    device: str,
+    settings: NetworkSettings,
+    fit_input: FitInput,
+    compare: Compare,
+    adapt: Adapt | None = None,
 ) -> Network:
     """A `DeviceNetwork` for "cuda" and a `HostNetwork` for "cpu"."""
     with_tensorrt = device == "cuda" and tensorrt_build.library()
@@ -57,7 +66,17 @@ def load_network(
         if with_tensorrt:
             from .tensorrt_network import from_onnx
 
-            return from_onnx(path, file, settings.precision, Cache(settings.cache_dir))
+            # TensorRT has built wrong engines without an error, in either precision.
+            for precision in dict.fromkeys([settings.precision, "fp32"]):
+                network, difference = from_onnx(path, file, precision, Cache(settings.cache_dir), compare)
+                if not difference:
+                    return network
+                problem = f"its {precision} engine differs from ONNX Runtime: {difference}"
+                if precision == "fp32" and not _onnx_runtime_has_cuda():
+                    raise ModelError(f"{problem}; try another TensorRT, onnxruntime-gpu, or the CPU")
+                logger.warning(
+                    "%s: %s; using %s", path, problem, "ONNX Runtime" if precision == "fp32" else "fp32"
+                )
         from .onnx_runtime import OnnxCpuNetwork, OnnxCudaNetwork
 
         return OnnxCudaNetwork(file) if device == "cuda" else OnnxCpuNetwork(file)

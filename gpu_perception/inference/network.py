@@ -37,6 +37,10 @@ class HostNetwork(Network):
         raise NotImplementedError
 
 
+Compare: TypeAlias = Callable[[HostNetwork, HostNetwork], str | None]
+"""Runs a network and its reference on a sample. Says how their results differ, unless they agree."""
+
+
 class DeviceNetwork(Network):
     """Reads `input` and writes `outputs`, device arrays that never move. It is a step of a `Program`."""
 
@@ -58,6 +62,19 @@ class DeviceNetwork(Network):
 
     def _execute(self) -> None:
         raise NotImplementedError
+
+
+class FromHost(HostNetwork):
+    """A device network, with the copies there and back."""
+
+    def __init__(self, network: DeviceNetwork) -> None:
+        super().__init__(network.runtime, network.tensors, network.metadata)
+        self._network = network
+
+    def run(self, tensor: HostArray) -> list[HostArray]:
+        self._network.input.set(np.ascontiguousarray(tensor, np.float32))
+        self._network.enqueue()
+        return [output.get() for output in self._network.outputs]
 
 
 def _convert(source: Array, target: Array) -> None:

@@ -13,7 +13,7 @@ from ..core.log import logger
 from ..gpu.arrays import address, wait
 from ..gpu.device import gpu_name
 from .cache import Cache, cache_key
-from .network import DeviceNetwork, FitInput, Shape, Tensor
+from .network import Compare, DeviceNetwork, FitInput, FromHost, Shape, Tensor
 from .progress import wait_for
 from .tensorrt_build import build_engine, create, failure, is_rtx, library, version
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_RECIPE = "1"  # part of the cache key: raise it when half.py or build_engine changes the engines
+_RECIPE = "2"  # part of the cache key: raise it when half.py or build_engine changes the engines
 
 
 class _Weights:
@@ -109,20 +109,41 @@ class TensorRtNetwork(DeviceNetwork):
             raise failure("the engine failed to run")
 
 
-def from_onnx(path: Path, file: "OnnxFile", precision: str, cache: Cache) -> TensorRtNetwork:
+def from_onnx(
+    path: Path, file: "OnnxFile", precision: str, cache: Cache, compare: Compare
+) -> tuple[TensorRtNetwork, str]:
+    """And how it differs from ONNX Runtime, if it does. That is found out once for each engine."""
+
     def fit_input(_declared: Shape, _metadata: dict[str, str]) -> Shape:
         return file.input.shape
 
-    name = f"{cache_key(file.model.SerializeToString(), version(), gpu_name(), precision, _RECIPE)}.cached"
-    if plan := cache.read(name):
+    name = cache_key(file.model.SerializeToString(), version(), gpu_name(), precision, _RECIPE)
+    if stored := cache.read(f"{name}.cached"):
+        difference, _, plan = stored.partition(b"\n")
         try:
-            return TensorRtNetwork(plan, fit_input, file.metadata, cache)
+            return TensorRtNetwork(plan, fit_input, file.metadata, cache), difference.decode()
         except ModelError as error:
             logger.warning("the cached engine is of no use and will be built again: %s", error)
     logger.info("building an %s engine from %s with %s; this is done once", precision, path, version())
     plan = _with_progress(lambda: build_engine(file.model, precision), "building the engine")
-    cache.write(name, plan)
-    return TensorRtNetwork(plan, fit_input, file.metadata, cache)
+    network = TensorRtNetwork(plan, fit_input, file.metadata, cache)
+    verdict = _check(network, file, compare)
+    cache.write(f"{name}.cached", verdict.encode() + b"\n" + plan)
+    return network, verdict
+
+
+def _check(network: TensorRtNetwork, file: "OnnxFile", compare: Compare) -> str:
+    try:
+        from .onnx_runtime import OnnxCpuNetwork
+
+        reference = OnnxCpuNetwork(file)
+    except (ImportError, ModelError) as error:
+        logger.warning("the engine cannot be checked: %s", error)
+        return ""
+    difference = _with_progress(lambda: compare(FromHost(network), reference), "checking the engine")
+    if not difference:
+        logger.info("the engine agrees with ONNX Runtime")
+    return difference or ""
 
 
 def from_engine(path: Path, fit_input: FitInput, cache: Cache) -> TensorRtNetwork:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -29,6 +30,7 @@ _LATCHED = Qos(
 class BagWriter:
     def __init__(self, folder: Path, topics: dict[str, str], sqlite: bool) -> None:
         """`topics` gives the message type of each. The folder's own name must be fit for a URI."""
+        self._is_sqlite = sqlite
         storage = StoragePlugin.SQLITE3 if sqlite else StoragePlugin.MCAP
         with _as_os_error():
             # rosbags puts the path into a URI as it is, where #, ? and % would mean something.
@@ -53,10 +55,13 @@ class BagWriter:
             self._writer.write(self._connections[message.topic], message.time, message.data)
 
     def commit(self) -> None:
-        """Or a full disk would undo all that SQLite has written."""
-        if database := getattr(self._writer.storage, "conn", None):
-            with _as_os_error():
-                database.commit()
+        """Or a full disk would cost what rosbags holds back: a chunk of MCAP, or all of a database."""
+        storage: Any = self._writer.storage
+        with _as_os_error():
+            if self._is_sqlite:
+                storage.conn.commit()
+            elif storage.chunk.bio.tell():
+                storage.close_chunk()
 
     def close(self) -> None:
         with _as_os_error():

@@ -87,4 +87,4 @@ def _read_las(path: Path) -> Cloud:
 
 def _check_count(found: int, promised: int) -> None:
     if found != promised:
-        raise FrameError(f"{found:,} points can be read, but its header says {promised:,}")
+        raise FrameError(f"it is not whole: {found:,} points can be read, but its header says {promised:,}")

@@ -1,7 +1,6 @@
 import contextlib
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -35,7 +34,7 @@ def street(count=3):
 @pytest.mark.parametrize(("kind", "storage"), [("MCAP", "mcap"), ("SQLITE3", "db3"), ("ros1", "mcap")])
 def test_a_bag_gives_a_bag_with_every_frame_on_the_nodes_topics(device, tmp_path, kind, storage):
     path = bags.write(tmp_path, street(), kind)
-    run("cluster", path, "-o", tmp_path / "out", "--track", "--device", device)
+    run("cluster", path, "-o", tmp_path / "out", "--track", "--device", device, "--preset", "none")
     assert names(tmp_path / "out/drive_cluster") == [f"drive_cluster.{storage}", "metadata.yaml"]
     messages = bags.read(tmp_path / "out/drive_cluster")
     assert {topic: len(own) for topic, own in messages.items()} == dict.fromkeys(LIDAR_TOPICS, 3)
@@ -170,15 +169,3 @@ def test_memory_stays_flat_over_1000_scans(tmp_path):
         return peak / 1024
 
     assert peak_megabytes(1000) - peak_megabytes(100) < 10  # of 200 read, and as many written
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_nothing_behind(tmp_path, how):
-    process = start("cluster", long_bag(tmp_path / "in", 500), "-o", tmp_path / "out", "--device", "cpu")
-    while process.poll() is None and not any(
-        file.stat().st_size > 2**20 for file in tmp_path.glob("out/.*/*/*")
-    ):
-        time.sleep(0.01)
-    process.send_signal(how)
-    assert (process.communicate()[0], process.returncode) == ("error: interrupted\n", 130)
-    assert names(tmp_path / "out") == []

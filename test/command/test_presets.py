@@ -18,7 +18,7 @@ from gpu_perception.wire.sensor import encode_cloud
 CONFIG = Path(__file__).parents[2] / "config"
 
 
-@pytest.mark.parametrize("preset", PRESETS.choices)
+@pytest.mark.parametrize("preset", sorted(set(PRESETS.choices) - {"none"}))
 def test_a_preset_is_its_file_in_config(preset):
     assert read_parameters(preset, None) == read_parameters(None, CONFIG / f"{preset}.yaml")
 
@@ -72,7 +72,7 @@ def test_flags_override_the_file_which_overrides_the_preset(count_with):
         "/robot/euclidean_clusterer: {ros__parameters: {tolerance: 1, tracking_frame: odom, queue_size: 5}}"
     )
     flags = "--preset", "indoor", "--namespace", "robot"
-    assert [count_with(), count_with(*flags), count_with(*flags, file=file)] == [4, 6, 3]
+    assert [count_with("--preset", "none"), count_with(*flags), count_with(*flags, file=file)] == [4, 6, 3]
     assert count_with(*flags, "--tolerance", "0.3", file=file) == 5
 
 

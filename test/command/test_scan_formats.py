@@ -1,6 +1,8 @@
 """Scan files as other programs write them, and files that claim to be enormous."""
 
+import os
 import struct
+import tracemalloc
 
 import laspy
 import lzf
@@ -39,6 +41,16 @@ FILES = {
     + bytes(4096),
     "compressed.pcd": b"FIELDS h x y z\nCOUNT 2 1 1 1\nWIDTH 2\nHEIGHT 2\nDATA binary_compressed\n"
     + compressed(bytes(32) + XYZ.T.tobytes()),
+    "of_pcl.ply": f"{PLY.format('binary_little_endian', 4)}element face 0\nelement camera 1\n".encode()
+    + b"property float view_px\nend_header\n"
+    + XYZ.tobytes()
+    + bytes(4),
+    "plain.xyz": LINES,
+    "plain.csv": LINES.replace(" ", ","),
+    "of_cloudcompare.csv": "//X,Y,Z\n" + LINES.replace(" ", ", "),
+    "reordered.csv": "ring,z,y,x\n" + "".join(f"3,{z},{y},{x}\n" for x, y, z in XYZ),
+    "german_sheet.csv": '\ufeff"x";"y";"z"\r\n' + LINES.replace(" ", ";").replace(".", ",") + ";;\r\n",
+    "unicode_text.csv": ("x y z\r\n" + LINES).replace(" ", "\t").encode("utf-16"),
     "text.ply": PLY.format("ascii", 4) + "end_header\n" + LINES,
     "big_endian.ply": f"{PLY.format('binary_big_endian', 4)}end_header\n".encode()
     + XYZ.astype(">f4").tobytes(),
@@ -70,8 +82,8 @@ def test_a_las_file_is_scaled_and_a_cut_one_refused(tmp_path):
         ("a.pcd", "FIELDS x y z\nPOINTS 99999999999\nDATA binary\n", "POINTS must be"),
         ("a.pcd", "FIELDS x y z\nPOINTS 5\nDATA ascii\n" + LINES, "holds 4 points, but its header says 5"),
         ("a.pcd", b"FIELDS x y z\nPOINTS 9\nDATA binary_compressed\n\1\0\0\0\xff\xff\xff\xff\0", "damaged"),
-        ("a.ply", PLY.format("ascii", 5) + "end_header\n" + LINES, "not a whole PLY"),
-        ("a.ply", PLY.format("binary_little_endian", 10**10) + "end_header\n", "not a whole PLY"),
+        ("a.ply", PLY.format("ascii", 5) + "end_header\n" + LINES, "4 points can be read"),
+        ("a.ply", PLY.format("binary_little_endian", 10**10) + "end_header\n", "the limit is"),
     ],
 )
 def test_a_file_that_holds_less_than_it_claims_is_refused(tmp_path, name, content, complaint):
@@ -103,3 +115,45 @@ def test_three_columns_are_noticed_where_they_are_alike(tmp_path):
     turn = np.linspace(0, 200, 20000)[:, None]
     with pytest.raises(FrameError, match="give --columns 3"):
         read(tmp_path, "a.bin", np.sin(turn + np.array([0, 2, 4])).astype("f4").tobytes())
+
+
+def test_numpys_files_give_their_points(tmp_path):
+    for table in XYZ.astype(float), XYZ.reshape(2, 2, 3), XYZ.view([(axis, "f4") for axis in "xyz"]):
+        np.save(tmp_path / "a.npy", table)
+        np.testing.assert_array_equal(read_scan(tmp_path / "a.npy").xyz().T, XYZ)
+    np.save(tmp_path / "a.npy", np.array([{}]))
+    with pytest.raises(FrameError):
+        read_scan(tmp_path / "a.npy")
+
+
+def test_windows_own_nan_is_one(tmp_path):
+    cloud = read(tmp_path, "a.pcd", "FIELDS x y z\nPOINTS 2\nDATA ascii\n-nan(ind) nan(snan) 1\n1 2 3\n")
+    np.testing.assert_array_equal(cloud.xyz().T, [[np.nan, np.nan, 1], [1, 2, 3]])
+
+
+def test_laz_is_read(tmp_path):
+    points = laspy.create(point_format=3)
+    points.x, points.y, points.z = XYZ.T
+    points.write(tmp_path / "a.laz")
+    np.testing.assert_allclose(read_scan(tmp_path / "a.laz").xyz().T, XYZ, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.bin", ""),
+        ("a.pcd", "FIELDS x y z\nPOINTS 300000000\nDATA binary\n"),
+        ("a.ply", PLY.format("binary_little_endian", 300_000_000) + "end_header\n"),
+        ("a.csv", LINES * 9999),
+    ],
+    ids=["bin", "pcd", "ply", "csv"],
+)
+def test_an_enormous_scan_is_refused_unread(tmp_path, name, start):
+    (tmp_path / name).write_text(start)
+    os.truncate(tmp_path / name, 3_600_000_000)
+    tracemalloc.start()
+    with pytest.raises(FrameError, match="16,777,21"):
+        read_scan(tmp_path / name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**8

@@ -8,6 +8,7 @@ from gpu_perception import EuclideanClusterer, FrameError, LidarSegmenter
 from gpu_perception.io import scene
 from gpu_perception.io.scans import read_scan
 
+PLAIN = "--preset", "none"
 POINTS = data.small_street()
 
 
@@ -26,7 +27,7 @@ def test_every_format_gives_the_librarys_clusters(device, scans, tmp_path):
         (scans / stray).write_text("?")
     (scans / "folder.bin").mkdir()
 
-    output = run("cluster", scans, "-o", tmp_path / "out", "--device", device, "--tolerance", "0.8")
+    output = run("cluster", scans, "-o", tmp_path / "out", "--device", device, "--tolerance", "0.8", *PLAIN)
     assert f"5 frames on {device}, 0 skipped" in output
     assert [line.split()[0] for line in output.splitlines()[-4:-1]] == ["segment", "cluster", "write"]
     labels = LidarSegmenter(device="cpu")(POINTS).labels
@@ -60,7 +61,7 @@ def test_what_segment_writes_is_what_cluster_reads(network_device, scans, tmp_pa
     labels = LidarSegmenter(model, use_knn=False, device=network_device)(POINTS).labels
     np.testing.assert_array_equal(np.fromfile(tmp_path / "labelled/a.label", "<u4"), labels)
 
-    flags = "--no-segment", "--only", "detections", "--ego-box", "-9,-9,-9,9,9,9"
+    flags = "--no-segment", "--only", "detections", "--ego-box", "-9,-9,-9,9,9,9", *PLAIN
     run("cluster", tmp_path / "labelled", "-o", tmp_path / "out", *flags)
     assert names(tmp_path / "out") == ["labelled_cluster.jsonl"]
     (record,) = json_lines(tmp_path / "out/labelled_cluster.jsonl")
@@ -141,6 +142,6 @@ def test_a_decimal_comma_is_refused(tmp_path):
 
 def test_a_real_pcd_and_kittis_1053_clusters(assets, tmp_path):
     files = assets / "data/kitti/velodyne/000000.bin", assets / "data/other/vlp16.pcd"
-    run("cluster", *files, "-o", tmp_path, "--no-segment", "--min-points", 1, "--min-range", 0)
+    run("cluster", *files, "-o", tmp_path, "--no-segment", "--min-points", 1, "--min-range", 0, *PLAIN)
     vlp16 = EuclideanClusterer(min_points=1, min_range=0)(data.read_scan(assets, "vlp16"))
     assert [len(one["detections"]) for one in json_lines(tmp_path / "cluster.jsonl")] == [1053, len(vlp16)]

@@ -18,7 +18,7 @@ READINGS = {
     "camera": rigs.depth_camera(WORLD, data.pose(0.1, 0, 0.6, pitch=20)),
 }
 TOPICS = "--topic", "/lidar", "--topic", "/scan", "--topic", "/camera/depth"
-ON_THE_ROBOT = "--target-frame", "base_link"
+ON_THE_ROBOT = "--target-frame", "base_link", "--preset", "none"
 
 
 def link(topic, seconds, parent, child, matrix):

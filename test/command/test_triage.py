@@ -32,7 +32,9 @@ def test_info_describes_a_bag_and_its_suggestion_works(drive, tmp_path, monkeypa
     assert "fields x y z intensity" in output
     assert "tf frames: base_link, lidar" in output
     monkeypatch.chdir(tmp_path)
-    summary = run(*shlex.split(output.partition("try: gpu-perception")[2]))
+    summary = run(
+        *shlex.split(output.partition("try: gpu-perception")[2].splitlines()[0]), "--preset", "none"
+    )
     lines = json_lines(tmp_path / "out/drive_cluster.jsonl")
     assert [line["frame_id"] for line in lines] == ["base_link"] * 5
     count = len(lines[0]["detections"])

@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 from support import data
 from support.ros import image_message
 
-from gpu_perception.ros import rcl
+from gpu_perception.ros import rcl, typed_take
 from gpu_perception.wire.sensor import decode_image
 
 pytestmark = pytest.mark.distro
@@ -42,3 +42,10 @@ def test_a_buffer_that_grows_keeps_its_content():
     allocator.deallocate(allocator.allocate(9, None), None)
     moved = allocator.reallocate(start, 2**20, None)
     assert (ctypes.string_at(moved, 4), list(receiver._arrays)) == (b"abcd", [moved])
+
+
+@pytest.mark.parametrize(
+    ("version", "withholds"), [("8.4.3", False), ("9.4.7", True), ("9.4.10", True), ("9.5.0", False)]
+)
+def test_the_middlewares_that_need_a_typed_take(version, withholds):
+    assert typed_take.withholds(f"<package><version>{version}</version></package>") == withholds

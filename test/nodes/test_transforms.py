@@ -5,6 +5,7 @@ import pytest
 from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from scipy.spatial.transform import Rotation
+from support import data
 from support.ros import tf_message
 from tf2_py import BufferCore, TransformException
 
@@ -48,3 +49,30 @@ def test_look_ups_succeed_and_fail_as_in_tf2(seed):
         np.testing.assert_allclose(rotation, Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), atol=1e-5)
         np.testing.assert_allclose(translation, [t.x, t.y, t.z], atol=1e-3)
     assert 50 < found < 300
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_late_links_zero_stamps_and_changes_of_kind_act_as_in_tf2(seed):
+    rng, ours, theirs, answered = np.random.default_rng(seed), TransformTree(live=True), BufferCore(), 0
+    for step in range(600):
+        now, (child, parent) = 100 * 10**9 + step * 5 * 10**7, [("base", "odom"), ("lidar", "base")][step % 2]
+        late = rng.choice([0, 2 * 10**9, 15 * 10**9, now], p=[0.85, 0.05, 0.05, 0.05])
+        stamp, is_static = max(int(now - late - step), 0), rng.random() < 0.02
+        message = tf_message(parent, child, data.pose(*rng.normal(size=6)), Time(nanoseconds=stamp).to_msg())
+        ours.follow(now)
+        ours.add(decode_links(serialize_message(message)), static=is_static)
+        (theirs.set_transform_static if is_static else theirs.set_transform)(message.transforms[0], "")
+
+        asked = now - int(rng.exponential(10**9))
+        try:
+            expected = theirs.lookup_transform_core(
+                "odom", "lidar", Time(nanoseconds=asked)
+            ).transform.translation
+        except TransformException:
+            with pytest.raises(MissingTransformError):
+                ours.look_up("odom", "lidar", asked)
+            continue
+        answered += 1
+        found = ours.look_up("odom", "lidar", asked).translation
+        np.testing.assert_allclose(found, [expected.x, expected.y, expected.z], atol=1e-3)
+    assert answered > 200

@@ -20,6 +20,7 @@ _LIVOX = {
 }
 _ADDED = {
     "tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms",
+    "velodyne_msgs/msg/VelodyneScan": "std_msgs/Header header",
     types.DETECTIONS_2D: "std_msgs/Header header",  # enough to write its bytes
 } | {
     f"livox_ros_driver{version}/msg/{name}": members

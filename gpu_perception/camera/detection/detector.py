@@ -1,5 +1,6 @@
 """The stage for objects, and all that it shares with the one for poses."""
 
+import contextlib
 import functools
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,7 @@ class Detector(PictureStage[DetectorSettings]):
             self.device,
             settings,
             lambda declared, entries: fit_input(declared, settings.input_size, Metadata(entries).input_size),
+            self._compare,
             functools.partial(adapt, settings=settings, config=config),
         )
         self._size = network.input_shape[2:]
@@ -65,6 +67,18 @@ class Detector(PictureStage[DetectorSettings]):
 
             assert isinstance(network, HostNetwork)
             self._backend = CpuDetection(network, self._layout)
+
+    def _compare(self, network: HostNetwork, reference: HostNetwork) -> str | None:
+        from .comparison import difference
+
+        metadata, settings = Metadata(reference.metadata), self.settings
+        # The engine serves both kinds of detector.
+        for needs_keypoints in self._needs_keypoints, not self._needs_keypoints:
+            with contextlib.suppress(ModelError):
+                size, shapes = reference.input_shape[2:], reference.output_shapes
+                layout = find_layout(size, shapes, metadata, settings, needs_keypoints)
+                return difference(network, reference, layout, metadata.placement, settings)
+        return None  # and the model is refused next
 
     def class_name(self, class_number: int) -> str:
         return self.class_names.get(class_number, f"class_{class_number}")

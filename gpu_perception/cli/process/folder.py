@@ -10,7 +10,7 @@ from ...core.errors import SettingError
 from ...io.bag_files import belongs_to_a_bag
 from ...io.signature import signed, signer_of
 
-_RESERVE = 2**21  # bytes that are kept back, so that files can be closed when the disk is full
+_RESERVE = 2**19  # bytes that are kept back, so that files can be closed when the disk is full
 
 
 class OutputFolder:

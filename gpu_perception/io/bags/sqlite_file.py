@@ -1,6 +1,7 @@
 """Reads a rosbag2's SQLite file, also as a crash leaves it. The file itself is never written."""
 
 import contextlib
+import os
 import shutil
 import sqlite3
 from collections import Counter
@@ -13,7 +14,7 @@ from .storage import Topic
 
 MAGIC = b"SQLite format 3\0"
 
-_LIST = "select timestamp, id, topic_id from messages"
+_LIST = "select timestamp, id, topic_id from messages where timestamp is not null"
 _LONGEST_GAP = 20_000  # rows
 _DAMAGED = "it breaks off or is damaged; 'sqlite3 OLD.db3 .recover | sqlite3 NEW.db3' may find more messages"
 
@@ -34,11 +35,9 @@ class SqliteFile:
                 self._rows = sorted(database.execute(_LIST))
             except sqlite3.DatabaseError:
                 self._rows = sorted(self._reachable_rows(database))
-            (pages,), (size,) = (
-                database.execute(f"pragma {name}").fetchone() for name in ("page_count", "page_size")
-            )
-        if pages * size > self._path.stat().st_size:  # SQLite would fill the last page up with zeros
-            self.faults, self._rows = [_DAMAGED], self._rows[:-1]
+            ((page_size,),) = database.execute("pragma page_size")
+        self._torn = _torn_end(self._path, page_size)
+        self.faults += [_DAMAGED] * bool(self._torn and not self.faults)
         counts = Counter(topic for _, _, topic in self._rows)
         self._names = {topic: str(name) for topic, name, _, _ in topics}
         self.topics = [
@@ -54,14 +53,16 @@ class SqliteFile:
                     continue
                 with self._noting_damage():
                     query = database.execute("select cast(data as blob) from messages where id = ?", [row])
-                    yield Message(self._names[topic], int(time), query.fetchone()[0] or b"")
+                    data = query.fetchone()[0] or b""
+                    if not (self._torn and self._torn in data):
+                        yield Message(self._names[topic], int(time), data)
 
     def _reachable_rows(self, database: sqlite3.Connection) -> list[tuple[int, int, int]]:
         """One by one, so that a lost page costs only its own."""
         rows, row = list[tuple[int, int, int]](), 0
         while (row := row + 1) < (rows[-1][1] if rows else 0) + _LONGEST_GAP:
             with self._noting_damage():
-                rows += database.execute(f"{_LIST} where id = ?", [row])
+                rows += database.execute(f"{_LIST} and id = ?", [row])
         return rows
 
     @contextlib.contextmanager
@@ -77,6 +78,14 @@ class SqliteFile:
         with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
             database.execute("pragma writable_schema = on")  # or SQLite would refuse a short file outright
             yield database
+
+
+def _torn_end(path: Path, page_size: int) -> bytes:
+    """Empty unless it ends within a page. SQLite fills that up with zeros, and a message may hold them."""
+    with path.open("rb") as file:
+        kept = file.seek(0, os.SEEK_END) % page_size
+        file.seek(-min(kept, 64), os.SEEK_END)
+        return file.read() + bytes(min(page_size - kept, 4)) if kept else b""
 
 
 def _with_its_journal(path: Path, copy: Path) -> Path:

@@ -11,7 +11,7 @@ from .types import Clusters
 _WAY = 2.5  # for which a part must have ridden along
 _WIDEST = 3.0  # from the sensor
 _ARMS_LENGTH = 0.6  # no one walks along nearer to the sensor than this
-_SLIMMEST = 0.25  # of a person
+_SLIMMEST = 0.16  # of a child from the side
 _FLATTEST = 0.5  # of a roof or a bonnet
 _PLAY = 0.1  # of a part's place, beside a quarter of its length
 

@@ -1,5 +1,6 @@
 """Segmentation with a network: what both devices share."""
 
+import functools
 from typing import TYPE_CHECKING
 
 from ....core.errors import ModelError
@@ -9,17 +10,21 @@ from ....inference import load_network
 from ....inference.network import DeviceNetwork, HostNetwork, Shape
 from ..types import Segmentation, SegmenterSettings
 from .folder import CHANNELS, ModelFolder
-from .intensity import IntensityChooser
+from .intensity import Intensity, IntensityChooser
 from .projection import Projection
 
 if TYPE_CHECKING:
     from . import cpu, cuda
 
+_MOST_OTHER_LABELS = 0.05
+
 
 class RangeNet:
     def __init__(self, settings: SegmenterSettings, device: str, warnings: Warnings) -> None:
         self.folder = ModelFolder(settings)
-        network = load_network(self.folder.network, device, settings, self._fit_input)
+        network = load_network(
+            self.folder.network, device, settings, self._fit_input, functools.partial(self._compare, settings)
+        )
         height, width = network.input_shape[2:]
         expected = (1, len(self.folder.class_labels), height, width)
         if network.output_shapes[0] != expected:
@@ -68,6 +73,28 @@ class RangeNet:
         if scale != 1:
             self._warnings.set("intensity", message)
         self._warnings.set("intensity", None)  # said once, and no lasting fault
+
+    def _compare(
+        self, settings: SegmenterSettings, network: HostNetwork, reference: HostNetwork
+    ) -> str | None:
+        from ....io.scene import cast
+        from .cpu import CpuRangeNet
+
+        height, width = reference.input_shape[2:]
+        if reference.output_shapes[0] != (1, len(self.folder.class_labels), height, width):
+            return None  # and the model is refused next
+        street, projection = (
+            Cloud.from_array(cast(0).points),
+            Projection(height, width, self.folder.up, self.folder.down),
+        )
+        found, expected = (
+            CpuRangeNet(one, self.folder, projection).segment(
+                street, Intensity("intensity", 1), settings, False, False
+            )[0]
+            for one in (network, reference)
+        )
+        share = (found.labels != expected.labels).mean()
+        return f"{share:.0%} of a sample scan's labels are others" if share > _MOST_OTHER_LABELS else None
 
     def _fit_input(self, declared: Shape, _metadata: dict[str, str]) -> Shape:
         if len(declared) != 4 or declared[0] not in (1, -1) or declared[1] not in (CHANNELS, -1):
