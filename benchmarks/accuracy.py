@@ -51,9 +51,8 @@ def _patchwork(scans, ground_labels):
 
 def drives(results):
     for drive, title in DRIVES.items():
-        results[f"objects on {title}"] = score_drive(ASSETS, drive, None, "auto")
+        results[f"default on {title}"] = score_drive(ASSETS, drive, "auto", "auto", tracking_frame="")
         results[f"road on {title}"] = score_drive(ASSETS, drive, "road", "auto")
-        results[f"without tf on {title}"] = score_drive(ASSETS, drive, "road", "auto", tracking_frame="")
     for drive, title in (DRIVES | {"kitti_frames": "KITTI frames"}).items():
         results[f"names on {title}"] = score_named_drive(ASSETS, drive, "auto")
     labels, right, called, true = street_photos.count_named(ASSETS, "auto")

@@ -12,66 +12,70 @@ PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 # The work, our result, and its peer or floor. A title alone heads the rows below it.
 SPEEDS = [
-    ("Lidar, host to host",),
-    ("Cluster a scan", "cluster, host to host", "PCL"),
-    ("Find its ground", "ground, host to host", "Patchwork++"),
-    ("Odometry", "odometry, host to host", "KISS-ICP"),
-    ("The same, on the GPU already", "odometry, on the device", "KISS-ICP"),
-    ("Segment it with a network", "segment, host to host", "NumPy projection and PyTorch kNN"),
-    ("Odometry, ground, objects and tracks", "ground, cluster and track, host to host", None),
-    ("The same with `road`", "the same with road, host to host", None),
-    ("Name its objects, on the GPU already", "name a scan's objects", None),
-    ("Merge two 128-beam scans and a depth image", "merge three sensors, host to host", None),
-    ("The same, left on the GPU", "merge three sensors, host to device", "floor: upload three sensors"),
-    ("Merge and map them", "merge and map, host to host", "merge and map in NumPy"),
-    ("Map a scan with memory, from the GPU", "map a scan with memory", "map a scan with memory in NumPy"),
+    ("The lidar's chain",),
+    ("Odometry, ground, objects and tracks", "the same with road, host to host", None),
+    ("The same on two cores, without a GPU", "the same with the preset road", None),
+    (
+        "`lidar.launch.py`, topic to topic",
+        "lidar.launch.py",
+        ("Separate processes", "lidar.launch.py, separate processes"),
+    ),
+    (
+        "`lidar_pipeline` with a network, topic to topic",
+        "lidar_pipeline node",
+        ("Plain rclpy", "the usual rclpy way"),
+    ),
+    (
+        "The whole robot's lidar, topic to topic",
+        "the whole robot's lidar",
+        ("Without cameras", "the whole robot's lidar, alone"),
+    ),
+    ("Its stages",),
+    ("Plain clusters", "cluster, host to host", ("PCL", "PCL")),
+    ("The same without a GPU", "cluster on the CPU", ("PCL", "PCL")),
+    ("Ground", "ground, host to host", ("Patchwork++", "Patchwork++")),
+    ("Odometry", "odometry, host to host", ("KISS-ICP", "KISS-ICP")),
+    (
+        "Classes by a network",
+        "segment, host to host",
+        ("NumPy and PyTorch", "NumPy projection and PyTorch kNN"),
+    ),
+    ("Names, from the GPU", "name a scan's objects", None),
+    ("The map, from the GPU", "map a scan with memory", ("Our CPU code", "map a scan with memory in NumPy")),
     ("The same with ten times the cells", "the same with ten times the cells", None),
-    ("Cameras at 1080p, host to host",),
-    ("Objects with YOLOX-nano", "YOLOX-nano, host to host", None),
-    ("Objects with YOLO11n", "YOLO11n, host to host", "Ultralytics' detector"),
-    ("Poses", "pose, host to host", "Ultralytics on PyTorch"),
-    ("Sobel", "Sobel 1080p, host to host", "floor: 1080p grey up and down"),
-    ("Brightness", "brightness 1080p, host to host", None),
-    ("Topic to topic",),
-    ("`lidar_pipeline` with a network and tracks", "lidar_pipeline node", "the usual rclpy way"),
-    ("`lidar_segmenter`", "lidar_segmenter node", "floor: echo for lidar_segmenter"),
-    ("`euclidean_clusterer`", "euclidean_clusterer node", "floor: echo for euclidean_clusterer"),
-    ("`lidar.launch.py`", "lidar.launch.py", "lidar.launch.py, separate processes"),
-    ("`pose_detector`, raw pictures", "pose_detector node", "floor: echo for pose_detector"),
-    ("`pose_detector`, JPEG", "pose_detector node, from JPEG", None),
-    ("`object_detector`, JPEG", "object_detector node, from JPEG", None),
-    ("Six JPEG cameras at 30 Hz", "six cameras at 30 Hz", None),
-    ("The whole robot", "the whole robot", None),
-    ("Its lidar", "the whole robot's lidar", "the whole robot's lidar, alone"),
-    ("Without a GPU",),
-    ("Cluster a scan", "cluster on the CPU", "PCL"),
-    ("Ground, objects and tracks, on two cores", "ground, cluster and track on two cores", None),
-    ("The same with `road` and odometry", "the same with the preset road", None),
-    ("Odometry, on two cores", "odometry on two cores", None),
+    (
+        "Merging two 128-beam scans and a depth image",
+        "merge three sensors, host to device",
+        ("Upload", "floor: upload three sensors"),
+    ),
+    ("Cameras at 1080p",),
+    ("Objects with YOLO11n", "YOLO11n, host to host", ("Ultralytics", "Ultralytics' detector")),
+    ("Poses", "pose, host to host", ("Ultralytics", "Ultralytics on PyTorch")),
+    ("Sobel", "Sobel 1080p, host to host", ("Copies", "floor: 1080p grey up and down")),
+    ("`pose_detector`, raw, topic to topic", "pose_detector node", ("Echo", "floor: echo for pose_detector")),
+    ("`pose_detector`, JPEG, topic to topic", "pose_detector node, from JPEG", None),
+    ("`object_detector`, JPEG, topic to topic", "object_detector node, from JPEG", None),
 ]
+LOADS = ("Six JPEG cameras at 30 Hz", "six cameras at 30 Hz"), ("The whole robot", "the whole robot")
 
-DATA = ["KITTI", "PandaSet 001", "PandaSet 002", "KITTI frames", "nuScenes", "Lyft", "Ray-cast"]
-_PLAIN_THEN_ROAD = "objects", "road"
+DATA = ["KITTI", "Lyft", "PandaSet 001", "PandaSet 002", "KITTI frames", "nuScenes"]
+_OF_OBJECTS = {
+    "Found": "found",
+    "In one piece": "in_one_piece",
+    "Vehicle boxes": "vehicle_iou_0.5",
+    "Id switches": "id_switches",
+    "False motion": "false_motion",
+    "Movers right": "movers_right",
+    "Far movers right": "far_movers_right",
+    "Movers named": "movers_named",
+}
 # The figure's title and name, and the methods whose values share a cell.
 FIGURES = [
     ("Ground: ours, Patchwork++",),
     ("F1", "f1", ("ground", "Patchwork++")),
     ("Lost", "lost", ("ground", "Patchwork++")),
-    ("Objects: no preset, `road`",),
-    ("Found", "found", _PLAIN_THEN_ROAD),
-    ("In one piece", "in_one_piece", _PLAIN_THEN_ROAD),
-    ("Vehicle boxes", "vehicle_iou_0.5", _PLAIN_THEN_ROAD),
-    ("Id switches", "id_switches", _PLAIN_THEN_ROAD),
-    ("False motion", "false_motion", _PLAIN_THEN_ROAD),
-    ("Movers right", "movers_right", _PLAIN_THEN_ROAD),
-    ("Median error, m/s", "median_velocity_error", _PLAIN_THEN_ROAD),
-    ("`road` without tf",),
-    ("Id switches", "id_switches", ("without tf",)),
-    ("False motion", "false_motion", ("without tf",)),
-    ("Movers right", "movers_right", ("without tf",)),
-    ("Odometry: ours, KISS-ICP",),
-    ("Drift", "drift", ("odometry", "KISS-ICP")),
-    ("Apart", "from_kiss_icp", ("odometry",)),
+    ("Objects: no settings, `road` with tf",),
+    *((title, figure, ("default", "road")) for title, figure in _OF_OBJECTS.items()),
     ("`road` with cameras",),
     ("Named", "named", ("names",)),
     ("Names true", "names_true", ("names",)),
@@ -81,12 +85,9 @@ FIGURES = [
     ("Other boxes called person", "others", tuple(f"{tiles} tiles" for tiles in range(4))),
 ]
 _FORMATS = {
-    "median_velocity_error": ".2f",
     "id_switches": "d",
     "pedestrians": "d",
     "others": "d",
-    "drift": ".2%",
-    "from_kiss_icp": ".2%",
 }
 
 
@@ -103,18 +104,28 @@ def speed_table(results):
         return "" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}"
 
     def cells(name, peer):
-        ours = results.get(name, {"check": "not run"})
-        notes = [f"{ours['lost']:.1%} lost"] if "lost" in ours else []
-        notes += [one["check"] for one in (ours, results.get(peer, {})) if "check" in one]
-        beside = f"{peer}: {milliseconds(peer, 'p50') or 'missing'}" if peer else ""
-        return (
-            milliseconds(name, "p50"),
-            milliseconds(name, "p99"),
-            beside.removeprefix("floor: "),
-            "; ".join(notes),
-        )
+        beside = f"{peer[0]}: {milliseconds(peer[1], 'p50')}" if peer and peer[1] in results else ""
+        return milliseconds(name, "p50"), milliseconds(name, "p99"), beside
 
-    return table(["Work", "p50, ms", "p99, ms", "Peer or floor, p50", "Note"], SPEEDS, cells)
+    measured = [row for row in SPEEDS if len(row) == 1 or row[1] in results]
+    return table(["Work", "p50, ms", "p99, ms", "Peer or floor, p50"], measured, cells)
+
+
+def load_lines(results):
+    lines = (
+        f"- {title}: {results[name]['check']}. {results[name]['lost']:.1%} of the frames are lost."
+        for title, name in LOADS
+    )
+    return "\n".join(lines)
+
+
+def drift_line(results):
+    ours, theirs = (results[f"{method} on Ray-cast"]["drift"] for method in ("odometry", "KISS-ICP"))
+    apart = results["odometry on KITTI"]["from_kiss_icp"]
+    return (
+        f"Over 20 m of a ray-cast drive, our odometry is off by {ours:.2%} and KISS-ICP by {theirs:.2%}. "
+        f"On KITTI the two are {apart:.2%} apart."
+    )
 
 
 def accuracy_table(results):
@@ -131,8 +142,7 @@ def machines(parts):
     ran = {}
     for name, part in parts.items():
         machine = part["machine"]
-        versions = ", ".join(f"{package} {version}" for package, version in machine["versions"].items())
-        ran.setdefault(f"{machine['gpu']}; {machine['cpu']}; {versions}", []).append(name)
+        ran.setdefault(f"{machine['gpu']}, {machine['cpu']}", []).append(name)
     return "\n".join(f"- {', '.join(names)}: {machine}." for machine, names in ran.items())
 
 
@@ -145,6 +155,8 @@ def main():
     }
     sections = {
         "speed": speed_table(results),
+        "load": load_lines(results),
+        "drift": drift_line(results),
         "accuracy": accuracy_table(results),
         "machines": machines(timed),
     }

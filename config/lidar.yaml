@@ -63,6 +63,8 @@
     # max_tracks: 1000
     # part_movers: false
     # remember_size: false
+    # fit_to_scene: false
+    # drop_own_body: false
     # max_markers: 500
     ## The launch files set these from detector_model, or from their arguments of the same names:
     # camera_detections: [object_detector/detections]

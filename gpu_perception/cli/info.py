@@ -20,6 +20,7 @@ from ..frames.transform_tree import TransformTree
 from ..io import find_bag, open_recording
 from ..io.recording import Message, StoredRecording, is_latched
 from ..lidar.mounting import Mounting
+from ..pipelines.discovery import robot_frame
 from ..pipelines.inputs import CAMERA_INFO, DEPTH, IMAGE, RANGES
 from ..wire import Bytes, types
 from ..wire.tf import decode_links
@@ -131,20 +132,16 @@ def _mounting_line(sensor: _Topic, tree: TransformTree) -> str:
         return f"{sensor.name} shows no ground"
     roll, pitch = (round(math.degrees(angle), 1) + 0 for angle in found[1:])
     line = f"{sensor.name} is {found.height:.2f} m over the ground, with roll {roll}° and pitch {pitch}°"
-    return line if _robot_frame(sensor, tree) else f"{line}: {' '.join(_mount_flag(found))}"
+    return line if robot_frame(tree, sensor.frame) else f"{line}: {' '.join(_mount_flag(found))}"
 
 
 def _mount_flag(found: Mounting) -> list[str]:
     return ["--mount", ",".join(map(str, mount.as_mount(found)))]
 
 
-def _robot_frame(topic: _Topic, tree: TransformTree) -> str | None:
-    return next((frame for frame in mount.ROBOT_FRAMES if frame in tree.connected_to(topic.frame)), None)
-
-
 def _frame_flags(topic: _Topic, tree: TransformTree, flag_of_fixed: str) -> list[str]:
     """A level lidar needs no frame but its own."""
-    if target := _robot_frame(topic, tree):
+    if target := robot_frame(tree, topic.frame):
         flags = ["--target-frame", target]
     elif (found := topic.mounting) and (topic.is_depth or max(map(abs, found[1:])) > _LEVEL):
         return _mount_flag(found)

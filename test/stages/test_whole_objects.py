@@ -108,9 +108,10 @@ def test_the_vehicles_own_bonnet_goes_and_what_stands_beside_it_stays(device):
     assert set(step.names[step.clusters.labels >= 0]) == {"person", "dog"}
 
 
-def test_road_keeps_nuscenes_own_returns_out(device, assets):
+def test_ego_radius_keeps_nuscenes_own_returns_out(device, assets):
     points = np.fromfile(assets / "data/nuscenes_frame/LIDAR_TOP.pcd.bin", np.float32).reshape(-1, 5)[:, :4]
-    nearest = [np.hypot(*Chain(preset, device)(points, 0)[0].boxes.T[:2]).min() for preset in (None, "road")]
+    chains = (Chain("road", device, ego_radius=radius) for radius in (0, 2.4))
+    nearest = [np.hypot(*chain(points, 0)[0].boxes.T[:2]).min() for chain in chains]
     assert nearest[0] < 0.5 < 3 < nearest[1]
 
 

@@ -7,24 +7,18 @@ import numpy as np
 
 from ...core.errors import FrameError
 from ...frames import Camera, Cloud, LaserScan, Transform
-from ...frames.transform_tree import Link, TransformTree
+from ...frames.transform_tree import Link
 from ...gpu.arrays import HostArray
-from ...io.recording import StoredRecording, is_latched, topics_of
+from ...io.recording import StoredRecording, topics_of
 from ...lidar.merging import CloudMerger, Reading
 from ...lidar.mounting import Mounting, measure_mounting
 from ...pipelines import Matcher
+from ...pipelines.discovery import is_optical
 from ...pipelines.inputs import CAMERA_INFO, RANGES
 from ...wire import types
-from ...wire.tf import decode_links
 
-ROBOT_FRAMES = "base_footprint", "base_link"
 _OPTICAL = Transform(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))  # to x forward and z up
 _FRAMES_MEASURED = 3
-
-
-def is_optical(frame: str, is_depth: bool) -> bool:
-    """Whether z points forward. A depth camera's clouds are in such a frame too, which says so by REP 103."""
-    return is_depth or "optical" in frame
 
 
 def as_link(mount: tuple[float, ...], parent: str, child: str, is_depth: bool) -> Link:
@@ -59,16 +53,6 @@ def measure(recording: StoredRecording, topic: str) -> Mounting | None:
             )
     measured = sorted(filter(None, found))
     return measured[len(measured) // 2] if measured else None
-
-
-def first_transforms(recording: StoredRecording) -> TransformTree:
-    """Enough to tell which frames are connected."""
-    tree = TransformTree(live=False)
-    for topic in topics_of(recording, types.TRANSFORMS):
-        for message in itertools.islice(recording.read_quietly([topic]), 500):
-            with contextlib.suppress(FrameError):
-                tree.add(decode_links(message.data), is_latched(topic))
-    return tree
 
 
 def _cameras(recording: StoredRecording) -> Matcher:

@@ -18,8 +18,8 @@ from ...io.bag_files import METADATA
 from ...io.bin_scans import BinSettings
 from ...io.files import stem
 from ...pipelines import Parts, Pipeline, chain
-from ...pipelines.discovery import frame_of
-from ...pipelines.inputs import DEPTH, IMAGE
+from ...pipelines.discovery import looks_along_z, robot_frame_of
+from ...pipelines.inputs import IMAGE
 from ...pipelines.outputs import pictures
 from ...pipelines.parameters import read_parameters
 from ...pipelines.pipeline import Command
@@ -135,13 +135,10 @@ def _values(step: Step, parameters: dict[str, dict[str, Any]], flags: dict[str, 
 
 def _upright_frame(source: BagSource, values: Values) -> dict[str, Any]:
     """A depth camera's own frame has z forward, and so cannot be the default target."""
-    topic, frame = source.topics[0], frame_of(source.bag, source.topics[0]) or ""
-    if values.get(TargetSettings).target_frame or not mount.is_optical(
-        frame, source.message_types[0] in DEPTH.decoders
-    ):
+    topic = source.topics[0]
+    if values.get(TargetSettings).target_frame or not looks_along_z(source.bag, topic):
         return {}
-    connected = mount.first_transforms(source.bag).connected_to(frame)
-    if target := next((one for one in mount.ROBOT_FRAMES if one in connected), None):
+    if target := robot_frame_of(source.bag, topic):
         logger.info("the results are in %s", target)
         return {"target_frame": target}
     if not (found := mount.measure(source.bag, topic)):

@@ -11,7 +11,8 @@ from launch import LaunchContext, LaunchDescription
 
 from ...core.settings import Values
 from ...io import open_recording
-from ...pipelines.discovery import range_topics
+from ...io.bags import BagRecording
+from ...pipelines.discovery import looks_along_z, range_topics, robot_frame_of
 from ...pipelines.inputs import camera_info_of
 from ...pipelines.parameters import DECLARED
 from ...pipelines.settings import ViewSettings
@@ -60,6 +61,7 @@ class _Launch:
         self._processes = Processes(given, namespace)
         self._settings = LaunchSettings(given, [camera.namespace for camera in self._cameras])
         self._notes: list[str] = []
+        self._lidar_defaults: dict[str, Any] = {}
         self._inputs: dict[str, str] = {}  # the topic of each, for the player
         self._detections: dict[Step, dict[str, str]] = {}  # each camera's topic, and its camera info's
 
@@ -91,6 +93,9 @@ class _Launch:
 
     def _lidar_nodes(self, wing: Sequence[Step]) -> list[Launched]:
         sensors = self._sensors()
+        bag = self._recording
+        if isinstance(bag, BagRecording) and sensors[0] in bag.topics and looks_along_z(bag, sensors[0]):
+            self._lidar_defaults["target_frame"] = robot_frame_of(bag, sensors[0]) or ""
         recorded = {topic.strip("/"): kind for topic, kind in self._recorded.items()}
         request = Request(
             lambda step: Values(self._settings.of(step.name)),
@@ -107,7 +112,7 @@ class _Launch:
 
     def _lidar_node(self, step: Step, steps: list[Step], sensors: tuple[str, ...]) -> Launched:
         source = step.source_among(steps)
-        parameters = self._settings.of(step.name)
+        parameters = self._lidar_defaults | self._settings.of(step.name)
         parameters |= step.inherited(parameters, [self._settings.of(one.name) for one in LIDAR])
         remappings = {f"~/{name}": f"lidar/{name}" for name in step.lidar_topics}
         if step is MERGER:
