@@ -41,7 +41,6 @@ RULES = {  # what to replace, and by what
     "join-roofs": (_WHOLE + "constants.FLOATING_GAP", 2.0),
     "join-lorries": (_WHOLE + "joining._Pairs.make_a_lorry", _no_pair),
     "join-walls": (_WHOLE + "joining._Pairs.make_a_wall", _no_pair),
-    "join-patches": (_WHOLE + "joining._Pairs.is_a_patch", _no_pair),
     "join-legs": (_WHOLE + "joining._Pairs.are_legs", _no_pair),
     "join-movers": (_WHOLE + "joining.zone_of", lambda x, *_: np.full(len(x), -1)),
     "spare-people": (_WHOLE + "joining._Pairs.guest_is_a_person", _no_pair),
@@ -53,10 +52,8 @@ RULES = {  # what to replace, and by what
     "base-cost": ("tracking.model.BASE_COST", 0),
     "vehicles-first": (_OBJECTS + "bodies.VEHICLE_COST", 0.999),
     "hidden-vehicles": (_OBJECTS + "tracker.widen_hidden_vehicles", _no_track),
-    "shared-boxes": ("tracking.table._hold_others", _no_track),
     "acceleration": ("tracking.model.JERK", 0),
     "voids": (_OBJECTS + "measure.constants.COMPACT", 0),
-    "comparable-views": (_OBJECTS + "measure.constants.LEAST_VIEW", 1000),
     "guess-first": (_OBJECTS + "measure.constants.CLEARLY_BETTER", 1),
     "overshoot": (_OBJECTS + "measure.constants.OVERSHOOT", 1),
     "longer-lags": (_OBJECTS + "motion.TELLING_SHIFT", 0),
@@ -71,8 +68,6 @@ RULES = {  # what to replace, and by what
     "travel": (_OBJECTS + "motion._has_travelled", _no_track),
     "steering": (_OBJECTS + "bodies.STEERING_SPEED", np.inf),
     "partial-views": (_OBJECTS + "bodies.PARTIAL_VIEW", 0),
-    "slow-widening": (_OBJECTS + "bodies.WIDENING", 100),
-    "slow-lengthening": (_OBJECTS + "bodies.LENGTHENING", 100),
 }
 
 

@@ -38,6 +38,8 @@ UNKNOWN = Kind(Limits(-_ANY, 0, _ANY, _ANY, _ANY), trust=0.8)
 PARTED = PERSON, CHAIR
 """Those that a camera cuts out of what they touch."""
 
+RUNNING_SPEED = 2.5  # metres a second
+
 RIDERS = {BICYCLE: "cyclist", MOTORCYCLE: "motorcyclist"}
 
 _KINDS = {

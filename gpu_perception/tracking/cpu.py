@@ -22,7 +22,13 @@ class CpuPairing:
 
         surprise, rise, resized = _compare(track, box)
         distance, resized = np.abs(surprise) / box["scale"], resized / box["scale"]
-        cost = model.BASE_COST + distance + model.RESIZE_COST * resized + np.abs(rise) / box["scale"]
+        # A track that may be far off pays less for it, or a sliver's would take a new, fast car.
+        cost = (
+            model.BASE_COST
+            + distance / np.sqrt(track["gate"])
+            + model.RESIZE_COST * resized
+            + np.abs(rise) / box["scale"]
+        )
         cost = (cost + model.CLASS_COST * (track["label"] != box["label"])) * track["cost"]
         # As on the GPU: in float32, and ties go to the lowest track and box.
         order = np.lexsort([new, old, cost.astype(np.float32)])

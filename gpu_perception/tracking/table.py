@@ -31,7 +31,6 @@ _TRACK = [
     *((name, complex) for name in ("velocity", "acceleration")),
     *((name, float) for name in ("vv", "va", "aa")),  # their covariance, which is the same on both axes
     *((name, float) for name in ("id", "born_at", "seen_at", "hits", "misses")),
-    ("is_shared", float),  # its box holds another mover too, and so says nothing about either's motion
 ]
 BOX_COLUMNS = np.dtype(BOX).itemsize // 8
 
@@ -88,13 +87,7 @@ class TrackTable:
         gaps = moment.time - seen["seen_at"]
         shifts = seen["velocity"] * gaps + pairs["surprise"]
         _advance(seen, gaps)
-        seen["is_shared"] = _hold_others(seen, unseen, moment.time)
-        fuse(
-            seen,
-            shifts,
-            gaps * (1 - seen["is_shared"]),
-            model.BOX_NOISE * (1 + seen["misses"]) + pairs["resized"],
-        )
+        fuse(seen, shifts, gaps, model.BOX_NOISE * (1 + seen["misses"]) + pairs["resized"])
         seen["seen_at"], seen["misses"] = moment.time, 0
         seen["hits"] += 1
         return seen, gaps
@@ -118,22 +111,15 @@ class TrackTable:
         return boxes
 
 
-def _hold_others(seen: HostArray, unseen: HostArray, time: float) -> HostArray:
-    """Which boxes are where a hidden mover is due, who goes another way. Only people come so close."""
-    is_a_mover = (np.abs(unseen["velocity"]) > unseen["scale"] / 2) & (unseen["hits"] >= model.TRUST)
-    others = unseen[np.flatnonzero(is_a_mover)[: model.CANDIDATES], None]
-    due = others["place"] + (time - others["seen_at"]) * others["velocity"]
-    crosses = np.abs(seen["velocity"] - others["velocity"]) > np.abs(others["velocity"])
-    holds = (np.abs(seen["place"] - due) < seen["length"] / 2) & crosses
-    return holds.any(axis=0) & (seen["length"] < 2 * seen["scale"])
-
-
 def _advance(tracks: HostArray, gaps: HostArray) -> None:
     """An acceleration fades within about a second, unless it is measured again."""
     kept, va, aa = np.exp(-gaps / 2), tracks["va"], tracks["aa"]
     jerk = model.JERK**2 * gaps
-    tracks["velocity"] += gaps * tracks["acceleration"]
-    tracks["acceleration"] *= kept
+    change = gaps * tracks["acceleration"]
+    # Brakes bring a thing to rest, and do not send it back.
+    goes_on = ((tracks["velocity"] + change) * tracks["velocity"].conj()).real >= 0
+    tracks["velocity"] = (tracks["velocity"] + change) * goes_on
+    tracks["acceleration"] *= kept * goes_on
     tracks["vv"] += gaps * (2 * va + model.ACCELERATION**2 + gaps * (aa + jerk / 3))
     tracks["va"] = kept * (va + gaps * aa) + gaps * jerk / 2
     tracks["aa"] = kept * kept * aa + jerk

@@ -144,8 +144,8 @@ def score_drive(assets, name, preset, device, prepare=lambda scan: scan, detect=
 
 
 def detections_of(found):
-    """As the scorer takes them."""
-    columns = {"class": found.names, "box": found.boxes.tolist()}
+    """As the scorer takes them. With cameras, only their names count."""
+    columns = {"class": found.named.names if found.named else found.names, "box": found.boxes.tolist()}
     if found.tracks:
         columns |= {"id": found.tracks.ids.tolist(), "velocity": found.tracks.velocities.tolist()}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -8,7 +8,7 @@ from ...frames.labels import STRUCTURE
 from ...gpu.arrays import HostArray, library, on_device, to_device, to_host
 from .types import Clusters
 
-_WAY = 2.5  # for which a part must have ridden along
+_WAY = 2.0  # for which a part must have ridden along
 _WIDEST = 3.0  # from the sensor
 _ARMS_LENGTH = 0.6  # no one walks along nearer to the sensor than this
 _SLIMMEST = 0.16  # of a child from the side

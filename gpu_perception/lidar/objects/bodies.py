@@ -5,9 +5,9 @@ import numpy as np
 from ...frames.labels import MOVER_LABELS, STRUCTURE
 from ...gpu.arrays import HostArray
 from ...tracking.model import TRUST
-from ..classes import BICYCLE, CAR, LORRY, MOTORCYCLE, PERSON
+from ..classes import BICYCLE, CAR, LORRY, MOTORCYCLE, PERSON, RUNNING_SPEED
 from .measure import Measurements
-from .motion import MOST_BELIEF, RUNNING_SPEED, SLOWEST
+from .motion import MOST_BELIEF, SLOWEST
 from .shape import Spans
 from .viewpoint import Viewpoint
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...frames.labels import STRUCTURE
 from ...gpu.arrays import HostArray
 from ...tracking.table import fuse
-from ..classes import CAR, LORRY
+from ..classes import CAR, LORRY, RUNNING_SPEED
 from .measure import Measurements
 
 # Odometry drifts with the robot's speed, and then everything seems to creep.
@@ -18,7 +18,7 @@ SLOWEST, SLOWEST_PER_ROBOT_SPEED, SLOWEST_AT_MOST = 0.35, 0.1, 0.9
 USUAL_LAG, TELLING_SHIFT = 0.25, 0.15  # see lags_for
 SHIFT_NOISE, SHIFT_NOISE_PER_MISFIT = 0.03, 0.2
 WORST_FIT, UNMOVED, SLIDING = 0.75, 0.25, 0.1  # a misfit, and two shares; see Measurements
-SLIVER, RUNNING_SPEED = 0.2, 2.5
+SLIVER = 0.2
 
 # Log-odds.
 FOR_SHARE, FOR_TRAVEL, AGAINST = 4.0, 1.5, 0.7
@@ -50,7 +50,7 @@ def update_motion(tracks: HostArray, found: Measurements, robot_velocity: comple
 
     noise = SHIFT_NOISE + SHIFT_NOISE_PER_MISFIT * np.where(fits, found.misfit, 1 - found.unmoved)
     noise = noise / np.where(slides, np.clip(3 * better, 0.1, 1), 1) + excess * may_move
-    fuse(tracks, found.shift * fits, found.lag * (fits | stands) * (1 - tracks["is_shared"]), noise)
+    fuse(tracks, found.shift * fits, found.lag * (fits | stands), noise)
 
     slowest, speeds = slowest_speed(abs(robot_velocity)), np.abs(tracks["velocity"])
     has_shifted = fits & (distances > np.maximum(slowest, speeds / 3) * found.lag)

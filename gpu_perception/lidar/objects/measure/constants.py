@@ -24,9 +24,6 @@ SAMPLES = 128  # places for an object's points
 # A sample has at most one point from each voxel, so that the far end of a car counts as much as the near one.
 VOXELS, SHORTEST = 24, 0.5  # along an object, which is taken to be at least so long
 INTRUDER_POINTS = 6
-LEAST_VIEW = (
-    3  # a keyframe that had under a third of an object's points is the last choice for registering it
-)
 
 QUERIES = SAMPLES // 2  # the first so many samples look for their nearest neighbours
 ITERATIONS = 6

@@ -40,8 +40,7 @@ class CpuMeasurer:
             moved, stayed, appeared = view.compare(points, is_compact)
             intrudes |= appeared
             np.maximum(evidence, moved, out=evidence)
-            is_better = (view.lag <= subjects["lag"]) & (view.counts * c.LEAST_VIEW >= points.counts)
-            suits = (view.counts > 0) & (points.counts > 0) & ((references < 0) | is_better)
+            suits = view.has_it & (points.counts > 0) & ((references < 0) | (view.lag <= subjects["lag"]))
             references[suits], lags[suits], unmoved[suits] = number, view.lag, stayed[suits]
             then[:, suits] = view.samples[:, suits]
 
@@ -74,7 +73,7 @@ class _EarlierView:
         self.samples = np.full_like(now.samples, np.nan)
         self.samples[:, ours] = then.samples[:, theirs] - self._travel[:, None]
         self._points = FilledPlaces(self.samples)
-        self.counts = self._points.counts
+        self.has_it = self._points.counts > 0
 
     def compare(self, points: FilledPlaces, is_compact: HostArray) -> tuple[HostArray, HostArray, HostArray]:
         """The shares of each object that have moved and that have not, and which points have appeared."""

@@ -41,7 +41,6 @@ struct Comparison {
   int object;  // its number in that keyframe; NONE if there is nothing to register
   float evidence;
   float unmoved;
-  bool shows_enough;
 };
 
 // By one warp. It also marks the samples that lie where that keyframe saw through.
@@ -63,8 +62,7 @@ DEVICE Comparison compare(const Job& job, int object, const Keyframe& then, bool
   const bool is_compact = job.subjects[object].length < COMPACT * sqrtf(warp_min(nearest));
   const float weak = is_compact * fminf(appeared.weak_share(), vanished.weak_share());
   const float evidence = fmaxf(fmaxf(appeared.clear_share(), vanished.clear_share()), weak);
-  return {appeared.all && vanished.all ? earlier : NONE, evidence, share_of(appeared.occupied, appeared.all),
-          vanished.all * LEAST_VIEW >= appeared.all};
+  return {appeared.all && vanished.all ? earlier : NONE, evidence, share_of(appeared.occupied, appeared.all)};
 }
 
 // By one warp.
@@ -111,8 +109,7 @@ KERNEL measure_objects(const Job& __restrict__ job, Counters& counters) {
     int reference = NONE;
     for (int i = 0; i < job.earlier_count; ++i) {
       found.evidence = fmaxf(found.evidence, comparisons[i].evidence);
-      const bool is_better = job.earlier[i].lag <= subject.lag && comparisons[i].shows_enough;
-      if (comparisons[i].object != NONE && (reference == NONE || is_better)) reference = i;
+      if (comparisons[i].object != NONE && (reference == NONE || job.earlier[i].lag <= subject.lag)) reference = i;
     }
     if (reference != NONE) found.lag = job.earlier[reference].lag, found.unmoved = comparisons[reference].unmoved;
     if (reference != NONE && (found.evidence > 0 || subject.is_suspect)) {

@@ -8,11 +8,12 @@ import numpy as np
 
 from ....core.errors import FrameError
 from ....frames import Column, Transform, as_transform
+from ....frames.labels import STRUCTURE
 from ....gpu.arrays import HostArray, as_array, to_host
 from ....gpu.stage import Stage, exclusive
 from ....tracking import Tracks
 from ....tracking.model import RESIZING, SLOWEST_FRAME
-from ...classes import kind_of
+from ...classes import LORRY, kind_of
 from ...clustering import Clusters
 from ..shape import Spans
 from . import constants as c
@@ -113,7 +114,9 @@ class ObjectNamer(Stage[NamerSettings]):
     ) -> Scene:
         assert clusters.sweep
         sizes, boxes = to_host(clusters.sizes)[: c.MOST_CLUSTERS], to_host(clusters.boxes)[: c.MOST_CLUSTERS]
-        velocities = np.zeros((len(sizes), 2), np.float32)
+        # A piece of a hedge has a car's size, but is a part of something far larger.
+        boxes, velocities = boxes.copy(), np.zeros((len(sizes), 2), np.float32)
+        boxes[to_host(clusters.classes)[: c.MOST_CLUSTERS] == STRUCTURE, 3] = 2 * LORRY.limits.longest
         if self._last and any(picture.lag for picture in pictures):
             _guess_velocities(velocities, boxes, time, to_fixed, *self._last)
         return Scene(pictures, clusters.sweep.xyz, clusters.labels, heights, sizes, boxes, velocities)

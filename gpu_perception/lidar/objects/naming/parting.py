@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....frames.labels import NOT_GROUND, STRUCTURE
 from ....gpu.arrays import HostArray, on_device, to_device, to_host
 from ...classes import PARTED, UNKNOWN, Kind, kind_of
 from ...clustering import Clusters
@@ -158,6 +159,8 @@ def _replaced(
         xyz[:, members], members, sizes, sweep.viewpoint, np.array(drops, np.float32)
     )
     new = {name: column[parents] for name, column in old.items()}
+    is_rest = np.diff(parents, prepend=-1) != 0
+    new["classes"][(new["classes"] == STRUCTURE) & ~is_rest] = NOT_GROUND
     new |= {"sizes": sizes, "centroids": centroids, "boxes": boxes}
 
     rows = np.delete(np.arange(len(clusters) + len(parts)), list(pieces))
