@@ -51,7 +51,7 @@ RULES = {  # what to replace, and by what
     "class-cost": ("tracking.model.CLASS_COST", 0),
     "base-cost": ("tracking.model.BASE_COST", 0),
     "vehicles-first": (_OBJECTS + "bodies.VEHICLE_COST", 0.999),
-    "hidden-vehicles": (_OBJECTS + "tracker.widen_hidden_vehicles", _no_track),
+    "hidden-vehicles": (_OBJECTS + "bodies.widen_hidden_vehicles", _no_track),
     "acceleration": ("tracking.model.JERK", 0),
     "voids": (_OBJECTS + "measure.constants.COMPACT", 0),
     "guess-first": (_OBJECTS + "measure.constants.CLEARLY_BETTER", 1),

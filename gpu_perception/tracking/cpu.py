@@ -1,4 +1,4 @@
-"""Decides which box belongs to which track, best first: the counterpart of pairs.cu.
+"""Decides which box belongs to which track, best first: the counterpart of pairs.cuh.
 
 A box's centre is a poor measure of motion: it jumps by metres when a car shows another side, or is half
 hidden. So a change of size first explains what it can of the centre's shift, and only the rest is a surprise.

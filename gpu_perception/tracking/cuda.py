@@ -8,7 +8,7 @@ from .model import CONSTANTS
 from .table import BOX_COLUMNS, PAIR
 from .types import MOST_TRACKED
 
-_STEPS = Kernel("take_boxes"), Kernel("make_offers"), Kernel("accept_offers")
+_STEPS = Kernel("take_boxes"), Kernel("offer_boxes"), Kernel("accept_offers")
 
 
 class CudaPairing:

@@ -13,7 +13,7 @@ from . import model
 from .ids import IdCounter
 from .types import Moment, TrackSettings
 
-BOX = [  # as the struct Box in pairs.cu
+BOX = [  # as the struct Box in pairs.cuh
     ("place", complex),
     ("z", float),
     ("length", float),
@@ -58,24 +58,25 @@ class TrackTable:
         self.reset()
 
     def reset(self) -> None:
-        self._table = self._newborn[:0]
+        self.rows = self._newborn[:0]
+        """The tracks as plain numbers."""
 
     @property
     def tracks(self) -> HostArray:
         """Those of the last frame's boxes, and then the unseen ones."""
-        return as_records(self._table, self._dtype)
+        return as_records(self.rows, self._dtype)
 
     def step(
         self, boxes: HostArray, moment: Moment, settings: TrackSettings, counter: IdCounter
     ) -> tuple[HostArray, HostArray]:
         """Returns the boxes' tracks, which the caller may change, and the seconds since each was seen."""
-        table = self._table.compress(self._are_alive(moment, settings.coast_time), axis=0)
+        table = self.rows.compress(self._are_alive(moment, settings.coast_time), axis=0)
         pairs = self._pairing.pair(self._predicted(table, moment.time), boxes)
         is_unseen = np.ones(len(table) + 1, bool)
         is_unseen[pairs["track"]] = False
         rows = np.concatenate([pairs["track"], np.flatnonzero(is_unseen[:-1])[: settings.max_tracks]])
-        self._table = np.concatenate([table, self._newborn]).take(rows, axis=0)
-        self._table[: len(boxes), :BOX_COLUMNS] = boxes
+        self.rows = np.concatenate([table, self._newborn]).take(rows, axis=0)
+        self.rows[: len(boxes), :BOX_COLUMNS] = boxes
         seen, unseen = np.split(self.tracks, [len(boxes)])
         unseen["misses"] += 1
 

@@ -7,24 +7,26 @@ from ...gpu.arrays import HostArray
 from ..classes import BICYCLE
 from ..clustering.types import Box
 from ..clustering.whole.constants import MOST_MOVERS, STRIDE
-from .measure import Measurements
+from .scan import Findings
 from .viewpoint import Viewpoint
 
 AFTER_STOPPING = 3.0  # seconds for which a mover is still expected to stand apart
 SLIMMEST = STRIDE / 2  # of an intruder
 
 
-def find_intruders(
-    tracks: HostArray, found: Measurements, axes: HostArray, parted: HostArray, view: Viewpoint
-) -> HostArray:
+def find_intruders(tracks: HostArray, found: Findings, view: Viewpoint) -> HostArray:
     """Someone who comes along a wall is a part of it, but stands where the sensor has seen through before.
 
     Returns a record for each, as if they had a track.
     """
-    low, high = found.intruders.reshape(2, 2, -1)
-    is_new = (tracks["label"] == STRUCTURE) | (parted[: len(tracks)] > 0) & (tracks["moved_at"] == 0)
-    rows = np.flatnonzero(is_new & (np.abs(high - low).max(axis=0) < BICYCLE.limits.longest))
-    intruders, low, high = tracks[rows], low[:, rows], high[:, rows]
+    rows = np.flatnonzero(np.isfinite(found.intruders[0]))
+    is_new = (tracks["label"][rows] == STRUCTURE) | (found.parted[rows] > 0) & (tracks["moved_at"][rows] == 0)
+    if not is_new.any():
+        return tracks[:0]
+    ends, axes = found.intruders[:, rows].astype(float), found.axes
+    is_new &= (ends[2:] - ends[:2]).max(axis=0) < BICYCLE.limits.longest
+    rows, low, high = rows[is_new], ends[:2, is_new], ends[2:, is_new]
+    intruders = tracks[rows]
     intruders["centre"] = view.place + axes[rows] * ((low[0] + high[0]) + 1j * (low[1] + high[1])) / 2
     intruders["along"], intruders["across"] = np.maximum(high - low + [[SLIMMEST / 2], [0]], SLIMMEST / 2)
     intruders["heading"] = axes[rows]

@@ -11,7 +11,9 @@ import numpy as np
 from ...frames.sectors import sector_of
 from ...gpu.arrays import HostArray
 
-_PROBES = (np.arange(12) + 0.5) / 12
+PROBES = 12  # places along the part that is added
+
+_PROBES = (np.arange(PROBES) + 0.5) / PROBES
 _SIDES = np.array([[-1, -1j], [1, 1j]])[..., None]  # back and right; front and left
 # A box grows longer along both edges, a little inside as corners are round, and wider along its middle.
 _EDGES = np.array([[0.4j, 0], [-0.4j, 0]]).reshape(2, 1, 2, 1, 1)

@@ -1,4 +1,4 @@
-"""What a track of the lidar has beside those of tracking/table.py: all that is known of one object."""
+"""What a track of the lidar has beside the fields of tracking/table.py. job.cuh has the same struct."""
 
 FIELDS = [
     ("belief", float),  # the log-odds that it moves

@@ -1,55 +1,61 @@
 """The tracker for clusters."""
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...frames import Transform, as_transform
-from ...frames.labels import NOT_GROUND
 from ...gpu.arrays import HostArray, to_host
 from ...gpu.stage import exclusive
 from ...tracking import model
-from ...tracking.table import BOX_COLUMNS, as_records
 from ...tracking.tracker import Tracker, padded, placed
 from ...tracking.types import Tracks
 from ..clustering import Clusters
 from ..clustering.types import Box
-from . import motion, track
-from .bodies import Bodies, names_of, widen_hidden_vehicles
+from . import track
 from .expectation import expected_boxes, find_intruders
-from .measure import Keyframes, subjects_of
-from .shape import Spans
+from .measure import Keyframes
+from .scan import Findings, Scan
 from .types import ObjectTrackSettings
 from .viewpoint import Viewpoint
 
 if TYPE_CHECKING:
-    from .measure import cpu, cuda
+    from .cpu import CpuTracking
 
 _UNMOVED = Transform.identity()
-_FARTHEST = 1e9
 
 
 class ObjectTracker(Tracker[ObjectTrackSettings]):
-    """Gives each cluster its track. Boxes tell which object is which, and points how it moves."""
+    """Gives each cluster its track. Boxes tell which object is which, and points how it moves.
+
+    1. Each box is paired with a track's predicted one (tracking/).
+    2. Its points are compared with earlier scans (measure/).
+    3. That corrects the velocity, and adds to the belief that it moves or takes from it (motion.py).
+    4. A vehicle or a mover gets its whole box and its name (bodies.py).
+    """
 
     settings_type = ObjectTrackSettings
     FIELDS = track.FIELDS
 
     def _set_up(self) -> None:
         super()._set_up()
+        self._keyframes, self._on_gpu = Keyframes(), None
+        self._findings: tuple[Findings, Viewpoint] | None = None
         if self.device == "cuda":
-            from .measure.cuda import CudaMeasurer
+            from .cuda import CudaTracking
 
-            self._measurer: cuda.CudaMeasurer | cpu.CpuMeasurer = CudaMeasurer()
-        else:
-            from .measure.cpu import CpuMeasurer
+            self._on_gpu = CudaTracking(self._table, self._keyframes)
 
-            self._measurer = CpuMeasurer()
-        self._forget()
+    @functools.cached_property
+    def _on_cpu(self) -> "CpuTracking":
+        from .cpu import CpuTracking
+
+        return CpuTracking(self._table, self._keyframes)
 
     def _forget(self) -> None:
         super()._forget()
-        self._keyframes, self._intruders = Keyframes(), self._table.tracks
+        self._keyframes.earlier, self._keyframes.seed, self._findings = [], 0, None
 
     @exclusive
     def __call__(self, clusters: Clusters, time: float, transform: Any = None) -> Tracks:
@@ -57,78 +63,37 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
 
         With it, velocities are over ground; they are along the axes of the boxes' frame either way.
         """
-        settings, sweep = self.settings, clusters.sweep
-        view = Viewpoint(as_transform(transform) or _UNMOVED, sweep)
-        boxes, classes = to_host(clusters.boxes).astype(np.float32), to_host(clusters.classes)
-        tracks, gaps = self._follow(
-            _in_fixed_frame(boxes[: settings.max_tracks], classes, view), self._advance_to(time)
+        settings, view = self.settings, Viewpoint(as_transform(transform) or _UNMOVED, clusters.sweep)
+        boxes, classes, most = to_host(clusters.boxes), to_host(clusters.classes), settings.max_tracks
+        scan = Scan(clusters, boxes[:most], classes[:most], view, self._advance_to(time), settings)
+        tracking = self._on_gpu if self._on_gpu and clusters.sweep else self._on_cpu
+        with self.id_counter.lock:
+            tracks, findings = tracking.track(scan, self.id_counter)
+        self._findings = findings and (findings, view)
+        return placed(
+            _with_the_rest(tracks, boxes, classes) if len(boxes) > most else tracks, like=clusters.boxes
         )
-        widen_hidden_vehicles(self._table.tracks[len(tracks) :])
-        bodies = Bodies(tracks, view, settings.remember_size)
-
-        if sweep:
-            robot_velocity = self._keyframes.look_back(time, view.origin)
-            subjects = subjects_of(tracks, motion.lags_for(tracks), bodies.rows, bodies.axes)
-            found = self._measurer.measure(clusters, subjects, view.transform, self._keyframes)
-            motion.update_motion(tracks, found, robot_velocity)
-            whole, is_vehicle = bodies.update(found, parted := to_host(sweep.parted), gaps, time)
-            self._intruders = find_intruders(tracks, found, subjects["axis"], parted, view)
-        else:
-            robot_velocity, tracks["moving"] = 0, np.abs(tracks["velocity"]) > motion.SLOWEST
-            whole, is_vehicle = bodies.update(None, np.zeros(len(tracks)), gaps, time)
-        if settings.remember_size:
-            Spans(*(part[..., is_vehicle] for part in whole)).write_to(
-                boxes, bodies.rows[is_vehicle], view.sensor
-            )
-
-        deviations = motion.standard_deviations(tracks, motion.slowest_speed(abs(robot_velocity)))
-        return placed(_results(tracks, deviations, boxes, classes, view, time), like=clusters.boxes)
 
     @exclusive
     def movers(self, time: float, transform: Any = None) -> list[Box]:
         """The boxes in which movers are expected at `time`, for the clusterer's `movers`."""
         if not 0 <= time - self._time < model.SLOWEST_FRAME:
             return []
-        return expected_boxes(
-            self._table.tracks, self._intruders, time, Viewpoint(as_transform(transform) or _UNMOVED)
-        )
+        tracks = self._table.tracks
+        intruders = find_intruders(tracks, *self._findings) if self._findings else tracks[:0]
+        return expected_boxes(tracks, intruders, time, Viewpoint(as_transform(transform) or _UNMOVED))
 
 
-def _in_fixed_frame(boxes: HostArray, classes: HostArray, view: Viewpoint) -> HostArray:
-    table, boxes = np.ones((len(boxes), BOX_COLUMNS)), boxes.clip(-_FARTHEST, _FARTHEST)
-    table[:, :3], table[:, 3:6] = view.transform.apply(boxes[:, :3]), boxes[:, 3:6]
-    records = as_records(table)
-    records["axis"], records["label"] = (
-        np.exp(1j * boxes[:, 6].astype(float)) * view.turn,
-        classes[: len(boxes)],
-    )
-    return table
-
-
-def _results(
-    tracks: HostArray,
-    deviations: HostArray,
-    boxes: HostArray,
-    classes: HostArray,
-    view: Viewpoint,
-    time: float,
-) -> Tracks:
+def _with_the_rest(tracks: Tracks, boxes: HostArray, classes: HostArray) -> Tracks:
     """What is beyond `max_tracks` looks like a first sighting without an id."""
-    count, level = len(boxes), tracks["velocity"] * tracks["moving"]
-    velocities = padded(
-        (level.view(float).reshape(-1, 2) @ view.transform.rotation[:2] + 0).astype(np.float32), count, 0
-    )
-    moving, kinds = (
-        padded(tracks["moving"] > 0, count, False),
-        padded(names_of(tracks).astype(np.uint32), count, 0),
-    )
+    count, rest = len(boxes), slice(len(tracks.ids), None)
+    blanks = {"ids": -1, "velocities": 0, "moving": False, "age": 0, "velocity_stddev": model.FIRST_SPEED}
+    own = {
+        "heading": boxes[rest, 6].astype(np.float32),
+        "boxes": boxes[rest].astype(np.float32),
+        "classes": classes[rest],
+    }
     return Tracks(
-        ids=padded(tracks["id"].astype(np.int32), count, -1),
-        velocities=velocities,
-        moving=moving,
-        age=padded((time - tracks["born_at"]).astype(np.float32), count, 0),
-        velocity_stddev=padded(deviations.astype(np.float32), count, model.FIRST_SPEED),
-        heading=np.where(moving, np.arctan2(velocities[:, 1], velocities[:, 0]), boxes[:, 6]),
-        boxes=boxes,
-        classes=np.where((kinds > 0) & ((classes == 0) | (classes == NOT_GROUND)), kinds, classes),
+        **{name: padded(getattr(tracks, name), count, blank) for name, blank in blanks.items()},
+        **{name: np.concatenate([getattr(tracks, name), column]) for name, column in own.items()},
     )

@@ -1,4 +1,4 @@
-"""Measuring on the CPU: the counterpart of measure.cu."""
+"""Measuring on the CPU: the counterpart of measure.cuh."""
 
 import numpy as np
 
@@ -14,53 +14,52 @@ from .samples import FilledPlaces, draw_samples
 from .types import COLUMNS, Measurements
 
 
-class CpuMeasurer:
-    def measure(
-        self, clusters: Clusters, subjects: HostArray, to_fixed: Transform, keyframes: Keyframes
-    ) -> Measurements:
-        assert clusters.sweep
-        xyz, sensors = (
-            to_fixed.rotate(to_host(clusters.sweep.xyz).clip(-c.FARTHEST, c.FARTHEST)),
-            clusters.sweep.sensors,
-        )
-        samples = draw_samples(xyz, to_host(clusters.labels), subjects["length"], keyframes.seed)
-        free = FreeSpace.of(xyz, sensors and sensors.turned(to_fixed))
-        now = Keyframe(keyframes.time, keyframes.origin, len(subjects), subjects["id"], free, samples)
-        views = [_EarlierView(now, then) for then in keyframes.earlier]
-        keyframes.offer(now)
+def measure(
+    clusters: Clusters, subjects: HostArray, to_fixed: Transform, keyframes: Keyframes
+) -> Measurements:
+    assert clusters.sweep
+    xyz, sensors = (
+        to_fixed.rotate(to_host(clusters.sweep.xyz).clip(-c.FARTHEST, c.FARTHEST)),
+        clusters.sweep.sensors,
+    )
+    samples = draw_samples(xyz, to_host(clusters.labels), subjects["length"], keyframes.seed)
+    free = FreeSpace.of(xyz, sensors and sensors.turned(to_fixed))
+    now = Keyframe(keyframes.time, keyframes.origin, len(subjects), subjects["id"], free, samples)
+    views = [_EarlierView(now, then) for then in keyframes.earlier]
+    keyframes.offer(now)
 
-        table = np.zeros((COLUMNS, len(subjects)), np.float32)
-        evidence, lags, unmoved, _, _, contradiction = table[:6]
-        points, then, references = FilledPlaces(samples), samples.copy(), np.full(len(subjects), -1)
-        is_compact = subjects["length"] < np.float32(c.COMPACT) * np.sqrt(
-            np.fmin.reduce(samples[0] ** 2 + samples[1] ** 2, axis=1)
-        )
-        intrudes = np.zeros(points.xyz.shape[1], bool)
-        for number, view in enumerate(views):
-            moved, stayed, appeared = view.compare(points, is_compact)
-            intrudes |= appeared
-            np.maximum(evidence, moved, out=evidence)
-            suits = view.has_it & (points.counts > 0) & ((references < 0) | (view.lag <= subjects["lag"]))
-            references[suits], lags[suits], unmoved[suits] = number, view.lag, stayed[suits]
-            then[:, suits] = view.samples[:, suits]
+    table = np.zeros((COLUMNS, len(subjects)), np.float32)
+    evidence, lags, unmoved, _, _, contradiction = table[:6]
+    points, then, references = FilledPlaces(samples), samples.copy(), np.full(len(subjects), -1)
+    is_compact = subjects["length"] < np.float32(c.COMPACT) * np.sqrt(
+        np.fmin.reduce(samples[0] ** 2 + samples[1] ** 2, axis=1)
+    )
+    intrudes = np.zeros(points.xyz.shape[1], bool)
+    for number, view in enumerate(views):
+        moved, stayed, appeared = view.compare(points, is_compact)
+        intrudes |= appeared
+        np.maximum(evidence, moved, out=evidence)
+        suits = view.has_it & (points.counts > 0) & ((references < 0) | (view.lag <= subjects["lag"]))
+        references[suits], lags[suits], unmoved[suits] = number, view.lag, stayed[suits]
+        then[:, suits] = view.samples[:, suits]
 
-        chosen = np.flatnonzero((references >= 0) & ((evidence > 0) | (subjects["is_suspect"] > 0)))
-        asked, lag = subjects[chosen], lags[chosen]
-        guesses = (asked["velocity"] - asked["acceleration"] * (lag / 2)) * lag
-        softness = np.maximum(
-            np.float32(c.MARGIN), asked["length"] / (2 * c.VOXELS)
-        )  # a lorry's sample is sparser
-        fit = register(samples[:, chosen], then[:, chosen], guesses.view(np.float32).reshape(-1, 2), softness)
-        table[np.ix_([6, 7, 4, 3], chosen)] = fit
-        shifts = np.vstack([table[6:8], np.zeros_like(lags)])
-        for number in np.unique(references[chosen]):
-            some = chosen[references[chosen] == number]
-            contradiction[some] = views[number].contradiction(samples[:, some], shifts[:, some])
-        has_jumped = np.sqrt(squared_length(shifts)) > subjects["length"] + np.float32(c.MARGIN)
-        np.maximum(contradiction, unmoved * has_jumped, out=contradiction)
-        table[8:12] = points.outlines(subjects["axis"], np.ones_like(intrudes), 1)
-        table[12:] = points.outlines(subjects["axis"], intrudes, c.INTRUDER_POINTS)
-        return Measurements.of(table)
+    chosen = np.flatnonzero((references >= 0) & ((evidence > 0) | (subjects["is_suspect"] > 0)))
+    asked, lag = subjects[chosen], lags[chosen]
+    guesses = (asked["velocity"] - asked["acceleration"] * (lag / 2)) * lag
+    softness = np.maximum(
+        np.float32(c.MARGIN), asked["length"] / (2 * c.VOXELS)
+    )  # a lorry's sample is sparser
+    fit = register(samples[:, chosen], then[:, chosen], guesses.view(np.float32).reshape(-1, 2), softness)
+    table[np.ix_([6, 7, 4, 3], chosen)] = fit
+    shifts = np.vstack([table[6:8], np.zeros_like(lags)])
+    for number in np.unique(references[chosen]):
+        some = chosen[references[chosen] == number]
+        contradiction[some] = views[number].contradiction(samples[:, some], shifts[:, some])
+    has_jumped = np.sqrt(squared_length(shifts)) > subjects["length"] + np.float32(c.MARGIN)
+    np.maximum(contradiction, unmoved * has_jumped, out=contradiction)
+    table[8:12] = points.outlines(subjects["axis"], np.ones_like(intrudes), 1)
+    table[12:] = points.outlines(subjects["axis"], intrudes, c.INTRUDER_POINTS)
+    return Measurements.of(table)
 
 
 class _EarlierView:

@@ -1,6 +1,6 @@
 // What a scan saw through: the counterpart of free_space.py.
 #include "frames/directions.cuh"
-#include "lidar/objects/measure/job.cuh"
+#include "lidar/objects/job.cuh"
 
 DEVICE void add_return(const Job& job, int sensor, float3 p) {
   const Ray ray(p - offset_of(job.viewpoints, sensor));

@@ -1,5 +1,5 @@
 // A sample of each object's points: the counterpart of samples.py.
-#include "lidar/objects/measure/job.cuh"
+#include "lidar/objects/job.cuh"
 
 // Each voxel draws a lot, which names a place. The highest lot wins it, with the voxel's last point.
 DEVICE void enter_draw(const Job& job, int object, int point, float3 p) {

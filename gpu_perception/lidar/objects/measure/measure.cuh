@@ -2,14 +2,6 @@
 #include "lidar/objects/measure/free_space.cuh"
 #include "lidar/objects/measure/registration.cuh"
 
-// Copies the subjects from the host, and empties the scratch buffers.
-KERNEL prepare(const Job& __restrict__ job, Counters& counters) {
-  for (int i : each_thread(job.now.count)) job.now.ids[i] = (job.subjects[i] = job.given[i]).id;
-  for (int i : each_thread(job.now.free.sensors * PIXELS)) job.nearest[i] = ordered(INF);
-  for (int i : each_thread(job.now.free.sensors * ROWS)) job.used[i] = false;
-  for (int i : each_thread(job.now.count * SAMPLES)) job.winners[i] = 0;
-}
-
 // Puts each point in the range image, and in the draw for its object's sample.
 KERNEL project_points(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.point_count)) {
@@ -130,6 +122,6 @@ KERNEL measure_objects(const Job& __restrict__ job, Counters& counters) {
       measure_outline(job, object, subject.axis, nullptr, 1, found.outline);
       measure_outline(job, object, subject.axis, intrudes, INTRUDER_POINTS, found.intruders);
     }
-    if (threadIdx.x == 0) job.measurements[object] = found;
+    if (threadIdx.x == 0) job.found[object] = found;
   }
 }
