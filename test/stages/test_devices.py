@@ -26,10 +26,12 @@ KERNEL_FILES = sorted(str(path.relative_to(source.PACKAGE)) for path in source.P
 
 
 def defines_of(kernel_file):
-    """The CONSTANTS of the modules in and below its folder."""
+    """The CONSTANTS of the modules in and below its folder, up to folders with kernels of their own."""
     defines = {"KNN": 7, "SEARCH": 7}  # these come from a model
-    for path in (source.PACKAGE / kernel_file).parent.rglob("*.py"):
-        if "\nCONSTANTS = " in path.read_text("utf-8"):
+    folder = (source.PACKAGE / kernel_file).parent
+    for path in folder.rglob("*.py"):
+        is_ours = path.parent == folder or not any(path.parent.glob("*.cu"))
+        if is_ours and "\nCONSTANTS = " in path.read_text("utf-8"):
             module = ".".join(path.relative_to(source.PACKAGE.parent).with_suffix("").parts)
             defines |= importlib.import_module(module).CONSTANTS
     return defines

@@ -152,7 +152,7 @@ def test_rt_detr_as_its_authors_export_it(network_device, tmp_path):
     outputs = {"labels": [16, 0], "boxes": [[16, 16, 32, 48], [0, 0, 5, 5]], "scores": [0.75, 0.125]}
     detect = ObjectDetector(constant_outputs(tmp_path / "m.onnx", inputs, **outputs), device=network_device)
     found = detect(noise(128, 256, 3))
-    assert (found.boxes.tolist(), detect.class_name(found.classes[0])) == ([[64, 32, 128, 96]], "dog")
+    assert (found.boxes.tolist(), found.classes.tolist()) == ([[64, 32, 128, 96]], [16])
 
 
 def test_rtmo_whose_number_of_people_is_not_fixed(network_device, tmp_path):

@@ -202,7 +202,7 @@ class TestEngines:
             with pytest.raises(ModelError, match=r"not a whole engine|cut short"):
                 PoseDetector(path, device="cuda")
 
-    def test_an_overflow_in_fp16_names_the_remedy_which_works(self, tmp_path):
+    def test_a_segmenter_that_overflows_in_fp16_gives_way_to_fp32(self, tmp_path):
         identity = np.eye(5, dtype=np.float32)[..., None, None]
         nodes = [
             node("Conv", ["in", "up"], ["huge"]),
@@ -210,7 +210,7 @@ class TestEngines:
             node("Conv", ["kept", "down"], ["out"]),
         ]
         folder = models.lidar_folder(tmp_path, nodes, {"up": identity * 60000, "down": identity / 1000})
-        for precision, label in ("fp16", 0), ("fp32", 10):
+        for precision in "fp16", "fp32":
             segmenter = LidarSegmenter(folder, device="cuda", precision=precision)
-            assert segmenter(np.array([[4, 28, 0, 0.25]])).labels.tolist() == [label]
-            assert ("precision:=fp32" in segmenter.warnings.get("output", "")) == (precision == "fp16")
+            assert segmenter(np.array([[4, 28, 0, 0.25]])).labels.tolist() == [10]
+            assert "output" not in segmenter.warnings

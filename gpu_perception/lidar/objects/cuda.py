@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...frames import labels
 from ...frames.views import viewpoints_view
 from ...gpu import source
 from ...gpu.arrays import HostArray, address, allocate, start_upload, to_host
@@ -10,13 +9,13 @@ from ...gpu.program import Kernel, Program
 from ...tracking import IdCounter, Tracks, model
 from ...tracking.table import TrackTable
 from ...tracking.types import MOST_TRACKED
-from .. import classes
 from ..clustering.whole.constants import SHADOW_SECTORS
-from . import bodies, motion, shape
+from . import motion
+from .defines import CONSTANTS
 from .measure import constants as c
 from .measure.keyframes import Keyframe, Keyframes
 from .measure.types import COLUMNS, SUBJECT
-from .scan import FARTHEST_BOX, Findings, Scan
+from .scan import Findings, Scan
 
 _FILE = "lidar/objects/tracker.cu"
 _STEPS = [
@@ -29,26 +28,6 @@ _STEPS = [
 ]
 _PIXELS = c.ROWS * c.COLUMNS
 _MOST_KEPT = 2 * MOST_TRACKED  # the seen and the unseen
-
-
-def _defines() -> dict[str, float | str]:
-    names = vars(model) | vars(motion) | vars(bodies) | vars(shape) | vars(labels)
-    numbers = {name: value for name, value in source.defines(names).items() if isinstance(value, int | float)}
-    numbers |= {f"{name.upper()}_LABEL": label for name, label in labels.MOVER_LABELS.items()}
-    kinds = {name: kind for name, kind in names.items() if isinstance(kind, classes.Kind)}
-    limits = {
-        name: f"(Limits{{{str((*kind.limits[:5], *kind.whole))[1:-1]}}})" for name, kind in kinds.items()
-    }
-    return {
-        **numbers,
-        **limits,
-        **c.CONSTANTS,
-        "SHADOW_SECTORS": SHADOW_SECTORS,
-        "FARTHEST_BOX": f"{FARTHEST_BOX}f",
-    }
-
-
-CONSTANTS = _defines()
 
 
 class CudaTracking:
