@@ -10,6 +10,7 @@ from support.command import run_installed
 from gpu_perception import LidarSegmenter, PoseDetector
 from gpu_perception.cli.build import compare_detections, compare_segmentations
 from gpu_perception.cli.doctor import checks, self_test
+from gpu_perception.gpu import remedies
 from gpu_perception.inference import tensorrt_build
 
 
@@ -99,3 +100,9 @@ def test_the_comparisons_of_precisions(tmp_path):
         "2 detection(s) against 1; scores differ by up to 0.0500, "
         "boxes by 0.50 px and visible keypoints by 0.25 px"
     )
+
+
+@pytest.mark.parametrize(("cuda", "package"), [(12, "nvimgcodec-tegra-cu12>"), (13, "nvimgcodec-cu13[all]>")])
+def test_a_jetson_is_told_the_decoder_for_its_jetpack(monkeypatch, cuda, package):
+    monkeypatch.setattr(remedies, "_is_jetson", lambda: True)
+    assert package in remedies.nvimagecodec(cuda)

@@ -1,4 +1,5 @@
 import json
+import struct
 
 import cv2
 import numpy as np
@@ -88,6 +89,25 @@ def test_a_video_gives_a_video_and_a_line_for_each_frame(tmp_path):
     assert "is not UTF-8; rename it" in run_installed("sobel", latin_1, "-o", tmp_path, code=2)
     (tmp_path / "text.mp4").write_text("?")
     assert "not a whole video" in run("sobel", tmp_path / "text.mp4", "-o", tmp_path, code=2)
+
+
+def test_a_video_whose_frame_rate_varies_keeps_its_stamps(tmp_path):
+    path = tmp_path / "phone.mp4"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 25, (64, 64))
+    for frame in range(20):
+        writer.write(cv2.resize(data.noise(8, 8, 3, seed=frame), (64, 64)))
+    writer.release()
+    # The table of durations gets a second row, so it and the boxes around it grow.
+    file = bytearray(path.read_bytes())
+    for box in b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts":
+        start = file.rindex(box) - 4
+        struct.pack_into(">I", file, start, struct.unpack_from(">I", file, start)[0] + 8)
+    (ticks,) = struct.unpack_from(">I", file, start + 20)
+    file[start + 12 : start + 24] = struct.pack(">5I", 2, 10, ticks // 2, 10, ticks * 3 // 2)
+    path.write_bytes(file)
+    run("pose", path, "-o", tmp_path, *models.one_person(tmp_path))
+    stamps = [round(one["stamp"]["nanosec"] / 1e6) for one in json_lines(tmp_path / "phone_pose.jsonl")]
+    assert stamps == [*range(0, 200, 20), *range(200, 800, 60)]
 
 
 def test_coco_keypoints(tmp_path):

@@ -1,6 +1,11 @@
 import json
 import logging
+import os
+import select
 import signal
+import socket
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -148,6 +153,20 @@ def test_a_long_build_shows_that_it_is_alive_and_can_be_interrupted(caplog):
 def test_hub_names_are_checked():
     with pytest.raises(ModelError, match="must have the form hf://owner/repo"):
         find_model("hf://owner/repo")
+
+
+def test_a_cached_model_starts_without_asking_the_hub(tmp_path):
+    pytest.importorskip("huggingface_hub")
+    repository, commit = tmp_path / "models--owner--repo", "0" * 40
+    for name, text in ("refs/main", commit), (f"snapshots/{commit}/a.onnx", ""):
+        (repository / name).parent.mkdir(parents=True)
+        (repository / name).write_text(text)
+    code = "from gpu_perception.inference.files import *; print(find_model('hf://owner/repo/a.onnx'))"
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        places = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}"}
+        found = subprocess.check_output([sys.executable, "-c", code], env=os.environ | places, text=True)
+        assert select.select([hub], [], [], 0)[0] == []
+    assert found == f"{repository}/snapshots/{commit}/a.onnx\n"
 
 
 def test_a_file_comes_from_the_hub():
