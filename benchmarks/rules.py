@@ -41,6 +41,7 @@ RULES = {  # what to replace, and by what
     "join-roofs": (_WHOLE + "constants.FLOATING_GAP", 2.0),
     "join-lorries": (_WHOLE + "joining._Pairs.make_a_lorry", _no_pair),
     "join-walls": (_WHOLE + "joining._Pairs.make_a_wall", _no_pair),
+    "join-patches": (_WHOLE + "joining._Pairs.is_a_patch", _no_pair),
     "join-legs": (_WHOLE + "joining._Pairs.are_legs", _no_pair),
     "join-movers": (_WHOLE + "joining.zone_of", lambda x, *_: np.full(len(x), -1)),
     "spare-people": (_WHOLE + "joining._Pairs.guest_is_a_person", _no_pair),

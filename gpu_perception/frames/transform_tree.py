@@ -155,9 +155,9 @@ class TransformTree:
 
 def _insert(link: Link, history: list[Link], forgets: bool) -> None:
     oldest = history[-1].stamp - _HISTORY if forgets and history else -math.inf
+    del history[: _first_from(history, oldest)]
     if link.stamp >= oldest:
         history[_first_from(history, link.stamp) : _first_from(history, link.stamp + 1)] = [link]
-        del history[: _first_from(history, oldest)]
 
 
 def _first_from(history: list[Link], stamp: float) -> int:

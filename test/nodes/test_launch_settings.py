@@ -75,7 +75,7 @@ def test_a_preset_lies_under_the_file(tmp_path):
     content = "/**: {ros__parameters: {tolerance: 1}}\nlidar_segmenter: {ros__parameters: {min_range: 2}}"
     settings = settings_of("euclidean_clusterer", tmp_path, content, preset="road")
     assert [settings[name] for name in ("tolerance", "min_range", "join_gap")] == [1, 2, 0.5]
-    with pytest.raises(SettingError, match="preset must be one of road, offroad, indoor"):
+    with pytest.raises(SettingError, match="preset must be one of auto, road, offroad, indoor, none"):
         LaunchSettings({"preset": "town"})
 
 

@@ -62,6 +62,7 @@ def folder(tmp_path_factory):
 def chains(network_device, folder):
     (folder / "parameters.yaml").write_text(PARAMETERS)
     arguments = {"device": network_device, "lidar_model": folder, "params_file": folder / "parameters.yaml"}
+    arguments["preset"] = "none"
     with Robot() as one, Robot() as two, Robot() as three:
         chains = {
             "composed": Chain(one, **arguments),

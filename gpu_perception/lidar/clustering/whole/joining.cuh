@@ -39,7 +39,8 @@ DEVICE bool belong_together(const Job& job, const Part& a, const Part& b) {
   const float gap = both.gap, width = both.width - (both.length - b.length) * (AXIS_STEP / 2);
   const bool is_in_line = width <= b.width + job.tolerance && both.length <= LORRY_LENGTH;
   const bool is_wall = a.is_tile && gap < job.join_gap + job.tolerance && width < fminf(job.tolerance * (TILE_SIDE / 2), both.distance);
-  if (b.is_tile) return is_in_line && is_wall;
+  const bool is_patch = fmaxf(width, b.width) < job.tolerance / 2 && gap < STRIDE;
+  if (b.is_tile) return is_in_line && (is_wall || is_patch);
 
   if (a.is_leg && b.is_leg && both.length < STRIDE && min(a.mover, b.mover) == NONE) return true;
   if (a.mover != NONE || b.mover != NONE) return a.mover == b.mover && width < LORRY_WIDTH + MARGIN;

@@ -91,13 +91,18 @@ class _Pairs:
         is_a_vehicle = self.make_a_car(shadows) | self.make_a_lorry()
         is_a_thing = np.where(np.maximum(own, others) >= 0, is_one_mover, is_a_vehicle)
         is_a_thing |= self.are_legs() & (np.minimum(own, others) < 0)
-        return np.where(self._parts.is_tile[self._hosts], self.make_a_wall(), is_a_thing)
+        return np.where(self._parts.is_tile[self._hosts], self.make_a_wall() | self.is_a_patch(), is_a_thing)
 
     def make_a_wall(self) -> HostArray:
         is_near = self._gap < self._join_gap + self._tolerance
         is_thin = self._width < self._tolerance * np.float32(c.TILE_SIDE / 2)
         is_thin &= self._width < self._distance  # or its box could hold the sensor
         return self._is_in_line & is_near & is_thin & self._parts.is_tile[self._guests]
+
+    def is_a_patch(self) -> HostArray:
+        """Of a wall. One that shows between someone's legs would walk along with them."""
+        is_flat = np.maximum(self._width, self._parts.widths[self._hosts]) < self._tolerance / 2
+        return self._is_in_line & is_flat & (self._gap < c.STRIDE)
 
     def make_a_lorry(self) -> HostArray:
         parts, guests, hosts = self._parts, self._guests, self._hosts
