@@ -32,7 +32,7 @@ def test_rclpy_reads_what_becomes_of_the_ouster_recording(device, assets, tmp_pa
             )
         (static,) = (one for one in bag.connections if one.topic == "/tf_static")
     assert static.ext.offered_qos_profiles[0].durability.name == "TRANSIENT_LOCAL"
-    assert [len(own) for topic, own in messages.items() if topic.startswith("/lidar/")] == [2] * 6
+    assert [len(own) for topic, own in messages.items() if topic.startswith("/lidar/")] == [2] * 7
     for cloud, objects in zip(messages["/lidar/points"], messages["/lidar/detections"], strict=True):
         assert (cloud.height, cloud.header) == (64, objects.header)
         assert read_points(cloud)["cluster"].max() + 1 == len(objects.detections) > 0

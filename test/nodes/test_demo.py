@@ -19,7 +19,7 @@ def test_the_demo_finds_kittis_cars_and_the_people_with_both_real_networks(
     assert demo.wait() == 0
     assert re.search(rf"pose_detector +{network_device} .* 4 × person", demo.output)
     assert re.search(rf"euclidean_clusterer +{network_device} .* \d\d × car", demo.output)
-    for name in "lidar", "range_image", "poses", "edges", "map":
+    for name in "lidar", "range_image", "poses", "edges":
         assert cv2.imread(str(tmp_path / f"{name}.png")).std() > 10
 
 
@@ -41,9 +41,9 @@ def test_the_demo_runs_without_a_pose_model_and_says_how_to_give_one(robot, tmp_
     assert "pose_detector is not started" in demo.output
     assert re.search(r"lidar_segmenter .* points are ground", demo.output)
     assert re.search(r"euclidean_clusterer .* \d+ × object", demo.output)
+    assert cv2.VideoCapture(str(tmp_path / "demo.mp4")).read()[1].std() > 10
     assert sorted(path.name for path in tmp_path.glob("*.png")) == [
         "edges.png",
         "lidar.png",
-        "map.png",
         "range_image.png",
     ]

@@ -107,7 +107,8 @@ def test_one_launch_line_gives_the_map_that_python_gives(robot, device, composed
     sensors.settle(*inboxes, as_nav2_reads)
     scan, grid, points, ground = (sensors.answer(inbox) for inbox in inboxes)
 
-    cloud = CloudMerger(device="cpu", ego_box=rigs.EGO_BOX, drop_speckles=True)(list(READINGS.values()))
+    merger = CloudMerger(device="cpu", ego_box=rigs.EGO_BOX, drop_speckles=True, drop_flying_pixels=True)
+    cloud = merger(list(READINGS.values()))
     result = LidarSegmenter(device="cpu", floor_height=0)(cloud)
     expected = ObstacleMapper(device="cpu")(cloud, result.labels, heights=result.heights)
     assert np.isclose(scan.ranges, expected.scan.ranges, atol=1e-3, equal_nan=True).mean() > 0.99
