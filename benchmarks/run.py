@@ -16,6 +16,7 @@ from pathlib import Path
 
 import accuracy
 import camera
+import chain
 import lidar
 import measure
 import navigation
@@ -26,6 +27,10 @@ import topics
 from gpu_perception.gpu.device import choose_device
 
 PARTS = {
+    "chain": chain.in_one_call,
+    "chain-topics": chain.on_topics,
+    "chain-cpu": chain.without_a_gpu,
+    "command": chain.as_a_command,
     "clustering": lidar.clustering,
     "odometry": odometry.speed,
     "ground": lidar.ground,
@@ -51,7 +56,16 @@ PARTS = {
     "drives": accuracy.drives,
     "pedestrians": accuracy.pedestrians,
 }
-_WITHOUT_GPU = ("pcl", "cpu", "cpu-odometry", "drift", "ground-accuracy", "drives", "pedestrians")
+_WITHOUT_GPU = (
+    "chain-cpu",
+    "pcl",
+    "cpu",
+    "cpu-odometry",
+    "drift",
+    "ground-accuracy",
+    "drives",
+    "pedestrians",
+)
 _PACKAGES = (
     r"numpy|scipy|cupy.*|tensorrt(.rtx)?(.cu\d+)?|torch|ultralytics|pypatchworkpp|kiss.icp"
     r"|nvidia.nvimgcodec.*"
