@@ -6,9 +6,10 @@ import time
 import numpy as np
 import pytest
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, PointCloud2
 from support import data
-from support.ros import image_message
+from support.ros import cloud_message, image_message
+from vision_msgs.msg import Detection3DArray
 
 from gpu_perception.ros import rcl, typed_take
 from gpu_perception.wire.sensor import decode_image
@@ -49,3 +50,12 @@ def test_a_buffer_that_grows_keeps_its_content():
 )
 def test_the_middlewares_that_need_a_typed_take(version, withholds):
     assert typed_take.withholds(f"<package><version>{version}</version></package>") == withholds
+
+
+def test_a_typed_take_gives_the_same_results(robot, device):
+    robot.run("euclidean_clusterer", device=device, environment={"GPU_PERCEPTION_TYPED_TAKE": "1"})
+    inbox = robot.listen("euclidean_clusterer/detections", Detection3DArray)
+    scans, places = robot.publisher("points", PointCloud2), [[5, 0, 0], [9, 2, 1]]
+    found = robot.exchange(scans, cloud_message(data.blobs(places)), inbox).detections
+    centres = [(at.x, at.y, at.z) for at in (one.bbox.center.position for one in found)]
+    np.testing.assert_allclose(sorted(centres), places, atol=0.05)

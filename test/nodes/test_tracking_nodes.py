@@ -92,7 +92,7 @@ def test_a_tilted_lidar_on_a_moving_robot_gives_tracks_over_ground(robot, device
     assert [parked.id, driving.id] == [detection.id for _, detection in cars(first[0])]
     centre, turn = parked.bbox.center.position, parked.bbox.center.orientation
     assert [centre.x, centre.y, centre.z, 2 * np.arctan2(turn.z, turn.w)] == pytest.approx(
-        [6, -4, 0.9, 0.4], abs=0.15
+        [6, -4, 0.75, 0.4], abs=0.15
     )
 
     table = read_points(tracks)[[parked_row, driving_row]]

@@ -1,5 +1,7 @@
 """Our tree of transforms against tf2."""
 
+import cProfile
+
 import numpy as np
 import pytest
 from rclpy.serialization import serialize_message
@@ -9,7 +11,7 @@ from support import data
 from support.ros import tf_message
 from tf2_py import BufferCore, TransformException
 
-from gpu_perception.frames.transform_tree import MissingTransformError, TransformTree
+from gpu_perception.frames.transform_tree import Link, MissingTransformError, TransformTree
 from gpu_perception.wire.tf import decode_links
 
 pytestmark = pytest.mark.distro
@@ -76,3 +78,16 @@ def test_late_links_zero_stamps_and_changes_of_kind_act_as_in_tf2(seed):
         found = ours.look_up("odom", "lidar", asked).translation
         np.testing.assert_allclose(found, [expected.x, expected.y, expected.z], atol=1e-3)
     assert answered > 200
+
+
+def test_a_frame_without_tf_costs_no_more_in_a_long_bag_than_in_a_short_one():
+    def calls(count):
+        tree, profile = TransformTree(live=False), cProfile.Profile()
+        tree.add(
+            (Link(i * 10**7, "base", "wheel", (0, 0, 0), (0, 0, 0, 1)) for i in range(count)), static=False
+        )
+        with pytest.raises(MissingTransformError, match="no frame 'loose'"), profile:
+            tree.look_up("wheel", "loose", 10**8)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(10_000) == calls(100)

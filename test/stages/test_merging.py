@@ -244,6 +244,17 @@ def test_flying_pixels_go_and_a_thin_rod_stays(device):
     assert len(merged(device, reading)) == depth.size
 
 
+def test_a_pixel_is_no_speckle_just_because_its_neighbours_fly(device):
+    """Far floor is seen at such a slant that only the pixels of one row have about the same depth."""
+    depth = rigs.depth_camera([worlds.FLOOR], data.pose(z=0.6, pitch=20))
+    both = merged(device, depth, drop_flying_pixels=True, drop_speckles=True)
+    alone = (
+        set(map(tuple, merged(device, depth, **{name: True})))
+        for name in ("drop_flying_pixels", "drop_speckles")
+    )
+    assert set(map(tuple, both)) == set.intersection(*alone)
+
+
 def test_a_laser_scan_gives_its_returns_at_their_times(device):
     scan = LaserScan(np.array([1, np.inf, np.nan, 0.01, 10, 2, 3], "f4"), 0, np.pi / 10, 0.05, 10, 0.01)
     reading = Reading(scan).moving(lambda seconds: [data.pose(z=time) for time in seconds])

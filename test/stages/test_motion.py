@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import data
 from support.data import pose
-from support.drives import Chain, cast_drive, score_drive
+from support.drives import Chain, cast_drive, score_drive, scorer
 from support.worlds import FLOOR, box, cast, person, room, table
 
 from gpu_perception import EuclideanClusterer, ObjectTracker
@@ -276,3 +276,18 @@ def test_a_car_that_pulls_away_is_followed_and_its_uncertainty_is_honest(device)
     errors = np.array([velocity_of(step, "car")[0] for step in steps]) - (np.arange(22) / 5 - 1).clip(0)
     assert (abs(errors) < [3 * step.tracks.velocity_stddev[step.row_of("car")] for step in steps]).all()
     assert abs(errors[14:]).max() < 0.4
+
+
+def test_the_uncertainty_covers_the_errors_of_a_real_queue(device, assets):
+    """Of every label with a track on it, near and far, moving or not."""
+    tools, folder, chain = scorer(assets), assets / "data/drives/lyft_a005", Chain("road", device)
+    errors = []  # in standard deviations
+    for frame in tools["read_drive"](folder)["frames"]:
+        found = chain.objects(tools["read_scan"](folder / frame["scan"]), frame["stamp"], frame["pose"])
+        for label in frame["objects"]:
+            if (on_it := np.flatnonzero(tools["inside"](found.boxes, label["box"], 0.5))).size:
+                error = np.subtract(found.tracks.velocities[on_it[0]], label["velocity"])
+                errors.append(np.hypot(*error[:2]) / found.tracks.velocity_stddev[on_it[0]])
+    print(len(errors), np.percentile(errors, [50, 95, 99]), np.mean(np.less(errors, 3)))
+    assert len(errors) > 500
+    assert np.mean(np.less(errors, 3)) >= 0.95

@@ -88,6 +88,15 @@ def test_a_lens_does_not_fold_what_is_beside_the_camera_into_its_picture(street)
     assert street.look(beside, cameras.view([("cone", beside)], MOUNT, camera=camera)) == {}
 
 
+def test_a_fisheye_names_someone_who_is_behind_its_own_plane(street):
+    """At 100° from the axis. OpenCV cannot project that, but the lens has 200 pixels to the radian."""
+    camera = Camera([[200, 0, 400], [0, 200, 300], [0, 0, 1]], 600, 800, "equidistant", (0, 0, 0, 0))
+    found = NamedBoxes(np.array([[38, 268, 64, 370]]), np.array([0.9]), ["person"])
+    street.namer.update(camera_rectified=False)
+    view = CameraView(found, camera, np.linalg.inv(OPTICAL), name="camera")
+    assert street.look([*person(-1.04, 5.91, yaw=100), *car(1.2, -7)], view) == {"person": ["person"]}
+
+
 def test_each_of_several_cameras_counts_whichever_way_it_is_turned(street):
     ahead, behind, left = car(12, 0), person(-7, 1), person(1, 6)
     views = [

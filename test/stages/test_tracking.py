@@ -229,3 +229,13 @@ def test_ids_wrap_around_within_int32(device):
     track.id_counter.next = 2**31 - 1
     ids = [track(cluster(data.blobs([[x, 0, 0]])), time).ids.tolist() for time, x in enumerate([5, 50])]
     assert (ids, track.id_counter.next) == ([[2**31 - 1], [0]], 1)
+
+
+def test_the_class_tells_which_of_two_neighbours_a_track_goes_on_with(device):
+    """Between two frames, a person steps to where the bin beside them is half hidden."""
+    cluster, track = EuclideanClusterer(split_by_label=True, device=device), ObjectTracker(device=device)
+    labels, person = np.repeat([30, 99], 12), set()
+    for frame, places in enumerate([(0, 0.5)] * 3 + [(0.3, 0.2)]):
+        clusters = cluster(data.blobs([[5, y, 0] for y in places]), labels)
+        person |= set(track(clusters, frame / 10).ids[clusters.classes == 30].tolist())
+    assert len(person) == 1

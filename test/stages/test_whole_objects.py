@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 import pytest
-from support import data
+from support import data, rigs
 from support.data import pose
 from support.drives import Chain, Step, cast_drive, stage
 from support.references import assert_identical
 from support.worlds import FLOOR, box, cast, person, random_scene, room
 
 from gpu_perception import Clusters, EuclideanClusterer, FrameError, LidarSegmenter, SettingError
+from gpu_perception.frames.labels import STRUCTURE
 from gpu_perception.gpu.arrays import to_host
 from gpu_perception.pipelines.parameters import PRESETS
 
@@ -254,3 +255,19 @@ def test_someone_who_comes_along_a_wall_is_parted_from_it(device):
     assert min(step.purity("person") for step in steps) > 0.9
     velocities = [step.tracks.velocities[step.row_of("person")] for step in steps]
     np.testing.assert_allclose(velocities, [[1, 0, 0]] * len(steps), atol=0.4)
+
+
+def test_a_fences_corner_is_no_thing_though_it_has_a_cars_size(device):
+    fence = [box("fence", 8, 1.25, (0.05, 2.5, 1.5)), box("fence", 6.5, 2.5, (3, 0.05, 1.5))]
+    step = look(device, [*fence, car(0, -8)], cut_structure=True)
+    fences = np.unique(step.clusters.labels[step.names == "fence"])
+    assert set(step.clusters.classes[fences[fences >= 0]]) == {STRUCTURE}
+    assert step.clusters.classes[step.row_of("car")] != STRUCTURE
+
+
+def test_two_legs_in_a_lasers_scan_are_one_person(device):
+    legs = [box("person", 3, y, (0.14, 0.14, 0.9)) for y in (-0.22, 0.22, 1.5, 1.9)]
+    scan = rigs.laser([*room(12, 8, 3), *legs], pose(z=0.3)).data.to_cloud()
+    boxes = Chain("indoor", device).objects(scan).boxes
+    in_the_room = (np.abs(boxes[:, :2]) < 3.5).all(axis=1)
+    assert sorted(boxes[in_the_room, 1]) == pytest.approx([0, 1.7], abs=0.05)

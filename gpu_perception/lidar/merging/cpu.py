@@ -77,10 +77,10 @@ def _along(path: HostArray, knots: HostArray, xyz: HostArray) -> HostArray:
 
 
 def _unproject(image: DepthImage, settings: MergeSettings) -> HostArray:
-    z, taken = _metres(image), np.s_[:: settings.depth_stride]
+    whole, taken = _metres(image), np.s_[:: settings.depth_stride]
+    z = whole[taken, taken].copy()
     if settings.drop_flying_pixels:
-        z[_flying(z) | _flying(z.T).T] = np.nan
-    whole, z = z, z[taken, taken].copy()
+        z[(_flying(whole) | _flying(whole.T).T)[taken, taken]] = np.nan
     if settings.drop_speckles:  # one square would let two speckles vouch for each other
         for radius in image.speckle_radius, 2 * image.speckle_radius:
             z[_alone(whole, radius, settings.depth_stride)] = np.nan

@@ -99,4 +99,4 @@ def _has_travelled(tracks: HostArray, stands: HostArray, robot_velocity: complex
 def standard_deviations(tracks: HostArray, slowest: float) -> HostArray:
     """Of the velocity along each axis. A suspected velocity that is reported as 0 is all error."""
     suspected = np.abs(tracks["velocity"]) * (1 - tracks["moving"])
-    return np.sqrt(tracks["vv"] + suspected * suspected + slowest * slowest / 4)
+    return np.maximum(np.sqrt(tracks["vv"] + suspected * suspected), slowest / 2)

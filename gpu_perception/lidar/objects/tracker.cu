@@ -104,7 +104,7 @@ DEVICE Result result_of(const Job& job, const Track& track, const Cluster& clust
   for (int i = 0; i < 3; ++i) result.velocity[i] = track.moving ? track.velocity.x * job.to_fixed[i] + track.velocity.y * job.to_fixed[3 + i] + 0. : 0;
   const double suspected = track.moving ? 0 : length_of(track.velocity);
   result.moving = track.moving, result.age = job.time - track.born_at;
-  result.velocity_stddev = sqrt(track.vv + suspected * suspected + job.slowest * job.slowest / 4);
+  result.velocity_stddev = fmax(sqrt(track.vv + suspected * suspected), job.slowest / 2);
   result.heading = track.moving ? atan2f(result.velocity[1], result.velocity[0]) : result.box[6];
   result.label = name_of(track) && (cluster.label == 0 || cluster.label == NOT_GROUND) ? name_of(track) : cluster.label;
   return result;

@@ -73,7 +73,7 @@ def _match(
         within, depths = within[met], depths[met]
 
         overlaps, shares = _iou(outlines[:, met], box), within.astype(_f) / counts[met]
-        implied = (box[2 + up] - box[up]) * depths / focal[up]
+        implied = picture.lens.height_at_a_metre(box, up) * depths
         weights = _ramp(overlaps / limits.fills, c.LEAST_OVERLAP, c.GOOD_OVERLAP)
         weights *= _ramp(shares / limits.fills, c.LEAST_SHARE, c.GOOD_SHARE)
         weights *= _plausibility(limits, boxes[met], tops[met], implied, depths)

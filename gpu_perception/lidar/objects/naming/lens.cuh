@@ -43,3 +43,15 @@ DEVICE Pixel project(const Lens& lens, float3 p) {
   const bool in_front = depth > NEAREST && squared <= lens.widest * lens.widest;
   return {u, v, depth, in_front && u >= 0 && u < lens.size[0] && v >= 0 && v < lens.size[1]};
 }
+
+// Of a box along the axis `up`. A fisheye stretches what is near its rim along that rim.
+DEVICE float height_at_a_metre(const Lens& lens, const float* box, int up) {
+  const float height = (box[2 + up] - box[up]) / lens.focal[up];
+  if (!lens.is_fisheye) return height;
+  const auto square = [&](int axis) {
+    const float angle = ((box[axis] + box[2 + axis]) / 2 - lens.centre[axis]) / lens.focal[axis];
+    return angle * angle + 1e-9f;
+  };
+  const float along = square(up), across = square(1 - up), angle = sqrtf(along + across);
+  return height * (along + across * sinf(angle) / angle) / (along + across);
+}

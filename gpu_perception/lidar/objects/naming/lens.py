@@ -72,6 +72,16 @@ class Lens(NamedTuple):
             seen &= (u >= 0) & (u < own.width) & (v >= 0) & (v < own.height)
         return seen, np.stack([u[seen], v[seen], depth[seen]])
 
+    def height_at_a_metre(self, box: HostArray, up: int) -> float:
+        """Of a float32 box along the axis `up`. A fisheye stretches what is near its rim along that rim."""
+        focal, centre = np.array(self[:4], np.float32).reshape(2, 2)
+        height = (box[2 + up] - box[up]) / focal[up]
+        if not self.is_fisheye:
+            return height
+        squares = (((box[:2] + box[2:]) / 2 - centre) / focal) ** 2 + np.float32(1e-9)
+        shrinking = np.sinc(np.sqrt(squares.sum()) / np.float32(math.pi))
+        return height * (squares[up] + squares[1 - up] * shrinking) / squares.sum()
+
     def _radial(self, squared: HostArray) -> HostArray:
         if self.is_fisheye:
             return 1 + squared * (self.k1 + squared * (self.k2 + squared * (self.k3 + squared * self.k4)))

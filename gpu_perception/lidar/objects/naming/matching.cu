@@ -203,14 +203,14 @@ class Best {
 DEVICE void choose_cluster(const Job& job, int number, int detection) {
   const Picture& picture = job.pictures[number];
   const auto& [box, limits] = job.detections[detection];
-  const int up = picture.upright_axis;
+  const float height = height_at_a_metre(picture.lens, box, picture.upright_axis);
   Best best, host;
   for (int cluster = lane(); cluster < job.cluster_count; cluster += WARP) {
     const Pair pair = job.pairs[detection * job.cluster_count + cluster];
     if (pair.count < FEWEST_POINTS) continue;
     const Outline outline = job.outlines[number * job.cluster_count + cluster];
     const float overlap = iou(outline, picture.lens, box), share = float(pair.count) / float(outline.count);
-    const float depth = from_ordered(pair.depth), implied = (box[2 + up] - box[up]) * depth / picture.lens.focal[up];
+    const float depth = from_ordered(pair.depth), implied = height * depth;
     const float weight = ramp(overlap / limits.fills, LEAST_OVERLAP, GOOD_OVERLAP) *
                          ramp(share / limits.fills, LEAST_SHARE, GOOD_SHARE) * plausibility(job, limits, cluster, implied, depth);
     if (weight > 0) best.offer(__float_as_int(weight * (overlap * share)), cluster, weight);
