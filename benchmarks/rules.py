@@ -59,7 +59,6 @@ RULES = {  # what to replace, and by what
     "overshoot": (_OBJECTS + "measure.constants.OVERSHOOT", 1),
     "longer-lags": (_OBJECTS + "motion.TELLING_SHIFT", 0),
     "drift": (_OBJECTS + "motion.SLOWEST_PER_ROBOT_SPEED", 0),
-    "worst-fit": (_OBJECTS + "motion.WORST_FIT", 1),
     "slivers": (_OBJECTS + "motion.SLIVER", 0),
     "rails": (_OBJECTS + "motion._is_a_rail", _no_track),
     "long-vehicles": (_OBJECTS + "motion._excess_length", _no_track),

@@ -20,8 +20,9 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
-# A shell starts background jobs with SIGINT ignored, and the processes under test would inherit that.
+# A shell starts background jobs with SIGINT ignored, as nohup does SIGHUP. Our processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # Loopback only, in a domain for each distribution and each parallel worker.
 _humble = os.environ.get("ROS_DISTRO") == "humble"

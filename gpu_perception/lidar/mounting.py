@@ -49,17 +49,18 @@ def measure_mounting(points: HostArray) -> Mounting | None:
     scores = np.where(is_possible, (on - 4 * beneath) * normals[:, 2] ** 4, 0)
     for best in np.argsort(-scores)[: min((scores > 0).sum(), _FINALISTS)]:
         ground = points[np.abs(above[:, best]) < _THICKNESS]
-        if _is_bare(ground, points - above[:, best, None] * normals[best], above[:, best]):
-            return _fitted(ground)
+        is_bare = _is_bare(ground, points - above[:, best, None] * normals[best], above[:, best])
+        if is_bare.mean() > 0.5:  # or the plane only cuts through walls and furniture
+            return _fitted(ground[is_bare])
     return None
 
 
-def _is_bare(ground: HostArray, feet: HostArray, heights: HostArray) -> bool:
-    """False for a plane that only cuts through walls and furniture."""
+def _is_bare(ground: HostArray, feet: HostArray, heights: HostArray) -> HostArray:
+    """False for the points at the foot of something."""
     from scipy.spatial import cKDTree
 
     distances, _ = cKDTree(feet[(np.abs(heights) > 3 * _THICKNESS) & (heights < 0.5)]).query(ground)
-    return bool((distances > 3 * _THICKNESS).mean() > 0.5)
+    return np.asarray(distances > 3 * _THICKNESS)
 
 
 def _fitted(ground: HostArray) -> Mounting:

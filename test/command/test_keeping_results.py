@@ -17,7 +17,7 @@ from gpu_perception.wire.sensor import encode_cloud
 
 
 def bag_of(folder, count, kind="MCAP"):
-    cloud = Cloud.from_array(data.small_street()[::4])
+    cloud = Cloud.from_array(data.small_street()[::2])
     messages = (encode_cloud(Header.at(i * 10**8, "lidar"), cloud) for i in range(count))
     return bags.write(
         folder, [("/points", types.CLOUD, 1 + i / 10, raw) for i, raw in enumerate(messages)], kind
@@ -53,7 +53,7 @@ def test_an_interrupted_run_keeps_its_frames_beside_an_earlier_result(tmp_path, 
 )
 def test_a_full_disk_keeps_the_finished_frames(tmp_path, kind, only):
     """A limit on a file's size fails its writes as a full disk does."""
-    limit, out = 4_000 if only == "csv" else 2_500_000, tmp_path / "out"
+    limit, out = 9_000 if only == "csv" else 2_500_000, tmp_path / "out"
     words = "cluster", bag_of(tmp_path, 100, kind), "-o", out, "--only", only, "--device", "cpu"
     done = subprocess.run(
         ["prlimit", f"--fsize={limit}", "gpu-perception", *words], capture_output=True, text=True

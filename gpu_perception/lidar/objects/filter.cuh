@@ -53,7 +53,7 @@ DEVICE void update_motion(const Job& job, Track& track, const Measurement& found
   const bool is_stuck = may_move && evidence > unmoved + UNMOVED && distance < 2 * SHIFT_NOISE;
   const bool slides = was_moving && length > CAR.whole_length / 2 && evidence > SLIDING;
   track.vv += is_stuck * evidence;
-  const bool fits = is_registered && misfit < WORST_FIT && free_space >= 0 && may_move && !is_stuck &&
+  const bool fits = is_registered && free_space >= 0 && may_move && !is_stuck &&
                     (length > SLIVER || distance < RUNNING_SPEED * lag);
   const bool stands = (!is_registered && unmoved > UNMOVED) || !may_move;
   const double noise = (SHIFT_NOISE + SHIFT_NOISE_PER_MISFIT * (fits ? misfit : 1 - unmoved)) / (slides ? clamp(3 * better, 0.1, 1.) : 1);

@@ -17,7 +17,7 @@ from .measure import Measurements
 SLOWEST, SLOWEST_PER_ROBOT_SPEED, SLOWEST_AT_MOST = 0.35, 0.1, 0.9
 USUAL_LAG, TELLING_SHIFT = 0.25, 0.15  # see lags_for
 SHIFT_NOISE, SHIFT_NOISE_PER_MISFIT = 0.03, 0.2
-WORST_FIT, UNMOVED, SLIDING = 0.75, 0.25, 0.1  # a misfit, and two shares; see Measurements
+UNMOVED, SLIDING = 0.25, 0.1  # shares; see Measurements
 SLIVER = 0.2
 
 # Log-odds.
@@ -44,7 +44,7 @@ def update_motion(tracks: HostArray, found: Measurements, robot_velocity: comple
 
     is_stuck, slides = _is_stuck(found) & may_move, _slides(tracks, found)
     tracks["vv"] += is_stuck * found.evidence
-    fits = (found.misfit_at_rest > 0) & (found.misfit < WORST_FIT) & (free_space >= 0) & may_move & ~is_stuck
+    fits = (found.misfit_at_rest > 0) & (free_space >= 0) & may_move & ~is_stuck
     fits &= (lengths > SLIVER) | (distances < RUNNING_SPEED * found.lag)  # any sliver fits any other
     stands = (found.misfit_at_rest == 0) & (found.unmoved > UNMOVED) | ~may_move
 
