@@ -37,9 +37,27 @@ def read_text_table(path: Path) -> Cloud:
     names = [name.strip("/# ") for name in first.lstrip("/# ").split(delimiter)]
     has_names = "x" in map(str.lower, names)
     body = rest if has_names else text
-    body = body if delimiter == "," else body.replace(",", ".")
-    table = np.loadtxt(io.StringIO(body), delimiter=delimiter if delimiter != "\t" else None, ndmin=2)
-    return _of_table(table, names if has_names else [])
+    body, names = body if delimiter == "," else body.replace(",", "."), names if has_names else []
+    if not body:
+        raise FrameError("it has no rows")
+    if delimiter in (",", ";"):  # pandas leaves a cell empty for NaN
+        body = re.sub(f"(?m)(?<={delimiter})(?={delimiter}|$)|^(?={delimiter})", "nan", body)
+    else:
+        delimiter = None
+    cells = zip(names, body.lstrip().partition("\n")[0].split(delimiter), strict=False)
+    skipped = [i for i, (name, cell) in enumerate(cells) if _is_a_remark(name, cell)]
+    converters = dict.fromkeys(skipped, lambda _: 0)
+    table = np.loadtxt(io.StringIO(body), delimiter=delimiter, ndmin=2, converters=converters)
+    return _of_table(np.delete(table, skipped, 1), [name for i, name in enumerate(names) if i not in skipped])
+
+
+def _is_a_remark(name: str, cell: str) -> bool:
+    """A column without a name, or with text such as a date."""
+    try:
+        float(cell)
+    except ValueError:
+        return name.lower() not in ("x", "y", "z")
+    return not name
 
 
 def _of_table(table: HostArray, names: list[str]) -> Cloud:

@@ -49,6 +49,7 @@ FILES = {
     "plain.csv": LINES.replace(" ", ","),
     "of_cloudcompare.csv": "//X,Y,Z\n" + LINES.replace(" ", ", "),
     "reordered.csv": "ring,z,y,x\n" + "".join(f"3,{z},{y},{x}\n" for x, y, z in XYZ),
+    "of_pandas.csv": ",time,x,y,z,intensity,\n" + "".join(f"7,12:00:01,{x},{y},{z},,\n" for x, y, z in XYZ),
     "german_sheet.csv": '\ufeff"x";"y";"z"\r\n' + LINES.replace(" ", ";").replace(".", ",") + ";;\r\n",
     "unicode_text.csv": ("x y z\r\n" + LINES).replace(" ", "\t").encode("utf-16"),
     "text.ply": PLY.format("ascii", 4) + "end_header\n" + LINES,
