@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def read_text_table(path: Path) -> Cloud:
         delimiter = None
     cells = zip(names, body.lstrip().partition("\n")[0].split(delimiter), strict=False)
     skipped = [i for i, (name, cell) in enumerate(cells) if _is_a_remark(name, cell)]
-    converters = dict.fromkeys(skipped, lambda _: 0)
+    converters: dict[int | str, Any] = dict.fromkeys(skipped, lambda _: 0)
     table = np.loadtxt(io.StringIO(body), delimiter=delimiter, ndmin=2, converters=converters)
     return _of_table(np.delete(table, skipped, 1), [name for i, name in enumerate(names) if i not in skipped])
 
