@@ -46,6 +46,13 @@ def test_a_still_sensor_sees_only_the_walker_move(device, sensor):
     )
 
 
+@pytest.mark.parametrize("seed", [0, 300, 400])
+def test_the_scraps_that_a_sparse_pattern_makes_of_far_walls_do_not_travel(device, seed):
+    chain = Chain("indoor", device)
+    steps = cast_drive(chain, 16, lambda _: HALL, "non-repeating dome", standing, seed=seed)
+    assert not any("wall" in step.things_moving() for step in steps)
+
+
 @pytest.mark.parametrize("preset", [None, "indoor"])
 def test_a_room_stands_still_while_a_depth_camera_turns_and_drives(device, preset):
     world = [

@@ -111,12 +111,12 @@ class Step(NamedTuple):
         return {max(set(names), key=list(names).count) for names in movers}
 
 
-def cast_drive(chain, frames, world_at, sensor, mount_at, odometry_at=None, rate=10):
+def cast_drive(chain, frames, world_at, sensor, mount_at, odometry_at=None, rate=10, seed=0):
     """The functions take seconds. A non-repeating pattern is new in every frame."""
     steps = []
     for frame in range(frames):
         time = frame / rate
-        view = worlds.cast(world_at(time), sensor, mount_at(time), frame, repeats=False)
+        view = worlds.cast(world_at(time), sensor, mount_at(time), seed + frame, repeats=False)
         steps.append(Step(view.names, *chain(view.points, time, (odometry_at or mount_at)(time))))
     return steps
 

@@ -34,8 +34,8 @@ DEVICE void fuse(Track& track, Complex shift, double lag, double noise) {
   track.aa -= acceleration_gain * with_acceleration;
 }
 
-DEVICE bool has_travelled(Track& track, bool stands, Complex robot_velocity) {
-  if (stands || track.hits == 1) track.rested_at = track.box.place;
+DEVICE bool has_travelled(Track& track, bool rests, Complex robot_velocity) {
+  if (rests || track.hits == 1) track.rested_at = track.box.place;
   const bool is_far = length_of(track.box.place - track.rested_at) > 1.5 * track.box.length + 1;
   const double speed = fmin(length_of(track.velocity), length_of(track.velocity - robot_velocity));
   return is_far && speed > 3 * sqrt(track.vv) && track.box.length > SLIVER && track.hits > 3;
@@ -63,7 +63,7 @@ DEVICE void update_motion(const Job& job, Track& track, const Measurement& found
   const bool has_shifted = fits && distance > fmax(job.slowest, speed / 3) * lag && (was_moving || evidence > 0);
   const double shown = fmin(FOR_SHARE * better, CONVINCED) + fmin(FOR_SHARE * free_space, 1.);
   double score = has_shifted * shown + AGAINST * ((has_shifted && was_moving) || slides);
-  score += FOR_TRAVEL * has_travelled(track, stands, job.robot_velocity);
+  score += FOR_TRAVEL * has_travelled(track, stands || unmoved > evidence, job.robot_velocity);
   track.belief = clamp(track.belief + score - AGAINST, 0., MOST_BELIEF);
   track.moving = may_move && track.belief > (was_moving ? 0 : CONVINCED) && speed > job.slowest;
 }

@@ -57,7 +57,7 @@ def update_motion(tracks: HostArray, found: Measurements, robot_velocity: comple
     has_shifted &= was_moving | (found.evidence > 0)
     shown = np.minimum(FOR_SHARE * better, CONVINCED) + np.minimum(FOR_SHARE * free_space, 1)
     score = has_shifted * shown + AGAINST * (has_shifted & was_moving | slides)
-    score += FOR_TRAVEL * _has_travelled(tracks, stands, robot_velocity)
+    score += FOR_TRAVEL * _has_travelled(tracks, stands | (found.unmoved > found.evidence), robot_velocity)
 
     belief = tracks["belief"] = np.clip(tracks["belief"] + score - AGAINST, 0, MOST_BELIEF)
     is_believed = belief > np.where(was_moving, 0, CONVINCED)
@@ -88,9 +88,9 @@ def _slides(tracks: HostArray, found: Measurements) -> HostArray:
     return (tracks["moving"] > 0) & (tracks["length"] > CAR.whole[0] / 2) & (found.evidence > SLIDING)
 
 
-def _has_travelled(tracks: HostArray, stands: HostArray, robot_velocity: complex) -> HostArray:
-    """The slivers that single rays cut from a wall travel too, but at the robot's speed or in leaps."""
-    np.copyto(tracks["rested_at"], tracks["place"], where=stands | (tracks["hits"] == 1))
+def _has_travelled(tracks: HostArray, rests: HostArray, robot_velocity: complex) -> HostArray:
+    """A wall's scraps travel too, but at the robot's speed, in leaps, or over what was a surface before."""
+    np.copyto(tracks["rested_at"], tracks["place"], where=rests | (tracks["hits"] == 1))
     is_far = np.abs(tracks["place"] - tracks["rested_at"]) > 1.5 * tracks["length"] + 1
     speeds = np.minimum(np.abs(tracks["velocity"]), np.abs(tracks["velocity"] - robot_velocity))
     return is_far & (speeds > 3 * np.sqrt(tracks["vv"])) & (tracks["length"] > SLIVER) & (tracks["hits"] > 3)
