@@ -63,11 +63,11 @@ DEVICE Span seen_of(const Job& job, const Box& box, const Body& body, const Meas
   return {body.axis, {middle.x - half.x, middle.y - half.y}, {middle.x + half.x, middle.y + half.y}};
 }
 
-DEVICE void name(Track& track, double length, double width) {
+DEVICE void name(Track& track, double length, double width, double evidence) {
   if (!track.moving || track.belief < MOST_BELIEF || track.kind == VEHICLE_LABEL) return;
   const double height = track.box.height;
   const bool is_fast = length_of(track.velocity) > RUNNING_SPEED, is_long = length > PERSON.widest;
-  const bool is_upright = height > 1 && height < PERSON.highest && width < PERSON.widest;
+  const bool is_upright = height > 1 && height < PERSON.highest && width < PERSON.widest && evidence > 0;
   if (is_upright && !is_long && !is_fast) track.kind = PERSON_LABEL;
   if (is_upright && is_long && length < BICYCLE.longest && is_fast) track.kind = CYCLIST_LABEL;
   if (height > CAR.lowest && (length > MOTORCYCLE.longest || (width > BICYCLE.widest && is_fast))) track.kind = VEHICLE_LABEL;
@@ -83,7 +83,7 @@ DEVICE bool update_body(const Job& job, Track& track, const Body& body, const Me
   const Span seen = seen_of(job, track.box, body, found);
   const bool is_known = track.along > 0;
   if (track.moving) track.moved_at = job.time - track.born_at;
-  name(track, seen.size(0), seen.size(1));
+  name(track, seen.size(0), seen.size(1), found.evidence);
   const bool may_be_a_car = (body.is_like_a_car || track.across > VEHICLE_WIDTH) && fmax(seen.size(0), seen.size(1)) < CAR.longest;
   const bool is_vehicle = (may_be_a_car || track.kind == VEHICLE_LABEL) && seen.size(1) < LORRY.widest + 0.5;
 

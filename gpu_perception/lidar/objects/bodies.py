@@ -59,7 +59,8 @@ class Bodies:
             most[1] -= WIDENING * gaps * (parted[self.rows] > 0) * (own[1] > 0)
             most = np.maximum(most, own)
         tracks["moved_at"][moves] = time - tracks["born_at"][moves]
-        _name(tracks, seen.sizes)
+        if found:
+            _name(tracks, seen.sizes, found.evidence[self.rows])
 
         is_vehicle = (self._is_like_a_car | (old[1] > VEHICLE_WIDTH)) & (
             np.maximum(*seen.sizes) < CAR.limits.longest
@@ -95,13 +96,14 @@ def _axes(tracks: HostArray) -> tuple[HostArray, HostArray]:
     return axes, ~(steers | stays)
 
 
-def _name(tracks: HostArray, sizes: HostArray) -> None:
+def _name(tracks: HostArray, sizes: HostArray, evidence: HostArray) -> None:
     """Only where size and speed leave no doubt. The name stays when the mover stops."""
     (along, across), height = sizes, tracks["height"]
     is_fast = np.abs(tracks["velocity"]) > RUNNING_SPEED
     # A part of a car may look like anything, so a vehicle stays one.
     is_open = (tracks["moving"] > 0) & (tracks["belief"] == MOST_BELIEF) & (tracks["kind"] != _VEHICLE)
     is_upright = (height > 1) & (height < PERSON.limits.highest) & (across < PERSON.limits.widest)
+    is_upright &= evidence > 0  # the seen end of a wall has that shape too, and may slide along
     is_long = along > PERSON.limits.widest
     kinds = {
         "person": is_upright & ~is_long & ~is_fast,
