@@ -12,14 +12,13 @@ PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 # The work, our result, and its peer or floor. A title alone heads the rows below it.
 SPEEDS = [
-    ("The lidar's chain",),
-    ("Odometry, ground, objects and tracks", "the same with road, host to host", None),
-    ("The same on two cores, without a GPU", "the same with the preset road", None),
-    (
-        "`lidar.launch.py`, topic to topic",
-        "lidar.launch.py",
-        ("Separate processes", "lidar.launch.py, separate processes"),
-    ),
+    ("The default chain",),
+    ("Topic to topic", "the default chain", ("Echo", "floor: echo for the default chain")),
+    ("In one call", "the default chain, in one call", ("Its kernels", "floor: the default chain's kernels")),
+    ("The same with ten times the points", "the default chain, ten times the points", None),
+    ("On two cores, without merger and map", "odometry, ground and tracks on two cores", None),
+    ("On two cores, 16 beams", "the default chain on two cores, 16 beams", None),
+    ("Other chains",),
     (
         "`lidar_pipeline` with a network, topic to topic",
         "lidar_pipeline node",
@@ -68,6 +67,7 @@ _OF_OBJECTS = {
     "Movers right": "movers_right",
     "Far movers right": "far_movers_right",
     "Movers named": "movers_named",
+    "Names true": "names_true",
 }
 # The figure's title and name, and the methods whose values share a cell.
 FIGURES = [
@@ -142,7 +142,8 @@ def machines(parts):
     ran = {}
     for name, part in parts.items():
         machine = part["machine"]
-        ran.setdefault(f"{machine['gpu']}, {machine['cpu']}", []).append(name)
+        gpu = "no GPU" if machine["gpu"].startswith("no ") else machine["gpu"]
+        ran.setdefault(f"{gpu}, {machine['cpu']}", []).append(name)
     return "\n".join(f"- {', '.join(names)}: {machine}." for machine, names in ran.items())
 
 
