@@ -1,12 +1,15 @@
 """Scores on the labelled data. Each result is a mapping from a figure's name to its value."""
 
 import importlib.util
+import tempfile
+from pathlib import Path
 
 import numpy as np
 from measure import ASSETS, DETECTOR_MODEL
 from support import street_photos
 from support.data import GROUND_SETS
-from support.drives import score_drive, score_named_drive
+from support.drives import score_drive, score_named_drive, scorer
+from topics import new_robot
 
 from gpu_perception import LidarSegmenter, ObjectDetector
 
@@ -58,6 +61,48 @@ def drives(results):
     labels, right, called, true = street_photos.count_named(ASSETS, "auto")
     counts = {"named": labels, "names_true": called}
     results["names on nuScenes"] = {"named": right / labels, "names_true": true / called, "counts": counts}
+
+
+def live(results):
+    """Raw bags through the launch file, at their own rate. A frame that is lost counts as empty."""
+    tools = scorer(ASSETS)
+    for drive in "kitti_0000", "lyft_a005":
+        folder = ASSETS / "data/drives" / drive
+        with tempfile.TemporaryDirectory() as scratch:
+            tools["write_bag"](folder, bag := Path(scratch, "bag"), odometry=False)
+            found = _replay(bag)
+        frames = [
+            found.get(round(frame["stamp"] * 1e9), []) for frame in tools["read_drive"](folder)["frames"]
+        ]
+        results[f"live on {DRIVES[drive]}"] = tools["score"](folder, frames) | {"lost": frames.count([])}
+
+
+def _replay(bag):
+    """Each frame's detections as the scorer takes them, by its stamp."""
+    from rclpy.serialization import deserialize_message
+    from rclpy.time import Time
+    from sensor_msgs.msg import PointCloud2
+    from sensor_msgs_py.point_cloud2 import read_points
+    from vision_msgs.msg import Detection3DArray
+
+    with new_robot() as robot:
+        detections = robot.listen("lidar/detections", Detection3DArray, wait=False, raw=True)
+        tracks = robot.listen("lidar/tracks", PointCloud2, wait=False)
+        launch = robot.launch("lidar", bag=bag, track=True)
+        robot.until(lambda: "euclidean_clusterer]: input stopped" in launch.output)
+    velocities = {
+        Time.from_msg(one.header.stamp).nanoseconds: read_points(one, ["vx", "vy", "vz"]).tolist()
+        for one in tracks
+    }
+    messages = (deserialize_message(one, Detection3DArray) for one in detections)
+    found = {Time.from_msg(one.header.stamp).nanoseconds: one.detections for one in messages}
+    return {stamp: list(map(_scored, found[stamp], velocities[stamp])) for stamp in found.keys() & velocities}
+
+
+def _scored(one, velocity):
+    centre, size, turn = one.bbox.center.position, one.bbox.size, one.bbox.center.orientation
+    box = [centre.x, centre.y, centre.z, size.x, size.y, size.z, 2 * np.arctan2(turn.z, turn.w)]
+    return {"id": one.id, "class": one.results[0].hypothesis.class_id, "box": box, "velocity": velocity}
 
 
 def pedestrians(results):

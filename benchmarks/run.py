@@ -54,6 +54,7 @@ PARTS = {
     "ground-accuracy": accuracy.ground,
     "drift": odometry.drift,
     "drives": accuracy.drives,
+    "live": accuracy.live,
     "pedestrians": accuracy.pedestrians,
 }
 _WITHOUT_GPU = (
@@ -64,6 +65,7 @@ _WITHOUT_GPU = (
     "drift",
     "ground-accuracy",
     "drives",
+    "live",
     "pedestrians",
 )
 _PACKAGES = (

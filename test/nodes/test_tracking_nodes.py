@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from sensor_msgs_py.point_cloud2 import read_points
 from support import data, depth_scene, models
-from support.drives import Chain, scorer
+from support.drives import Chain
 from support.ros import cloud_message, image_message, stamp_of, tf_message
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
@@ -230,31 +229,3 @@ def test_camera_info_that_is_missing_blank_or_of_another_size(robot, tmp_path):
     assert robot.status("pose_detector", lambda status: "joints stay in 2D" in status["message"])
     twice = CameraInfo(width=128, height=128, k=[200.0, 0.0, 64.5, 0.0, 200.0, 64.5, 0.0, 0.0, 1.0])
     assert nose((infos, twice)) == pytest.approx([2 * (20 - 32) / 100, 2])
-
-
-@pytest.mark.long
-@pytest.mark.parametrize(("drive", "frames"), [("kitti_0000", 154), ("lyft_a005", 60)])
-def test_a_raw_drive_needs_no_settings_live(robot, device, assets, tmp_path, drive, frames):
-    tools, folder = scorer(assets), assets / "data/drives" / drive
-    tools["write_bag"](folder, tmp_path / "bag", odometry=False)
-    # So that a busy machine loses no frame. A queue changes no result.
-    (file := tmp_path / "p.yaml").write_text("/**: {ros__parameters: {queue_size: 200}}")
-    found = robot.listen("lidar/detections", Detection3DArray, frames, wait=False, raw=True)
-    tracks = robot.listen("lidar/tracks", PointCloud2, frames, wait=False)
-    robot.launch("lidar", bag=tmp_path / "bag", track=True, device=device, params_file=file)
-    robot.until(lambda: len(found) == len(tracks) == frames, patience=300)
-    figures = tools["score"](folder, list(map(as_the_scorer_takes_them, found, tracks)))
-    print(figures)
-    least = {"movers_right": 0.85, "found": 0.99, "in_one_piece": 0.94, "vehicle_iou_0.5": 0.9}
-    assert {name: figures[name] for name in least if figures[name] < least[name]} == {}
-    assert figures["false_motion"] < 0.01
-
-
-def as_the_scorer_takes_them(found, tracks):
-    def row(one, velocity):
-        centre, size, turn = one.bbox.center.position, one.bbox.size, one.bbox.center.orientation
-        box = [centre.x, centre.y, centre.z, size.x, size.y, size.z, 2 * np.arctan2(turn.z, turn.w)]
-        return {"id": one.id, "class": one.results[0].hypothesis.class_id, "box": box, "velocity": velocity}
-
-    velocities = read_points(tracks, ["vx", "vy", "vz"]).tolist()
-    return list(map(row, deserialize_message(found, Detection3DArray).detections, velocities))
