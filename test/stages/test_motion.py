@@ -274,7 +274,7 @@ def test_a_mover_is_named_by_its_size_and_speed_and_stays_so_when_it_stops(devic
     assert (names[0], set(names[6:]), found.tracks.moving[row]) == ("object", {name}, False)
 
 
-def test_on_kittis_drive_no_end_of_a_wall_becomes_a_cyclist(device, assets):
+def test_on_kittis_drive_the_names_from_motion_lie_on_labelled_things(device, assets):
     figures = score_drive(assets, "kitti_0000", "road", device)
     assert figures["names_true"] > 0.95
     assert figures["movers_named"] > 0.95

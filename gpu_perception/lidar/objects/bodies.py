@@ -103,7 +103,7 @@ def _name(tracks: HostArray, sizes: HostArray, evidence: HostArray) -> None:
     # A part of a car may look like anything, so a vehicle stays one.
     is_open = (tracks["moving"] > 0) & (tracks["belief"] == MOST_BELIEF) & (tracks["kind"] != _VEHICLE)
     is_upright = (height > 1) & (height < PERSON.limits.highest) & (across < PERSON.limits.widest)
-    is_upright &= evidence > 0  # the seen end of a wall has that shape too, and may slide along
+    is_upright &= evidence > 0  # many scraps have that shape, and a wrong name would stay
     is_long = along > PERSON.limits.widest
     kinds = {
         "person": is_upright & ~is_long & ~is_fast,
