@@ -44,6 +44,7 @@ setup(
         "onnx>=1.14",
         "onnxruntime>=1.16.3",
         "opencv-python-headless>=4.5.4.60",
+        "orjson>=3.9",
         "python-neo-lzf>=0.3.5",
         "rosbags>=0.11",
         "ruamel.yaml>=0.17.16",

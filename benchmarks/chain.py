@@ -40,13 +40,15 @@ class DefaultChain:
             itertools.count(1),
         )
         self._pipelines = dict(zip(steps, Chain(self.parts, steps)._pipelines, strict=True))
+        self._sources = {step: step.source_among(steps) for step in steps}
 
     def __call__(self, points):
         header, outputs = Header.at(next(self._clock) * 10**8, "lidar"), {}
         for step, pipeline in self._pipelines.items():
-            frame = Cloud.from_array(points)
-            if source := step.source_among(list(outputs)):
+            if source := self._sources[step]:
                 frame = outputs[source]["points"].source or outputs[source]["points"].value()
+            else:
+                frame = Cloud.from_array(points)
             for name, other in step.links.items():
                 self._matcher.add(pipeline.linked[name], (header, outputs[other][name].value()))
             outputs[step] = pipeline.process(self._matcher.match((header, frame), pipeline.tf_frames, bool))

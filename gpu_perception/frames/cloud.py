@@ -15,7 +15,6 @@ from ..gpu.arrays import (
     bytes_of,
     on_device,
     start_upload,
-    to_device,
     to_host,
 )
 from .fields import CODES, DTYPES, XYZ, Field, point_layout
@@ -62,13 +61,9 @@ class Column(NamedTuple):
         return self.view().reshape(-1)
 
     def take(self, points: HostArray) -> HostArray:
-        """Those points' values. Only they are downloaded."""
+        """Those points' values; see sampling.py for a column on the GPU."""
         rows, columns = np.divmod(points, self.width) if self.height > 1 else (0, points)
-        if not on_device(self.data):
-            return self.view()[rows, columns] if len(points) else self.values()[:0]
-        starts = self.offset + rows * self.row_step + columns * self.point_step
-        places = to_device(starts[:, None] + np.arange(self.dtype.itemsize))
-        return to_host(self.data.take(places)).view(self.dtype)[:, 0]
+        return self.view()[rows, columns] if len(points) else self.values()[:0]
 
     @property
     def dtype(self) -> np.dtype[Any]:

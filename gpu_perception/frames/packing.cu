@@ -44,3 +44,25 @@ KERNEL select_points(Column points, int point_size, const i64* chosen, int count
       table[i] = read_bytes(reinterpret_cast<const u8*>(labels + point), 4, points.big_endian);
   }
 }
+
+struct Sample {
+  Column columns[4];
+  int item_sizes[4];
+  int column_count;
+  int point_count;
+  u64* words;  // a row of the points' indices, and then one for each column
+};
+
+// Reads the chosen points; writes each of their values into a word of its own, little-endian.
+KERNEL sample_points(Sample sample) {
+  for (int i : each_thread(sample.point_count)) {
+    const int point = sample.words[i];
+#pragma unroll
+    for (int row = 0; row < 4; ++row) {
+      const Column column = sample.columns[row];
+      if (row < sample.column_count)
+        sample.words[(row + 1) * sample.point_count + i] =
+            read_bytes(locate(column, point), sample.item_sizes[row], column.big_endian);
+    }
+  }
+}

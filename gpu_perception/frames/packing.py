@@ -17,7 +17,7 @@ from .views import column_view
 if TYPE_CHECKING:
     from ..gpu.program import Module
 
-_SOURCE = "frames/packing.cu"
+SOURCE = "frames/packing.cu"
 _FLOATS = "x", "y", "z", "intensity", *VIEWPOINT_FIELDS
 _NO_COLOUR = 0x404040
 
@@ -101,7 +101,7 @@ def _pack_on_device(
     columns: dict[str, Column | None], count: int, colour: int, key: int, palette: HostArray
 ) -> Array:
     resident_palette = start_upload(palette)
-    sources = structs(_SOURCE)["Sources"](
+    sources = structs(SOURCE)["Sources"](
         columns=tuple(map(column_view, columns.values())),
         is_float=tuple(name in _FLOATS for name in columns),
         column_count=len(columns),
@@ -112,19 +112,19 @@ def _pack_on_device(
         no_colour=_NO_COLOUR,
     )
     table = empty((count, len(columns)), np.uint32, device=True)
-    _module().launch("pack_points", sources, count, table)
+    kernels().launch("pack_points", sources, count, table)
     return table
 
 
 def _select_on_device(cloud: Cloud, chosen: Array, labels: Array, step: int) -> Array:
     table = empty((len(chosen), step), np.uint8, device=True)
     points = column_view(cloud.column("x")._replace(offset=0))
-    _module().launch("select_points", points, cloud.point_size, chosen, len(chosen), labels, table)
+    kernels().launch("select_points", points, cloud.point_size, chosen, len(chosen), labels, table)
     return table
 
 
 @functools.cache
-def _module() -> "Module":
+def kernels() -> "Module":
     from ..gpu.program import Module
 
-    return Module(_SOURCE)
+    return Module(SOURCE)

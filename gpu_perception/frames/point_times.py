@@ -9,6 +9,7 @@ import numpy as np
 from ..gpu.arrays import HostArray
 from .cloud import Cloud, Column
 from .fields import CODES, DTYPES
+from .sampling import sample
 
 TIME_FIELDS = "t", "time", "timestamp", "time_stamp", "offset_time"
 
@@ -63,10 +64,10 @@ def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     field = next((name for name in cloud.layout.names if name.lower() in TIME_FIELDS), None)
     if not field:
         return None
-    values = time_column(cloud.nearest_copy(), field).take(_spread(len(cloud)))
-    if not (sample := _sound(values)):
+    (values,) = sample([time_column(cloud.nearest_copy(), field)], _spread(len(cloud)))
+    if not (sound := _sound(values)):
         return None
-    first, last = float(min(sample)), float(max(sample))
+    first, last = float(sound[0]), float(sound[-1])
     is_nanoseconds = values.dtype.kind in "iu" and field.lower() in ("t", "offset_time")
     possible_units = (1e-9,) if is_nanoseconds else _UNITS
     units = [unit for unit in possible_units if (last - first) * unit < _LONGEST_SWEEP]
@@ -83,9 +84,9 @@ def point_times(cloud: Cloud, stamp: float) -> PointTimes | None:
     return PointTimes(field, first, last, start, start + duration, on_another_clock)
 
 
-def _sound(sample: HostArray) -> list[float]:
+def _sound(times: HostArray) -> list[float]:
     """Without zeros, which drivers give to rays that had no return, and without times far from the rest."""
-    values = sorted(value for value in sample.tolist() if 0 < abs(value) < math.inf)
+    values = sorted(value for value in times.tolist() if 0 < abs(value) < math.inf)
     if not values:
         return []
     low, high = values[len(values) // 8], values[-1 - len(values) // 8]

@@ -3,34 +3,39 @@
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from ..gpu.arrays import HostArray
+from .transform import Transform
 
 WHEEL_JITTER = 0.02, 0.01  # metres and radians by which a step of the robot's odometry may be off
 
 _GREATEST_ACCELERATION = 15.0, 20.0  # metres and radians per second squared
-_SMALL_ANGLE = 1e-4
+_SMALL_ANGLE = 1e-6
 _IDENTITY = np.eye(4)
 
 
 def exp(twist: HostArray) -> HostArray:
-    """The 4 × 4 pose that a body reaches with this twist in unit time."""
-    x, y, z, *turn = twist.tolist()
-    angle = max(math.hypot(*turn), _SMALL_ANGLE)
-    pose = _IDENTITY.copy()
-    pose[:3, :3] = cv2.Rodrigues(twist[3:])[0]
-    pose[:3, 3] = _bent(
-        (x, y, z), turn, (1 - math.cos(angle)) / angle**2, (angle - math.sin(angle)) / angle**3
+    """The 4 × 4 pose that a body reaches with this twist in unit time. NumPy is slower for so few numbers."""
+    *way, x, y, z = twist.tolist()
+    angle = max(math.hypot(x, y, z), _SMALL_ANGLE)
+    a, b = math.sin(angle) / angle, 2 * (math.sin(angle / 2) / angle) ** 2  # of Rodrigues' formula
+    shift = _bent(way, (x, y, z), b, (1 - a) / angle**2)
+    return np.array(
+        [
+            [1 - b * (y * y + z * z), b * x * y - a * z, b * x * z + a * y, shift[0]],
+            [b * x * y + a * z, 1 - b * (x * x + z * z), b * y * z - a * x, shift[1]],
+            [b * x * z - a * y, b * y * z + a * x, 1 - b * (x * x + y * y), shift[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
     )
-    return pose
 
 
 def log(pose: HostArray) -> HostArray:
     """The inverse of `exp`."""
-    turn = cv2.Rodrigues(pose[:3, :3])[0].ravel().tolist()
-    angle = max(math.hypot(*turn), _SMALL_ANGLE)
+    *axis, cosine = Transform.of(pose).quaternion
+    angle = max(2 * math.atan2(math.hypot(*axis), cosine), _SMALL_ANGLE)
+    turn = [part * angle / math.sin(angle / 2) for part in axis]
     second_order = (1 - angle / 2 / math.tan(angle / 2)) / angle**2
     return np.array([*_bent(pose[:3, 3].tolist(), turn, -0.5, second_order), *turn])
 
@@ -68,8 +73,8 @@ def cross_matrix(vector: HostArray) -> HostArray:
 
 
 def _bent(way: Sequence[float], turn: Sequence[float], first: float, second: float) -> list[float]:
-    once = _cross(turn, way)
-    return [a + first * b + second * c for a, b, c in zip(way, once, _cross(turn, once), strict=True)]
+    twice = _cross(turn, once := _cross(turn, way))
+    return [way[i] + first * once[i] + second * twice[i] for i in range(3)]
 
 
 def _cross(a: Sequence[float], b: Sequence[float]) -> list[float]:

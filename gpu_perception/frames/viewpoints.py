@@ -12,6 +12,8 @@ VIEWPOINT_FIELDS = "vp_x", "vp_y", "vp_z"
 """As in PCL's PointWithViewpoint."""
 
 MOST_VIEWPOINTS = 32  # as in viewpoints.cuh
+ONE_SENSOR = np.zeros((1, 3), np.float32)
+"""Its offsets."""
 
 
 class Viewpoints(NamedTuple):
@@ -27,6 +29,8 @@ class Viewpoints(NamedTuple):
     @classmethod
     def at(cls, places: HostArray, ends: Sequence[int]) -> "Viewpoints":
         """Neighbours in one place count as one sensor."""
+        if len(places) == 1:
+            return cls(places[0], ONE_SENSOR, tuple(ends))
         rows = places.tolist()
         last = [i for i, row in enumerate(rows) if rows[i + 1 : i + 2] != [row]]
         places = places[last]
@@ -60,7 +64,9 @@ class Viewpoints(NamedTuple):
 
     def turned(self, transform: Transform | None) -> "Viewpoints":
         """With the offsets along another frame's axes."""
-        return self._replace(offsets=transform.rotate(self.offsets.T).T) if transform else self
+        if not transform or self.offsets is ONE_SENSOR:
+            return self
+        return self._replace(offsets=transform.rotate(self.offsets.T).T)
 
     def sensor_of_each_point(self) -> HostArray:
         return np.repeat(np.arange(len(self.ends), dtype=np.int32), np.diff((0, *self.ends)))

@@ -143,16 +143,22 @@ DEVICE T allocate(T& counter, T count) {
   return start + sum.before;
 }
 
-// The largest value of the block, in every thread.
-template <class T>
-DEVICE T block_max(T value) {
+// Every thread gets the same result.
+template <class T, class Combine>
+DEVICE T block_reduce(T value, Combine combine) {
   __shared__ T of_warp[THREADS / WARP];
-  value = warp_max(value);
+  value = warp_reduce(value, combine);
   __syncthreads();  // the call before may still be reading
   if (lane() == 0) of_warp[threadIdx.x / WARP] = value;
   __syncthreads();
-  for (T other : of_warp) value = other > value ? other : value;
+  value = of_warp[0];
+  for (int warp = 1; warp < THREADS / WARP; ++warp) value = combine(value, of_warp[warp]);
   return value;
+}
+
+template <class T>
+DEVICE T block_max(T value) {
+  return block_reduce(value, [](T a, T b) { return b > a ? b : a; });
 }
 
 // Replaces each value by its sum over the block.

@@ -15,6 +15,7 @@ from .arrays import wait
 
 _DRIVER = "libcuda.so.1"
 _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
+_LEAST_STACK = 256  # bytes
 _NO_CHANGE = contextlib.nullcontext()
 
 
@@ -82,13 +83,27 @@ def _gpu_count() -> int:
     return cupy.cuda.runtime.getDeviceCount()
 
 
-def new_stream(device: str) -> AbstractContextManager[object]:
-    """Work that is queued within it waits for no other stream's."""
+def new_stream(device: str, sleeps: bool = False) -> AbstractContextManager[object]:
+    """Its work waits for no other stream's. Waiting for it keeps a core busy, unless it `sleeps`."""
     if device == "cpu":
         return _NO_CHANGE
     import cupy
 
-    return cupy.cuda.Stream(non_blocking=True)
+    class SleepingStream(cupy.cuda.Stream):
+        def synchronize(self) -> None:
+            if not self.done:
+                self.record(cupy.cuda.Event(block=True, disable_timing=True)).synchronize()
+
+    return (SleepingStream if sleeps else cupy.cuda.Stream)(non_blocking=True)
+
+
+@functools.cache
+def shrink_stacks() -> None:
+    """CUDA sets 1 kB aside for each thread that the GPU can hold. A kernel that needs more still gets it."""
+    if probe().kind == "cuda":
+        import cupy
+
+        cupy.cuda.runtime.deviceSetLimit(cupy.cuda.runtime.cudaLimitStackSize, _LEAST_STACK)
 
 
 def context_is_poisoned() -> bool:

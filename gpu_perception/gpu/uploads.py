@@ -20,9 +20,9 @@ _MOST_THREADS = 6
 class Upload:
     """Of flat bytes, which must not change, and this object must last, until the stream is waited for."""
 
-    def __init__(self, data: Array) -> None:
+    def __init__(self, data: Array, is_alone: bool) -> None:
         self._data, self._pieces = data, []
-        if on_device(data) or data.size < _PIECE // 2 or _is_pinned(data):
+        if on_device(data) or data.size < (2 * _PIECE if is_alone else _PIECE // 2) or _is_pinned(data):
             self.resident = start_upload(data)
             return
         self.resident, self._staged = (

@@ -9,7 +9,6 @@ from ..core.settings import Values
 from ..core.yaml_file import read_mapping
 from ..frames import Cloud
 from ..frames.labels import SEMANTIC_KITTI, LabelTable
-from ..frames.packing import prepare_packing
 from ..inference import find_model
 from ..lidar.clustering import Clusters, ClusterSettings, EuclideanClusterer
 from ..lidar.clustering.own_body import OwnBody
@@ -52,7 +51,6 @@ class SegmentPipeline(Pipeline):
         assume_floor(self.parts)
         self._segmenter = self.parts.add("segment", LidarSegmenter)
         self.tf_frames = (self.parts.settings(TargetSettings).target_frame,)
-        prepare_packing(self.parts.device)
 
     def process(self, match: Match) -> Outputs:
         cloud = self.parts.resident(match.frame)
@@ -102,7 +100,6 @@ class ClusterPipeline(Pipeline):
         self.always_runs = tracking.track
         self.unused_outputs = () if parts.settings(MarkerSettings).footprints else ("footprints",)
         self._oversized = parts.details["oversized_clusters"] = 0
-        prepare_packing(parts.device)
 
     def process(self, match: Match) -> Outputs:
         scan, to_target = as_labelled(match.frame, self.parts), match.transforms[0]

@@ -43,10 +43,11 @@ class Localiser:
             return Placement(match.transforms[1])
         last_stamp, self._last_stamp = self._last_stamp, None
         history = match.matcher.history(self.input, until=header, timeout=match.timeout)
+        now = header.nanoseconds
         stamp, state = min(
-            reversed(history), key=lambda one: abs(one[0].seconds - header.seconds), default=(header, None)
+            reversed(history), key=lambda one: abs(one[0].nanoseconds - now), default=(header, None)
         )
-        lag = (header.nanoseconds - stamp.nanoseconds) / 1e9
+        lag = (now - stamp.nanoseconds) / 1e9
         if not state or abs(lag) > _LONGEST_LAG:
             problem = f"no pose has come on {self.input.name} for this scan, so earlier ones are forgotten"
             self._warnings.set("odometry", problem)
@@ -63,10 +64,11 @@ class Localiser:
 
     def _level(self, pose: HostArray, elapsed: float) -> None:
         """An odometry's frame tilts as it drifts. Ours turns about the robot, too slowly to seem a motion."""
-        up_x, up_y, _ = pose[:3, 2].tolist()
-        turn = np.array([up_y, -up_x, 0]) * -math.expm1(-elapsed / _LEVELLING_TIME)
-        shift = twist.cross_matrix(pose[:3, 3]) @ turn
-        self._to_fixed = twist.exp(np.concatenate([shift, turn])) @ self._to_fixed
+        (up_x, x), (up_y, y), (_, z) = pose[:3, 2:].tolist()
+        share = -math.expm1(-elapsed / _LEVELLING_TIME)
+        roll, pitch = share * up_y, -share * up_x
+        about_the_robot = np.array([-z * pitch, z * roll, x * pitch - y * roll, roll, pitch, 0.0])
+        self._to_fixed = twist.exp(about_the_robot) @ self._to_fixed
 
 
 def _of_target(state: OdometryState, lag: float, match: Match, header: Header) -> tuple[HostArray, HostArray]:
@@ -80,5 +82,4 @@ def _of_target(state: OdometryState, lag: float, match: Match, header: Header) -
 
 def _is_unbroken(history: list[tuple[Header, OdometryState]], start: int, end: int) -> bool:
     """A node that is busy leaves scans out, and the break may have been in one of those."""
-    between = (state for header, state in history if start < header.nanoseconds <= end)
-    return start <= end and all(state.is_continuous for state in between)
+    return start <= end and all(state.is_continuous for at, state in history if start < at.nanoseconds <= end)

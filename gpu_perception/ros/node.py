@@ -17,12 +17,15 @@ from std_srvs.srv import Trigger
 
 from ..core.errors import SettingError, describe
 from ..core.log import logger
-from ..gpu.device import new_stream
+from ..frames.packing import prepare_packing
+from ..gpu.device import new_stream, shrink_stacks
+from ..lidar.clustering.footprints import prepare_hulls
 from ..pipelines import Parts, Pipeline
-from ..pipelines.inputs import RANGES
+from ..pipelines.inputs import IMAGE, RANGES
 from ..pipelines.parameters import DECLARED
 from ..pipelines.parameters.settings import CameraSettings, NodeSettings
 from ..tracking import IdCounter
+from . import right_of_way
 from .bus import Bus
 from .health import Health
 from .inputs import Inputs
@@ -94,9 +97,11 @@ class PipelineNode(LifecycleNode):
         self.is_configuring = True
         try:
             with _ONE_AT_A_TIME:
-                pipeline = self._kind(Parts(self._settings.values, _ID_COUNTERS))
-                if self._settings.get(CameraSettings).transport == "compressed":
-                    pipeline.parts.warm_up_decoder()
+                parts = Parts(self._settings.values, _ID_COUNTERS)
+                if parts.device != "cpu":
+                    shrink_stacks()
+                pipeline = self._kind(parts)
+                self._warm_up(pipeline)
         except Exception as error:  # rclpy would swallow it
             logger.error(describe(error))
             return TransitionCallbackReturn.FAILURE
@@ -120,7 +125,7 @@ class PipelineNode(LifecycleNode):
         self._worker = Worker(
             self._pipeline, self._inputs.matcher, self._settings, self._outputs, self._health
         )
-        self._worker.start(self._stream_on(device))
+        self._worker.start(self._stream_on(device, sleeps=self._pipeline.INPUT is IMAGE))
         self._inputs.open(self._worker)
         logger.info("ready on %s, reading %s", device, self._inputs.topic)
         return TransitionCallbackReturn.SUCCESS
@@ -140,6 +145,15 @@ class PipelineNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
+
+    def _warm_up(self, pipeline: Pipeline) -> None:
+        """What is loaded on its first use would cost several frames."""
+        if self._settings.get(CameraSettings).transport == "compressed":
+            pipeline.parts.warm_up_decoder()
+        if pipeline.INPUT is not IMAGE:
+            prepare_packing(pipeline.parts.device)
+        if "footprints" in pipeline.outputs:
+            prepare_hulls(pipeline.parts.device)
 
     def _advertise(self, outputs: dict[str, str]) -> None:
         depth = max(self._settings.get(NodeSettings).queue_size, 5)
@@ -172,9 +186,12 @@ class PipelineNode(LifecycleNode):
         self._pipeline.parts.update(changes)
 
     def _tick(self) -> None:
-        if self._inputs and self._worker:
-            self._inputs.follow_publishers()
+        right_of_way.give_way()
         self._ticks += 1
+        # Asking the graph is slow, and there is no hurry while all is well.
+        is_well = self._health.has_heard and self._health.silence < 1 / _TICKS_A_SECOND and not self._errors
+        if self._inputs and self._worker and (not is_well or self._ticks % (2 * _TICKS_A_SECOND) == 0):
+            self._inputs.follow_publishers()
         last_errors, self._errors = self._errors, self._find_errors()
         if self._ticks % _TICKS_A_SECOND == 0 or bool(self._errors) != bool(last_errors):
             self._read_clock()

@@ -14,12 +14,19 @@ from ..core.errors import SettingError
 from ..gpu.arrays import wait
 from ..pipelines.inputs import Stamped
 from ..pipelines.outputs import Output
+from ..wire import types
 from . import rcl
 from .bus import Bus, Reader, deliver_message, ready
 
 _OVERRIDABLE = QoSOverridingOptions(
     (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
 )
+
+
+class Loan:
+    """Offers the publishing thread to one reader, which is to be run once all outputs are out."""
+
+    run: Callable[[], None] | None = None
 
 
 class Publisher:
@@ -45,16 +52,24 @@ class Publisher:
     def is_wanted(self) -> bool:
         return self.is_read_here or bool(self._publisher.get_subscription_count())
 
-    def publish(self, output: Output[Any], device: str) -> None:
+    @property
+    def is_slow(self) -> bool:
+        """Whether it must turn a cloud or a picture into a message."""
+        count = self._count_subscribers() if self._type in (types.CLOUD, types.IMAGE) else 0
+        return count > 0 and count > len(self._bus.readers(self._topic, self._type))
+
+    def publish(self, output: Output[Any], device: str, loan: Loan | None = None) -> None:
         if not self.is_read_here:
             rcl.publish(self._publisher, output.message())
             return
         readers, others = self._bus.readers(self._topic, self._type), []
         for reader in readers:
-            if stamped := _as_value(output, device, reader):
-                reader.deliver(ready(stamped))
-            else:
+            if not (stamped := _as_value(output, device, reader)):
                 others.append(reader)
+            elif loan and not loan.run and reader.on_lent_thread:
+                loan.run = functools.partial(reader.on_lent_thread, ready(stamped))
+            else:
+                reader.deliver(ready(stamped))
         is_heard_outside = self._count_subscribers() > len(readers)
         if others or is_heard_outside:
             message = output.message()
@@ -62,14 +77,6 @@ class Publisher:
             if is_heard_outside:
                 self._bus.expect_echo(self._topic, self._type, message)
                 rcl.publish(self._publisher, message)
-
-    def lend_thread(self, output: Output[Any], device: str) -> Callable[[], None] | None:
-        """If the only subscriber is a node of this process: the call that takes the place of `publish`."""
-        readers = self._bus.readers(self._topic, self._type)
-        if len(readers) != 1 or not (run := readers[0].on_lent_thread) or self._count_subscribers() > 1:
-            return None
-        stamped = _as_value(output, device, readers[0])
-        return functools.partial(run, ready(stamped)) if stamped else None
 
     def _count_subscribers(self) -> int:
         """Ours too. One that asks for more than we offer shows only in the graph, which is slow to search."""

@@ -92,7 +92,8 @@ class SensorInputs(Inputs):
         if name in self.subscriptions:
             self.subscriptions.pop(name).close()
         deliver, device = functools.partial(self._on_frame, name), self._pipeline.parts.device
-        reader = Reader(message_type, RANGES.decoders[message_type], deliver, RANGES.takes, device)
+        lent = functools.partial(deliver, is_lent=True)
+        reader = Reader(message_type, RANGES.decoders[message_type], deliver, RANGES.takes, device, lent)
         depth = max(self._settings.queue_size, _SENSOR_DEPTH)
         self._add(name, name, reader, depth)
         if message_type in DEPTH.decoders and (info := camera_info_of(name)) not in self.subscriptions:
@@ -116,7 +117,7 @@ class SensorInputs(Inputs):
         except Exception as error:  # it costs that message only
             self._health.refused(f"{topic}: {describe(error)}")
 
-    def _on_frame(self, name: str, delivery: Delivery) -> None:
+    def _on_frame(self, name: str, delivery: Delivery, is_lent: bool = False) -> None:
         try:
             stamped = delivery()
         except Exception as error:  # it costs that message only
@@ -127,9 +128,13 @@ class SensorInputs(Inputs):
         with self._changed:
             now = time.monotonic()
             self._gatherer.add(name, stamped, now)
+            # A sole sensor waits for no other, so no other thread can get a later frame in first.
+            own = list(self._gatherer.ready(now)) if is_lent and len(self._topics) == 1 else []
             self._pass_on(now)
             if self._gatherer.deadline < self._wakes_at:
                 self._changed.notify()
+        for gathered in own:
+            self._worker.on_lent_thread(ready(gathered))
 
     def _pass_on(self, now: float) -> None:
         for gathered in self._gatherer.ready(now):

@@ -22,7 +22,7 @@ from .bus import Delivery
 from .health import Health
 from .painter import Painter
 from .parameters import Parameters
-from .publisher import Publisher
+from .publisher import Loan, Publisher
 
 _QUICK = 0.01  # seconds for a frame
 
@@ -38,9 +38,10 @@ class Worker:
     ) -> None:
         self._pipeline, self._matcher, self._parameters = pipeline, matcher, parameters
         self._publishers, self._health = publishers, health
+        self._prompt = [name for name in publishers if name not in pipeline.DRAWN]
         self._frames: deque[Delivery] = deque(maxlen=parameters.get(NodeSettings).queue_size)
         self._news: queue.SimpleQueue[None] = queue.SimpleQueue()  # an Event takes several times as long
-        self._stopping = False
+        self._stopping = self._is_lent = False
         self._turn = threading.Lock()  # held by the thread that runs the pipeline
         self._gives_way = pipeline.INPUT is IMAGE
         self._has_right_of_way = not self._gives_way and pipeline.parts.device == "cuda"
@@ -99,7 +100,7 @@ class Worker:
         self._wake()
 
     def _is_at_work(self) -> bool:
-        return (bool(self._frames) or self._turn.locked()) and not self._matcher.is_waiting
+        return (bool(self._frames) or self._turn.locked()) and not (self._matcher.is_waiting or self._is_lent)
 
     def _wake(self) -> None:
         if self._news.empty():
@@ -135,35 +136,37 @@ class Worker:
                 right_of_way.give_way()
             timeout = self._parameters.get(TfSettings).tf_timeout
             match = self._matcher.match(stamped, pipeline.tf_frames, self._is_wanted, timeout)
-            outputs = pipeline.process(match)
-            if not (lend := self._sole_hand_over(outputs)):
-                self._publish(outputs)
+            outputs, loan = pipeline.process(match), self._loan()
+            self._publish(outputs, loan)
             self._health.processed()
-            if lend:
-                lend()
+            if loan and loan.run:
+                self._is_lent = True
+                try:
+                    loan.run()
+                finally:
+                    self._is_lent = False
 
     def _is_wanted(self, output: str) -> bool:
         return self._publishers[output].is_wanted
 
-    def _sole_hand_over(self, outputs: Outputs) -> Callable[[], None] | None:
-        """If all that is left to do is to give one output to one node of this process."""
-        name = next((name for name in outputs if self._publishers[name].is_read_here), None)
-        if name is None or name in self._pipeline.DRAWN or self._frames:
-            return None
-        if any(self._is_wanted(other) for other in outputs if other != name):
-            return None
-        return self._publishers[name].lend_thread(outputs[name], self._pipeline.parts.device)
+    def _loan(self) -> Loan | None:
+        """None if another frame is waiting, or if the next node would have to wait for large messages."""
+        return (
+            None if self._frames or any(self._publishers[name].is_slow for name in self._prompt) else Loan()
+        )
 
-    def _publish(self, outputs: Outputs) -> None:
+    def _publish(self, outputs: Outputs, loan: Loan | None = None) -> None:
+        if not outputs:
+            return
         drawn = [name for name in self._pipeline.DRAWN if name in outputs and self._is_wanted(name)]
-        self._send(outputs, [name for name in self._publishers if name not in self._pipeline.DRAWN])
+        self._send(outputs, self._prompt, loan)
         if drawn and self._painter:
             self._painter.add(lambda: self._guarded(lambda: self._send(outputs, drawn)))
 
-    def _send(self, outputs: Outputs, names: list[str]) -> None:
+    def _send(self, outputs: Outputs, names: list[str], loan: Loan | None = None) -> None:
         for name in names:
             if name in outputs and self._is_wanted(name):
-                self._publishers[name].publish(outputs[name], self._pipeline.parts.device)
+                self._publishers[name].publish(outputs[name], self._pipeline.parts.device, loan)
 
     def _guarded(self, work: Callable[[], object]) -> None:
         """Whatever goes wrong costs one frame only, unless CUDA is lost."""

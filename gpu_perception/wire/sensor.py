@@ -10,7 +10,7 @@ from ..frames.compressed import CompressedImage
 from ..frames.compressed_depth import decompress_depth
 from ..frames.image import check_size
 from ..gpu.arrays import HostArray
-from .cdr import Bytes, Header, Reader, Writer
+from .cdr import Bytes, Header, Reader, Writer, words
 
 _MAX_FIELDS = 1024
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
@@ -32,15 +32,18 @@ def decode_cloud(message: Bytes) -> tuple[Header, Cloud]:
 def encode_cloud(header: Header, cloud: Cloud, dense: bool = False) -> Bytes:
     writer = Writer()
     writer.header(header)
-    writer.put("III", cloud.height, cloud.width, len(cloud.fields))
-    for field in cloud.fields:
-        writer.text(field.name)
-        writer.put("IBI", field.offset, field.datatype, field.length)
+    fields = _encoded_fields(cloud.fields)
+    writer.put(f"III{len(fields)}s", cloud.height, cloud.width, len(cloud.fields), fields)
     row_step = cloud.row_step if len(cloud) else 0
     writer.put("?II", cloud.big_endian, cloud.point_step, row_step)
     writer.blob(cloud.data, padding=cloud.height * row_step - cloud.data.size)
     writer.put("?", dense)
     return writer.finish()
+
+
+@functools.lru_cache(maxsize=64)
+def _encoded_fields(fields: tuple[Field, ...]) -> bytes:
+    return b"".join(words(one.name, one.offset, one.datatype, one.length) for one in fields)
 
 
 def decode_image(message: Bytes) -> tuple[Header, Image]:

@@ -89,6 +89,24 @@ def test_wrong_size_limits_are_refused(settings, cause):
         EuclideanClusterer(**settings)
 
 
+def test_footprints_are_opencvs_hulls_from_the_same_corner_on(device):
+    rng = np.random.default_rng(0)
+    grid = np.stack(np.meshgrid(range(9), range(9), [0]), axis=-1).reshape(-1, 3) / 8
+    angles = rng.uniform(0, 2 * np.pi, 3000)
+    ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    shapes = [grid, grid[:9], grid[::9], grid[::10], grid[:1], np.zeros((600, 3)), ring]
+    shapes += [rng.uniform(0, 0.25, (count, 3)) for count in (2, 3, 33, 257, 5000)]
+    points = rng.permutation(np.vstack([np.add(shape, (5 * i + 5, 0, 0)) for i, shape in enumerate(shapes)]))
+    clusters = EuclideanClusterer(device=device, min_points=1)(points := points.astype(np.float32))
+    assert len(clusters) == len(shapes)
+    for number, hull in enumerate(clusters.footprints()):
+        expected = cv2.convexHull(points[clusters.labels == number, :2].copy())[:, 0]
+        assert hull[0].tolist() == max(expected.tolist())
+        assert cv2.contourArea(hull, oriented=True) == pytest.approx(cv2.contourArea(expected), rel=1e-5)
+        if len(expected) < 100:  # OpenCV rounds, and leaves out some of the ring's corners
+            assert sorted(hull.tolist()) == sorted(np.unique(expected, axis=0).tolist())
+
+
 def test_a_footprint_leaves_out_the_robot_that_a_bent_walls_box_covers(device):
     world = [box("wall", 6, 3, (12, 0.2, 2)), box("wall", 12, -2, (0.2, 10, 2))]
     view, to_target = cast(world, "64 beams", pose(3, -4, 1)), pose(3, -4, 1)

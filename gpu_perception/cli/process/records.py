@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 
 from ...camera.detection.class_names import COCO_IDS, coco_name
 from ...camera.pose.depth import VISIBLE
@@ -45,9 +46,10 @@ class _TextFile:
         self._file.close()
         self._folder.publish(self._name)
 
-    def _append(self, text: str) -> None:
+    def _append(self, text: str | bytes) -> None:
         """All of it or, on a full disk, none."""
-        start, left = self._file.tell(), memoryview(text.encode(errors="backslashreplace"))
+        data = text.encode(errors="backslashreplace") if isinstance(text, str) else text
+        start, left = self._file.tell(), memoryview(data)
         try:
             while left:
                 left = left[self._file.write(left) :]
@@ -65,17 +67,31 @@ class JsonLines(_TextFile):
 
     def write(self, result: Result) -> None:
         found: Objects | Sightings = result.value("detections")
-        header, columns = found.header, _columns(found)
+        header, columns = found.header, _columns(found) | {"class": list(map(_text, found.names))}
+        if isinstance(found, Objects) and found.with_footprints:
+            columns["footprint"] = _outlines(found.footprints)
+        names = list(columns)
         record = {
             "frame": result.item.number,
-            "name": self._file_name(result),
+            "name": _text(self._file_name(result)),
             "stamp": {"sec": header.sec, "nanosec": header.nanosec},
-            "frame_id": header.frame_name,
-            "detections": [
-                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-            ],
+            "frame_id": _text(header.frame_name),
+            "detections": [dict(zip(names, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         }
-        self._append(json.dumps(record) + "\n")
+        self._append(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
+
+
+@functools.lru_cache(maxsize=1024)
+def _text(text: str) -> orjson.Fragment:
+    """In ASCII, which opens in any encoding, and holds even a file name that is not UTF-8."""
+    return orjson.Fragment(json.dumps(text))
+
+
+def _outlines(hulls: list[HostArray]) -> list[HostArray]:
+    """Rounded all at once."""
+    corners = np.concatenate(hulls, dtype=float).round(4) if hulls else np.empty(0)
+    ends = itertools.accumulate(map(len, hulls), initial=0)
+    return [corners[start:end] for start, end in itertools.pairwise(ends)]
 
 
 class Csv(_TextFile):
@@ -99,7 +115,7 @@ class Csv(_TextFile):
         for name, values in columns.items():
             if name in parts:
                 cells |= {part: [row and row[i] for row in values] for i, part in enumerate(parts[name])}
-            elif name not in ("footprint", "keypoints", "joints"):
+            elif name not in ("keypoints", "joints"):
                 cells[name] = values
         writer = csv.writer(text := io.StringIO())
         if not self._names:
@@ -182,8 +198,6 @@ def _object_columns(found: Objects) -> dict[str, Any]:
     columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(found.boxes)}
     if tracks := found.tracks:
         columns |= _track_columns(tracks)
-    if found.with_footprints:
-        columns["footprint"] = list(map(_numbers, found.footprints))
     return columns
 
 
@@ -212,9 +226,8 @@ def _picture_columns(found: Sightings) -> dict[str, Any]:
 
 def _numbers(array: HostArray) -> Any:
     """As nested lists. JSON has no NaN, so that becomes null."""
-    return np.where(
-        np.isfinite(array), array.astype(np.float64).round(4).astype(object), np.array(None)
-    ).tolist()
+    rounded, is_finite = array.astype(np.float64).round(4), np.isfinite(array)
+    return (rounded if is_finite.all() else np.where(is_finite, rounded, np.array(None))).tolist()
 
 
 def _coco_ids(files: list[Path]) -> list[int] | None:

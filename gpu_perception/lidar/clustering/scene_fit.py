@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from ...frames import Cloud, Column
+from ...frames.sampling import sample
 from ...gpu.arrays import HostArray
 
 _REACH = 8.0, 16.0  # of a room and of a street: nine in ten returns above the floor are nearer
 _SLIDING = {"tolerance": (0.18, 0.35), "join_gap": (0.1, 0.5), "max_height_above_ground": (2.0, 3.5)}
 _LEAST_ANGLE = 2.2  # degrees; dense beams need that too, on bonnets and windows
 _LAYER = 0.25  # a ceiling lies within one, and lamps hang so far below it
-_SAMPLES = 2000
+_DRAWS = np.random.default_rng(0).integers(2**32, size=2000)  # of the points that are looked at
 _PERIOD, _SETTLING = 0.5, 1.5  # seconds
 
 
@@ -29,15 +30,15 @@ class SceneFit:
         elapsed = time - self._time
         if 0 <= elapsed < _PERIOD or not len(cloud):
             return {}
-        chosen = np.random.default_rng(0).integers(len(cloud), size=_SAMPLES)
-        xyz = np.array([cloud.column(axis).take(chosen) for axis in "xyz"], float)
-        above = heights.take(chosen) if heights else np.full(_SAMPLES, np.nan)
+        columns = [*map(cloud.column, "xyz"), *filter(None, [heights])]
         with np.errstate(all="ignore"):
-            ranges = np.linalg.norm(xyz, axis=0)
+            values = np.array(sample(columns, _DRAWS * len(cloud) >> 32), float)
+            xyz, above = values[:3], values[3] if heights else np.full(len(_DRAWS), np.nan)
+            ranges = np.sqrt((xyz * xyz).sum(axis=0))
         is_valid = (ranges > 0) & (ranges < np.inf)
-        standing = ranges[is_valid & ~(above < _LAYER)]
+        standing = np.sort(ranges[is_valid & ~(above < _LAYER)])
 
-        openness = np.interp(np.quantile(standing, 0.9), _REACH, [0, 1]) if len(standing) else 1
+        openness = np.interp(standing[len(standing) * 9 // 10], _REACH, [0, 1]) if len(standing) else 1
         self._openness += (openness - self._openness) * (
             -math.expm1(-elapsed / _SETTLING) if elapsed > 0 else 1
         )

@@ -9,7 +9,7 @@ from ...core.settings import setting
 from ...frames.ego_box import check_ego_box, ego_box_setting
 from ...frames.labels import UNDERGROUND
 from ...frames.viewpoints import Viewpoints
-from ...gpu.arrays import Array, HostArray, to_host
+from ...gpu.arrays import Array, HostArray
 from ...gpu.stage import LidarSettings
 from .footprints import convex_hulls
 
@@ -228,8 +228,7 @@ class Clusters:
         """Each cluster's convex hull from above: float32 (k, 2) corners, anticlockwise, on the host."""
         if not self.sweep:
             raise FrameError("footprints need the points, which only the clusterer's own result has")
-        xy = to_host(self.sweep.xyz)[:2]
-        return convex_hulls(xy, to_host(self.labels), len(self), self.sweep.viewpoint[:2])
+        return convex_hulls(self.sweep.xyz, self.labels, len(self), self.sweep.viewpoint[:2])
 
     def __len__(self) -> int:
         return len(self.sizes)

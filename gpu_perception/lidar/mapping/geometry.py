@@ -8,12 +8,11 @@ import numpy as np
 
 from ...frames import Cloud, Transform
 from ...frames.sectors import pseudo_angle
-from ...frames.viewpoints import MOST_VIEWPOINTS, Viewpoints
+from ...frames.viewpoints import MOST_VIEWPOINTS, ONE_SENSOR, Viewpoints
 from ...gpu.arrays import HostArray
 from . import constants as c
 from .types import MapSettings
 
-_ONE_SENSOR = np.zeros((1, 3), np.float32)
 _NO_RAYS = np.empty((0, 4), np.float32)
 _SAME_PLACE = 0.01  # metres
 
@@ -41,14 +40,14 @@ class Geometry(NamedTuple):
         settings: MapSettings,
     ) -> "Geometry":
         transform = cloud.transform_from_sensor(given)
-        sensors, rays = cloud.viewpoints or Viewpoints(_ONE_SENSOR[0], _ONE_SENSOR, (len(cloud),)), _NO_RAYS
+        sensors, rays = cloud.viewpoints or Viewpoints(ONE_SENSOR[0], ONE_SENSOR, (len(cloud),)), _NO_RAYS
         if open_rays:
             sensors, rays = _with_open_rays(sensors, open_rays, given)
         x, y, z = shift = tuple(transform.translation.tolist()) if transform else (0.0, 0.0, 0.0)
         left, bottom = (corner_cell(at, settings) * settings.resolution for at in (x, y))
         return cls(
             transform,
-            sensors if sensors.offsets is _ONE_SENSOR else sensors.turned(given),
+            sensors.turned(given),
             rays,
             shift,
             to_grid=(x - left, y - bottom),
@@ -71,7 +70,7 @@ def _with_open_rays(
     sensors: Viewpoints, rays: Cloud, given: Transform | None
 ) -> tuple[Viewpoints, HostArray]:
     """A laser that hit nothing is not among the cloud's sensors yet."""
-    own = rays.viewpoints or Viewpoints(_ONE_SENSOR[0], _ONE_SENSOR, (len(rays),))
+    own = rays.viewpoints or Viewpoints(ONE_SENSOR[0], ONE_SENSOR, (len(rays),))
     offsets, numbers = sensors.offsets, []
     for place in own.offsets + (own.centre - sensors.centre):
         distances = np.abs(offsets - place).max(axis=1)

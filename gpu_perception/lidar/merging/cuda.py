@@ -40,7 +40,7 @@ class CudaMerger:
         times = placed.ptr + ends[-1] * _PLACED
         ego_box = bool(settings.ego_box), settings.ego_box
         payloads = [_bytes_of(sensor.source) for sensor in sensors]
-        uploads = [Upload(column.data) for column in payloads]
+        uploads = [Upload(column.data, is_alone=len(sensors) == 1) for column in payloads]
         try:
             for sensor, start, column, upload in zip(sensors, (0, *ends), payloads, uploads, strict=False):
                 poses = tuple(sensor.poses.ravel().tolist())

@@ -1,7 +1,11 @@
 """Where movers are expected, so that the clusterer can keep them apart from what they touch."""
 
+import cmath
+from typing import NamedTuple
+
 import numpy as np
 
+from ...frames import twist
 from ...frames.labels import STRUCTURE
 from ...gpu.arrays import HostArray
 from ..classes import BICYCLE
@@ -14,42 +18,53 @@ AFTER_STOPPING = 3.0  # seconds for which a mover is still expected to stand apa
 SLIMMEST = STRIDE / 2  # of an intruder
 
 
-def find_intruders(tracks: HostArray, found: Findings, view: Viewpoint) -> HostArray:
-    """Someone who comes along a wall is a part of it, but stands where the sensor has seen through before.
+class Expected(NamedTuple):
+    """A box in the fixed frame. There are few, so they are handled in plain Python."""
 
-    Returns a record for each, as if they had a track.
-    """
-    rows = np.flatnonzero(np.isfinite(found.intruders[0]))
-    is_new = (tracks["label"][rows] == STRUCTURE) | (found.parted[rows] > 0) & (tracks["moved_at"][rows] == 0)
-    if not is_new.any():
-        return tracks[:0]
-    ends, axes = found.intruders[:, rows].astype(float), found.axes
-    is_new &= (ends[2:] - ends[:2]).max(axis=0) < BICYCLE.limits.longest
-    rows, low, high = rows[is_new], ends[:2, is_new], ends[2:, is_new]
-    intruders = tracks[rows]
-    intruders["centre"] = view.place + axes[rows] * ((low[0] + high[0]) + 1j * (low[1] + high[1])) / 2
-    intruders["along"], intruders["across"] = np.maximum(high - low + [[SLIMMEST / 2], [0]], SLIMMEST / 2)
-    intruders["heading"] = axes[rows]
+    centre: complex
+    z: float
+    heading: complex
+    along: float
+    across: float
+    height: float
+
+    def seen_from(self, view: Viewpoint, to_level: list[list[float]]) -> Box:
+        x, y = self.centre.real, self.centre.imag
+        place = [a * x + b * y + c * self.z + d for a, b, c, d in to_level]
+        yaw = cmath.phase(self.heading / view.turn)
+        return Box(place[0], place[1], place[2], self.along, self.across, self.height, yaw)
+
+
+_FIELDS = ["born_at", "moved_at", "seen_at", "misses", "label", "velocity", "moving", *Expected._fields]
+
+
+def find_intruders(tracks: HostArray, found: Findings, view: Viewpoint) -> list[Expected]:
+    """Someone who comes along a wall is a part of it, but stands where the sensor has seen through before."""
+    count, intruders = len(found.parted), []
+    is_new = (tracks["label"][:count] == STRUCTURE) | (found.parted > 0) & (tracks["moved_at"][:count] == 0)
+    for row in (is_new & np.isfinite(found.intruders[0])).nonzero()[0].tolist():
+        back, right, front, left = found.intruders[:, row].tolist()
+        if max(front - back, left - right) < BICYCLE.limits.longest:
+            track, axis = tracks[row], complex(found.axes[row])
+            centre = view.place + axis * complex(back + front, right + left) / 2
+            along, across = front - back + SLIMMEST / 2, max(left - right, SLIMMEST / 2)
+            intruders.append(Expected(centre, float(track["z"]), axis, along, across, float(track["height"])))
     return intruders
 
 
-def expected_boxes(tracks: HostArray, intruders: HostArray, time: float, view: Viewpoint) -> list[Box]:
+def expected_boxes(tracks: HostArray, intruders: list[Expected], time: float, view: Viewpoint) -> list[Box]:
     """Of those that move or did a moment ago, and of the intruders that are none of them."""
-    rested = time - tracks["born_at"] - tracks["moved_at"]
-    is_expected = (tracks["moved_at"] > 0) & (rested < AFTER_STOPPING) & (tracks["misses"] < 3)
-    tracks = tracks[np.flatnonzero(is_expected & (tracks["label"] != STRUCTURE))[:MOST_MOVERS]]
-    tracks["centre"] += (time - tracks["seen_at"]) * tracks["velocity"] * tracks["moving"]
-    if len(intruders):
-        is_apart = np.abs(intruders["centre"][:, None] - tracks["centre"]) > tracks["along"] / 2 + SLIMMEST
-        tracks = np.concatenate([tracks, intruders[is_apart.all(axis=1)][:MOST_MOVERS]])
-    x, y, z = view.transform.undo(np.array([tracks["centre"].real, tracks["centre"].imag, tracks["z"]]).T).T
-    columns = (
-        x,
-        y,
-        z,
-        tracks["along"],
-        tracks["across"],
-        tracks["height"],
-        np.angle(tracks["heading"] / view.turn),
-    )
-    return [Box(*row) for row in np.array(columns).T.tolist()]
+    movers = [
+        Expected(centre + (time - seen_at) * velocity * moving, *shape)
+        for born_at, moved_at, seen_at, misses, label, velocity, moving, centre, *shape in (
+            tracks.take(tracks["moved_at"].nonzero()[0])[_FIELDS].tolist()
+        )
+        if time - born_at - moved_at < AFTER_STOPPING and misses < 3 and label != STRUCTURE
+    ][:MOST_MOVERS]
+    apart = [
+        one
+        for one in intruders
+        if all(abs(one.centre - mover.centre) > mover.along / 2 + SLIMMEST for mover in movers)
+    ]
+    to_level = twist.inverse(view.transform.matrix)[:3].tolist()
+    return [one.seen_from(view, to_level) for one in movers + apart[:MOST_MOVERS]]

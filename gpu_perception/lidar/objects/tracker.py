@@ -80,7 +80,7 @@ class ObjectTracker(Tracker[ObjectTrackSettings]):
         if not 0 <= time - self._time < model.SLOWEST_FRAME:
             return []
         tracks = self._table.tracks
-        intruders = find_intruders(tracks, *self._findings) if self._findings else tracks[:0]
+        intruders = find_intruders(tracks, *self._findings) if self._findings else []
         return expected_boxes(tracks, intruders, time, Viewpoint(as_transform(transform) or _UNMOVED))
 
 

@@ -153,12 +153,27 @@ KERNEL refine_pose(const Job& job, Counters& counters, int first_iteration) {
     for (int i : within_block(scan.size)) job.nearest[i] = UNMATCHED;
 }
 
-// Reads the pairs; writes the scan's patches and their fits to the host.
+// Reads the pairs; writes the scan's patches and their fits to the host, and sums them up. One block.
 KERNEL write_rows(const Job& job, Counters& counters) {
-  for (int i : each_thread(counters.scan.size)) {
+  double moments[5] = {}, triangle[21] = {};
+  for (int i : within_block(counters.scan.size)) {
     const Patch own = job.scan[i];
     const float fit = job.map_size ? pair_of(job, own, i, counters.pose, counters.scan.cell).fit(0) : 0;
     const float column[] = {own.centre.x, own.centre.y, own.centre.z, own.normal.x, own.normal.y, own.normal.z, fit};
     for (int row = 0; row < 7; ++row) job.rows[row * MOST_PATCHES + i] = column[row];
+
+    const double x = own.centre.x, y = own.centre.y, z = own.centre.z, nx = own.normal.x, ny = own.normal.y, nz = own.normal.z;
+    const double powers[] = {1, x, y, z, x * x + y * y + z * z};
+    const double jacobian[] = {nx, ny, nz, y * nz - z * ny, z * nx - x * nz, x * ny - y * nx};
+    for (int j = 0; j < 5; ++j) moments[j] += fit * powers[j];
+    for (int row = 0, j = 0; row < 6; ++row)
+      for (int other = 0; other <= row; ++other) triangle[j++] += fit * jacobian[row] * jacobian[other];
   }
+  block_sums(moments);
+  block_sums(triangle);
+  if (threadIdx.x) return;
+  for (int j = 0; j < 5; ++j) counters.moments[j] = moments[j];
+  for (int row = 0, j = 0; row < 6; ++row)
+    for (int other = 0; other <= row; ++other)
+      counters.hessian[6 * row + other] = counters.hessian[6 * other + row] = triangle[j++];
 }

@@ -64,7 +64,7 @@ class CpuOdometry:
         rows = np.zeros((ROWS, len(scan.centres)), np.float32)
         rows[CENTRE], rows[NORMAL] = scan.centres.T, scan.normals.T
         if self._tree is None or not rows.size:
-            return Alignment(pose, rows, cell)
+            return _summed_up(pose, rows, cell)
         radius, moved = np.sqrt(_dot(scan.centres, scan.centres).mean()), np.inf
         reaches = guess.reach + guess.turn * np.linalg.norm(_cross(scan.centres, scan.normals), axis=1)
         counts = ~guess.without.holds(scan.centres.T) if guess.without else np.ones(len(reaches), bool)
@@ -79,7 +79,7 @@ class CpuOdometry:
             moved += np.linalg.norm(step[:3]) + radius * np.linalg.norm(step[3:])
         pairs = _Pairs(scan, matches.moved(twist.inverse(pose)), cell)
         rows[FIT] = pairs.fits(0)
-        return Alignment(pose, rows, cell)
+        return _summed_up(pose, rows, cell)
 
     def deskewed(self, sweep: HostArray, at_stamp: float) -> Cloud:
         """The scan as it was `at_stamp`, a share of the sweep."""
@@ -122,6 +122,14 @@ class _Pairs:
         are_near = _dot(self._offsets, self._offsets) < (self._near + 2 * reaches) ** 2
         kernel = 1 / (1 + self._residuals**2 / (c.KERNEL_WIDTH**2 * (self._variances + reaches**2))) ** 2
         return np.where(self._are_alike & are_near, kernel, 0)
+
+
+def _summed_up(pose: HostArray, rows: HostArray, cell: float) -> Alignment:
+    table = rows.astype(float)
+    centres, normals, fits = table[CENTRE].T, table[NORMAL].T, table[FIT]
+    jacobians = np.hstack([normals, _cross(centres, normals)])
+    moments = [float(fits.sum()), *(fits @ centres).tolist(), float(fits @ _dot(centres, centres))]
+    return Alignment(pose, rows, cell, moments, jacobians.T * fits @ jacobians)
 
 
 def _stiffness(axis: HostArray, radius: float) -> HostArray:

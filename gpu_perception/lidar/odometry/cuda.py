@@ -11,6 +11,7 @@ from ...gpu.program import THREADS, Kernel, Program
 from . import constants as c
 from .types import ROWS, Alignment, Guess, Keyframe, Scan
 
+_IDENTITY = np.eye(4)
 _SAMPLE_BLOCKS = c.SAMPLES // THREADS
 _EXTRACTION = (
     Kernel("take_samples", blocks=_SAMPLE_BLOCKS),
@@ -25,7 +26,7 @@ _ALIGNMENT = (
         for iteration in range(0, c.ITERATIONS, c.ITERATIONS_A_MATCH)
         for kernel in (Kernel("match_patches"), Kernel("refine_pose", (iteration,), blocks=1))
     ),
-    Kernel("write_rows", blocks=_SAMPLE_BLOCKS),
+    Kernel("write_rows", blocks=1),
 )
 
 
@@ -45,6 +46,8 @@ class CudaOdometry:
         self._guess = np.frombuffer(self._job.guess, np.float32).reshape(3, 4)
         self._sweep = np.frombuffer(self._job.sweep, np.float32)
         self._pose = np.frombuffer(program.counters.pose, np.float32).reshape(3, 4)
+        self._moments = np.frombuffer(program.counters.moments)
+        self._hessian = np.frombuffer(program.counters.hessian).reshape(6, 6)
         self._keyframes = np.frombuffer(self._job.keyframes, "i4, i4, (3, 4)f4, (6,)f4")
 
     def load(self, scan: Scan, slot: int) -> None:
@@ -72,9 +75,9 @@ class CudaOdometry:
         job.without = (tuple(body.centre), tuple(body.normal), body.radius, body.half_depth) if body else ()
         self._next.run()
         self._next, job.map_has_changed = self._again, False
-        pose = np.eye(4)
+        pose = _IDENTITY.copy()
         pose[:3] = self._pose
-        return Alignment(pose, self._rows[:, : scan.size], scan.cell)
+        return Alignment(pose, self._rows[:, : scan.size], scan.cell, self._moments.tolist(), self._hessian)
 
     def deskewed(self, sweep: HostArray, at_stamp: float) -> Cloud:
         """The scan as it was `at_stamp`, a share of the sweep."""

@@ -6,6 +6,7 @@ some. So a motion counts as measured only if enough patches face it. A single bo
 not enough.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -23,28 +24,27 @@ _RULING = 0.7  # one body rules a motion if less than this share of its support 
 _BODY_DEPTH, _BODY_RADIUS, _THINNEST_BODY = 1.5, 12.0, 0.3  # of what may be a mover: cells, cells, metres
 _CAR_LENGTH = 8.0  # cells, as they are out of doors
 _PATCH_NOISE = 0.1  # cells; far more than a residual, since the errors of neighbours go together
+_IDENTITY = np.eye(6)
 
 
 class Evidence:
     def __init__(self, alignment: Alignment, proven: float = math.inf) -> None:
         """An eigenvalue above `proven` needs no closer look; see `proves`."""
         self.pose, self.cell = alignment.pose, alignment.cell
-        table = alignment.patches.astype(float)
-        self._centres, self._normals, self.fits = table[CENTRE], table[NORMAL], table[FIT]
-        self.count, score = len(self.fits), float(self.fits.sum())
+        self._table, self.count = alignment.patches.copy(), alignment.patches.shape[1]
+        score, *moments, squares = alignment.moments
         self.overlap = score / max(self.count, 1)
         """The share of the patches that fit."""
         self._enough = min(_ENOUGH, _ENOUGH_SHARE * self.count)
 
         # Turning about the patches' middle, in units of their radius, is comparable with shifting.
-        middle = self._centres @ self.fits / (score + 1e-9)
-        self._arms = self._centres - middle[:, None]
-        self.radius = math.sqrt((self._arms**2 @ self.fits).sum() / (score + 1e-9)) + 0.1
-        jacobians = _jacobians(self._arms / self.radius, self._normals)
-        self._strengths, self._motions = np.linalg.eigh(jacobians * self.fits @ jacobians.T)
-        self._to_twist = self._motions.copy()
-        self._to_twist[3:] /= self.radius
-        self._to_twist[:3] += twist.cross_matrix(middle) @ self._to_twist[3:]
+        x, y, z = (moment / (score + 1e-9) for moment in moments)
+        self.radius = math.sqrt(max(squares / (score + 1e-9) - (x * x + y * y + z * z), 0)) + 0.1
+        to_scan = _IDENTITY.copy()
+        to_scan[:3, 3:] = (0, -z, y), (z, 0, -x), (-y, x, 0)
+        to_scan[:, 3:] /= self.radius
+        self._strengths, motions = np.linalg.eigh(to_scan.T @ alignment.hessian @ to_scan)
+        self._to_twist = to_scan @ motions
 
         self._is_measured = self._strengths > min(_PLAIN_SHARE * self.count, proven)
         self._is_measured_by_any = self._is_measured.copy()  # if only by one body
@@ -53,8 +53,21 @@ class Evidence:
         """Whether most patches that could measure some motion do not fit."""
         self.ruling_body: Body | None = None
         """One that has much of the say in some motion."""
-        for motion in np.flatnonzero(~self._is_measured).tolist():
-            self._examine(motion, self._motions[:, motion] @ jacobians)
+        for motion, is_measured in enumerate(self._is_measured.tolist()):
+            if not is_measured:
+                self._examine(motion)
+
+    @functools.cached_property
+    def _centres(self) -> HostArray:
+        return self._table[CENTRE].astype(float)
+
+    @functools.cached_property
+    def _normals(self) -> HostArray:
+        return self._table[NORMAL].astype(float)
+
+    @functools.cached_property
+    def fits(self) -> HostArray:
+        return self._table[FIT].astype(float)
 
     @property
     def proves(self) -> float:
@@ -98,17 +111,20 @@ class Evidence:
         is_measured = self.distance(self.measured_part(apart)) >= self.distance(apart) / 2
         if not is_measured and self.overlap < 2 * other.overlap:
             return False
-        ways = twist.cross_matrix(apart[3:]) @ self._centres + apart[:3, None]
-        counts = (ways * self._normals).sum(axis=0) ** 2 > _FACING**2 * (ways**2).sum(axis=0)
+        counts = self._squared_cosines(apart) > _FACING**2
         if without:
             counts &= ~without.holds(self._centres)
         gains = (self.fits - other.fits)[counts]
         return bool(gains.sum() > 1 + math.sqrt(gains @ gains))
 
-    def _examine(self, motion: int, along_normals: HostArray) -> None:
-        shift, turn = self._motions[:, motion].reshape(2, 3)
-        ways = twist.cross_matrix(turn / self.radius) @ self._arms + shift[:, None]
-        squared_cosines = along_normals**2 / ((ways**2).sum(axis=0) + 1e-9)
+    def _squared_cosines(self, motion: HostArray) -> HostArray:
+        """Between each patch's normal and the way that a twist moves it."""
+        ways = twist.cross_matrix(motion[3:]) @ self._centres + motion[:3, None]
+        along = np.einsum("ij,ij->j", ways, self._normals)
+        return along * along / (np.einsum("ij,ij->j", ways, ways) + 1e-12)
+
+    def _examine(self, motion: int) -> None:
+        squared_cosines = self._squared_cosines(self._to_twist[:, motion])
         facing = np.flatnonzero(squared_cosines > _FACING**2)
         possible = squared_cosines[facing]
         fitting = possible * self.fits[facing]
@@ -142,9 +158,3 @@ def _weighted_median(points: HostArray, weights: HostArray) -> int:
     order = points[np.ptp(points, axis=1).argmax()].argsort()
     passed = weights[order].cumsum()
     return order[passed.searchsorted(passed[-1] / 2)]
-
-
-def _jacobians(arms: HostArray, normals: HostArray) -> HostArray:
-    """(6, n): how far each of the six motions moves each patch along its normal."""
-    (x, y, z), (nx, ny, nz) = arms, normals
-    return np.array([nx, ny, nz, y * nz - z * ny, z * nx - x * nz, x * ny - y * nx])

@@ -97,6 +97,9 @@ struct Counters {
   Slot scan;
   Pose pose;
   float moved;  // since the patches were last matched
+
+  double moments[5];  // see Alignment in types.py
+  double hessian[36];
 };
 static_assert(sizeof(Counters::cells) == LEVELS * sizeof(int));
 

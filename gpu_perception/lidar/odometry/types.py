@@ -92,6 +92,10 @@ class Alignment(NamedTuple):
     """float32, a column for each of the scan's; see the rows below. It lasts until the next alignment."""
     cell: float
     """The side of its smallest cells."""
+    moments: list[float]
+    """Sums over the patches, weighted by their fits: of 1, x, y, z, and x² + y² + z²."""
+    hessian: HostArray
+    """6 × 6: likewise of the outer products of how far each motion moves a patch along its normal."""
 
 
 CENTRE, NORMAL = slice(0, 3), slice(3, 6)

@@ -13,7 +13,6 @@ import numpy as np
 from ....core.errors import FrameError
 from ....frames import Transform
 from ....gpu.arrays import HostArray
-from ..types import Box
 from . import constants as c
 
 Zone = tuple[float, ...]
@@ -21,21 +20,28 @@ Zone = tuple[float, ...]
 
 def as_zones(movers: Any, transform: Transform | None) -> list[Zone]:
     """From boxes in the frame that `transform` leads to. There are few, so this is plain Python."""
+    x0, y0, z0 = transform.translation.tolist() if transform else (0, 0, 0)
+    margin = c.ZONE_MARGIN
     try:
-        boxes = [Box(*map(float, row)) for row in movers]
-        if not all(math.isfinite(sum(box)) for box in boxes):
+        zones: list[Zone] = [
+            (
+                x - x0,
+                y - y0,
+                math.cos(yaw),
+                math.sin(yaw),
+                length / 2 + margin,
+                width / 2 + margin,
+                z - z0 + height / 2 + margin,
+            )
+            for x, y, z, length, width, height, yaw in (map(float, box) for box in movers)
+        ]
+        if not math.isfinite(sum(map(sum, zones))):
             raise ValueError
     except (TypeError, ValueError):
         raise FrameError(
             f"movers must be boxes of seven finite numbers, not {reprlib.repr(movers)}"
         ) from None
-    sensor = transform.translation.tolist() if transform else [0, 0, 0]
-    return [_zone(box, *sensor) for box in boxes[: c.MOST_MOVERS]]
-
-
-def _zone(box: Box, x: float, y: float, z: float) -> Zone:
-    length, width, height = (side / 2 + c.ZONE_MARGIN for side in (box.length, box.width, box.height))
-    return box.x - x, box.y - y, math.cos(box.yaw), math.sin(box.yaw), length, width, box.z - z + height
+    return zones[: c.MOST_MOVERS]
 
 
 def zone_of(x: HostArray, y: HostArray, z: HostArray, zones: HostArray) -> HostArray:
