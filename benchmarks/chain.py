@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import ASSETS, drive, in_turns, summary, two_cores, wall_time
+from measure import ASSETS, cores, drive, in_turns, summary, there_and_back, wall_time
 from support.drives import scorer
-from topics import PEERS, clouds, connect, new_robot, round_trips
+from topics import PEERS, clouds, connect, new_robot, round_trips, stream
 
 from gpu_perception import Cloud
 from gpu_perception.core.settings import Values
@@ -21,7 +21,7 @@ from gpu_perception.gpu.device import choose_device
 from gpu_perception.pipelines import Matcher, Parts
 from gpu_perception.pipelines.chain import Chain
 from gpu_perception.pipelines.parameters import read_parameters
-from gpu_perception.pipelines.wiring import CLUSTERER, LIDAR, MAPPER, MERGER, ODOMETRY, SEGMENTER
+from gpu_perception.pipelines.wiring import CLUSTERER, LIDAR, MAPPER
 from gpu_perception.wire import Header
 
 _MESSAGES = {CLUSTERER: ("tracks", "detections"), MAPPER: ("scan", "grid")}
@@ -60,11 +60,6 @@ class DefaultChain:
         ]
 
 
-def there_and_back():
-    scans = [scan for scan, _ in drive()]
-    return scans + scans[-2:0:-1]
-
-
 def in_one_call(results):
     scans = there_and_back()
     results["the default chain, in one call"] = wall_time(DefaultChain("cuda"), scans, 2 * len(scans))
@@ -89,15 +84,23 @@ def _kernel_time(chain, scans):
     return {"p50": round(milliseconds, 3), "check": f"a mean, of {launches:.0f} kernels"}
 
 
-@two_cores()
 def without_a_gpu(results):
+    """The launch file on two cores, with scans at 10 Hz."""
+    from sensor_msgs.msg import PointCloud2
+
     scans = there_and_back()
-    tracks = DefaultChain("cpu", [ODOMETRY, SEGMENTER, CLUSTERER])
-    results["odometry, ground and tracks on two cores"] = wall_time(tracks, scans, 140)
-    with_map = DefaultChain("cpu", [MERGER, ODOMETRY, SEGMENTER, CLUSTERER, MAPPER])
-    results["the default chain on two cores, 16 beams"] = wall_time(
-        with_map, list(map(_16_beams, scans)), 140
-    )
+    for name, own, maps in (
+        ("64 beams", scans, False),
+        ("16 beams and a map", list(map(_16_beams, scans)), True),
+    ):
+        with new_robot() as robot:
+            with cores(2):
+                launch = robot.launch("lidar", device="cpu", track=True, map=maps)
+            robot.until(lambda: launch.output.count("ready on") == (5 if maps else 3))  # noqa: B023
+            (publisher, inboxes), feed = connect(robot, ("points", PointCloud2), _outputs(maps)), clouds(own)
+            timing = summary(round_trips(robot, publisher, inboxes, feed, 100))
+            counts, _ = stream(robot, [(publisher, feed, 10)], inboxes, 20)
+            results[f"two cores, {name}"] = timing | {"lost": round(1 - min(counts) / 200, 4)}
 
 
 def _16_beams(scan):
@@ -107,16 +110,19 @@ def _16_beams(scan):
     return scan[beams % 4 == 0]
 
 
-def on_topics(results):
+def _outputs(maps):
     from nav_msgs.msg import OccupancyGrid
     from sensor_msgs.msg import LaserScan, PointCloud2
     from vision_msgs.msg import Detection3DArray
 
-    source, outputs = (
-        ("points", PointCloud2),
-        {"lidar/tracks": PointCloud2, "lidar/detections": Detection3DArray},
-    )
-    outputs |= {"obstacle_mapper/scan": LaserScan, "obstacle_mapper/grid": OccupancyGrid}
+    of_map = {"obstacle_mapper/scan": LaserScan, "obstacle_mapper/grid": OccupancyGrid}
+    return {"lidar/tracks": PointCloud2, "lidar/detections": Detection3DArray} | (of_map if maps else {})
+
+
+def on_topics(results):
+    from sensor_msgs.msg import PointCloud2
+
+    source, outputs = ("points", PointCloud2), _outputs(maps=True)
     with new_robot() as robot, new_robot() as other, tempfile.NamedTemporaryFile() as file:
         launch = robot.launch("lidar", device=choose_device("auto").kind, track=True, map=True)
         robot.until(lambda: launch.output.count("ready on") == len(LIDAR))
@@ -136,11 +142,18 @@ def as_a_command(results):
             ASSETS / "data/drives/kitti_0000", bag := Path(folder, "bag"), odometry=False
         )
         words = "gpu-perception", "cluster", bag, "-o", Path(folder, "out"), "--track", "--only", "detections"
-        for name, more in ("cluster --track", ()), ("cluster --track --video", ("--video",)):
-            times = []
-            for _ in range(3):
-                start = time.perf_counter()
-                table = subprocess.check_output([*words, *more], text=True)
-                times.append(1000 * (time.perf_counter() - start))
-            steps = ", ".join(" ".join(row) for row in re.findall(r"(?m)^(\w+) +([\d.]+) ", table))
-            results[name] = summary(times) | {"check": f"ms a frame: {steps}"}
+        runs = [_run(words) for _ in range(3)]
+        results["the command"] = summary([total for total, _ in runs])
+        results["the command, a frame"] = summary([sum(steps.values()) for _, steps in runs]) | {
+            "steps": runs[-1][1]
+        }
+        results["the command, reading a frame"] = summary([steps["read"] for _, steps in runs])
+        results["the command with a video"] = summary([_run([*words, "--video"])[0]])
+        results["the drive"] = {"p50": round(1000 * (drive()[-1][1] - drive()[0][1]))}
+
+
+def _run(words):
+    """Its milliseconds, and each step's for a frame."""
+    start = time.perf_counter()
+    rows = re.findall(r"(?m)^(\w+) +([\d.]+) ", subprocess.check_output(words, text=True))
+    return 1000 * (time.perf_counter() - start), {step: float(median) for step, median in rows}

@@ -10,10 +10,10 @@ from measure import (
     ASSETS,
     LIDAR_MODEL,
     SCAN_FILES,
+    cores,
     device_time,
     scans,
     summary,
-    two_cores,
     wall_time,
     wall_times,
 )
@@ -183,7 +183,7 @@ def network(results):
         record(wall_time(usual, scans(), 40) | {"check": f"{agreement:.2%} of the labels are ours"})
 
 
-@two_cores()
+@cores(2)
 def on_two_cores(results):
     segment = LidarSegmenter(device="cpu")
     cluster = EuclideanClusterer(device="cpu")

@@ -35,6 +35,12 @@ def drive():
     return [(tools["read_scan"](folder / one["scan"]), one["stamp"]) for one in frames]
 
 
+def there_and_back():
+    """That drive's scans, so that they can repeat without a jump."""
+    scans = [scan for scan, _ in drive()]
+    return scans + scans[-2:0:-1]
+
+
 @functools.cache
 def photos(width=1920, height=1080):
     return [
@@ -77,9 +83,10 @@ def wall_times(jobs):
 
 
 @contextlib.contextmanager
-def two_cores():
+def cores(count):
+    """For this thread, and for the threads and processes that it starts."""
     allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:2])
+    os.sched_setaffinity(0, sorted(allowed)[-count:])
     try:
         yield
     finally:

@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from measure import drive, in_turns, summary, two_cores
+from measure import cores, drive, in_turns, summary
 from support import data, worlds
 
 from gpu_perception import LidarOdometry
@@ -62,7 +62,7 @@ def speed(results):
 
 
 def on_two_cores(results):
-    with two_cores():
+    with cores(2):
         results["odometry on two cores"] = summary(_timed(_ours("cpu"), drive()))
 
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import psutil
-from measure import LIDAR_MODEL, POSE_MODEL, drive, gpu_megabytes, in_turns, photos, summary
+from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, in_turns, photos, summary, there_and_back
 
 from gpu_perception import Cloud, Image
 from gpu_perception.wire import Header
@@ -36,9 +36,8 @@ def new_robot():
     return Robot(echo_output=False)
 
 
-def clouds():
-    there_and_back = drive() + drive()[-2:0:-1]
-    for number, (scan, _) in enumerate(itertools.cycle(there_and_back), start=1):
+def clouds(scans=None):
+    for number, scan in enumerate(itertools.cycle(scans or there_and_back()), start=1):
         yield encode_cloud(Header.at(number * 10**8, "lidar"), Cloud.from_array(scan))
 
 

@@ -10,7 +10,7 @@ from ..core.errors import FrameError
 from ..gpu.arrays import HostArray
 from ..lidar.classes import CAR
 from ..lidar.objects.naming.lens import Lens
-from .scene import BACKGROUND, CameraShot, Captions, Thing
+from .scene import CameraShot, Captions, Thing, blank
 
 _EDGES = np.array(
     [edge for i in range(4) for edge in ((i, (i + 1) % 4), (i + 4, (i + 1) % 4 + 4), (i, i + 4))]
@@ -28,11 +28,7 @@ def draw_shot(shot: CameraShot, things: list[Thing], width: int, height: int) ->
     )
     with contextlib.suppress(FrameError):  # a blank calibration
         _draw_boxes(picture, shot, things)
-    pane, top, left = (
-        np.full((height, width, 3), BACKGROUND, np.uint8),
-        (height - size[1]) // 2,
-        (width - size[0]) // 2,
-    )
+    pane, top, left = blank(width, height), (height - size[1]) // 2, (width - size[0]) // 2
     pane[top : top + size[1], left : left + size[0]] = picture
     return pane
 
@@ -43,7 +39,9 @@ def _draw_boxes(picture: HostArray, shot: CameraShot, things: list[Thing]) -> No
     lens, captions = Lens.of(shot.camera, rectified=True), Captions(picture)
     stereo, scale = shot.camera.to_frame(), np.divide(picture.shape[1::-1], (lens.width, lens.height))
     is_covered = np.zeros(picture.shape[:2], np.uint8)
-    for thing in sorted((one for one in things if one.caption), key=lambda one: math.hypot(*one.box[:2])):
+    for thing in sorted(
+        (one for one in things if one.is_named or one.speed), key=lambda one: math.hypot(*one.box[:2])
+    ):
         corners = shot.to_camera.apply(thing.corners)
         starts, ends = (stereo.undo(corners) if stereo else corners)[_EDGES.T, None]
         seen, pixels = lens.project((starts + _STEPS * (ends - starts)).reshape(-1, 3).T.astype(np.float32))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..gpu.arrays import HostArray
 from .camera_view import draw_shot
-from .scene import BACKGROUND, Snapshot
+from .scene import Snapshot, blank
 from .top_view import TopView
 
 _HEIGHT, _WIDTH_ALONE, _WIDTH_SHARED, _CAMERAS_WIDTH = 720, 1280, 960, 800
@@ -48,7 +48,7 @@ class Film:
     def _panes(self, frame: Snapshot) -> HostArray:
         columns = round(math.sqrt(self._cameras / 1.5)) or 1
         width, height = _CAMERAS_WIDTH // columns, _HEIGHT // math.ceil(self._cameras / columns)
-        panes = np.full((_HEIGHT, _CAMERAS_WIDTH, 3), BACKGROUND, np.uint8)
+        panes = blank(_CAMERAS_WIDTH, _HEIGHT)
         for number, shot in enumerate(frame.shots[: self._cameras]):
             top, left = height * (number // columns), width * (number % columns)
             panes[top : top + height, left : left + width] = draw_shot(

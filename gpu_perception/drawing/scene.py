@@ -45,8 +45,8 @@ class Thing(NamedTuple):
     def corners(self) -> HostArray:
         """(8, 3): around its bottom, and then around its top."""
         x, y, z, length, width, height, yaw = self.box
-        level = cv2.boxPoints(((x, y), (length, width), np.degrees(yaw)))
-        return np.column_stack([np.tile(level, (2, 1)), np.repeat([z - height / 2, z + height / 2], 4)])
+        level = cv2.boxPoints(((x, y), (length, width), math.degrees(yaw))).tolist()
+        return np.array([(*corner, z + side * height / 2) for side in (-1, 1) for corner in level])
 
 
 class CameraShot(NamedTuple):
@@ -67,6 +67,10 @@ class Snapshot(NamedTuple):
     pose: HostArray | None = None
     """4 × 4, in the odometry's frame."""
     shots: Sequence[CameraShot] = ()
+
+
+def blank(width: int, height: int) -> HostArray:
+    return np.tile(np.array(BACKGROUND * width, np.uint8), (height, 1)).reshape(height, width, 3)
 
 
 class Captions:

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from ..frames import Grid, grid
-from ..frames.labels import STRUCTURE_NAME
+from ..frames.labels import UNKNOWN
 from ..gpu.arrays import HostArray
 from . import scene
 from .scene import Captions, Snapshot
 
 _SECTORS = 720
+_PIXEL = np.dtype("V3")  # quicker to copy than three numbers
 _FINE = 4  # bits after the point, so that boxes do not jump by whole pixels
 
 
@@ -17,42 +18,41 @@ class TopView:
     def __init__(self, width: int, height: int, reach: float) -> None:
         """`reach` is the metres from the middle to the left and right edges."""
         self._size, self._scale = (width, height), width / 2 / reach
-        self._empty = np.full((height, width, 3), scene.BACKGROUND, np.uint8)
 
     def draw(self, frame: Snapshot, path: HostArray) -> HostArray:
-        picture = self._empty.copy()
+        picture = scene.blank(*self._size)
         if frame.grid:
             self._paint_grid(picture, frame.grid)
         else:
             self._paint_open_ground(picture, frame)
         self._paint_points(picture, frame)
-        self._line(picture, path, False, scene.PATH, 2)
+        self._lines(picture, path[None], False, scene.PATH, 2)
         cv2.circle(picture, (self._size[0] // 2, self._size[1] // 2), 5, scene.PATH, cv2.FILLED, cv2.LINE_AA)
 
-        for thing in frame.things:
-            if thing.caption:
-                self._line(picture, thing.corners[:4], True, thing.colour, 2 if thing.speed else 1)
-            elif thing.name != STRUCTURE_NAME:
-                self._line(picture, thing.corners[:4], True, scene.GROUND, 1)
+        plain = [one.corners[:4] for one in frame.things if one.name == UNKNOWN and not one.speed]
+        self._lines(picture, np.reshape(plain, (-1, 4, 3)), True, scene.GROUND, 1)
+        captioned = [thing for thing in frame.things if thing.is_named or thing.speed]
+        for thing in captioned:
+            self._lines(picture, thing.corners[None, :4], True, thing.colour, 2 if thing.speed else 1)
             if thing.speed:
                 ends = self._pixels(np.cumsum([thing.box[:2], thing.velocity[:2]], axis=0)).astype(int)
                 cv2.arrowedLine(picture, *ends.tolist(), thing.colour, 2, cv2.LINE_AA, tipLength=0.15)
         captions = Captions(picture)
         self._explain(picture, captions, frame)
-        for thing in sorted((one for one in frame.things if one.caption), key=lambda one: not one.speed):
+        for thing in sorted(captioned, key=lambda one: not one.speed):
             left, top = self._pixels(thing.corners).min(axis=0)
             if top > 0:
                 captions.put(thing.caption, left, top - 6, thing.colour)
         return picture
 
     def _pixels(self, places: HostArray) -> HostArray:
-        return (places[:, :2] * (self._scale, -self._scale) + np.divide(self._size, 2)).clip(-1e5, 1e5)
+        return (places[..., :2] * (self._scale, -self._scale) + np.divide(self._size, 2)).clip(-1e5, 1e5)
 
-    def _line(
+    def _lines(
         self, picture: HostArray, places: HostArray, closed: bool, colour: scene.Colour, pen: int
     ) -> None:
         corners = (self._pixels(places) * 2**_FINE).astype(np.int32)
-        cv2.polylines(picture, [corners], closed, colour, pen, cv2.LINE_AA, _FINE)
+        cv2.polylines(picture, list(corners), closed, colour, pen, cv2.LINE_AA, _FINE)
 
     def _paint_grid(self, picture: HostArray, found: Grid) -> None:
         side, ((left, bottom),) = self._scale * found.resolution, self._pixels(np.array([found.origin]))
@@ -79,7 +79,11 @@ class TopView:
         cv2.fillPoly(picture, [outline.astype(np.int32)], scene.FREE)
 
     def _paint_points(self, picture: HostArray, frame: Snapshot) -> None:
-        (columns, rows), (width, height) = self._pixels(frame.points).astype(np.int32).T, self._size
+        (width, height), (x, y, _) = self._size, frame.points.T
+        columns, rows = (
+            (offsets + side / 2).clip(-1, side).astype(np.int32)
+            for offsets, side in ((x * self._scale, width), (y * -self._scale, height))
+        )
         others = scene.STRUCTURE if frame.things else scene.STILL
         colours = np.array([*(thing.colour for thing in frame.things), scene.GROUND, others], np.uint8)
         is_seen = (columns >= 0) & (rows >= 0) & (columns < width - 1) & (rows < height - 1)
@@ -87,7 +91,8 @@ class TopView:
         for layer in frame.owners == -2, frame.owners == -1, frame.owners >= 0:
             shown = np.flatnonzero(is_seen & layer)
             for down, right in np.ndindex(dot, dot):
-                picture[rows[shown] + down, columns[shown] + right] = colours[frame.owners[shown]]
+                places = (rows[shown] + down) * width + columns[shown] + right
+                picture.view(_PIXEL).put(places, colours.view(_PIXEL).take(frame.owners[shown]))
 
     def _explain(self, picture: HostArray, captions: Captions, frame: Snapshot) -> None:
         lines = [(f"{frame.seconds:.1f} s", scene.STILL)]

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -74,6 +75,8 @@ class VideoWriter:
 
     def __init__(self, path: Path, fps: float, width: int, height: int) -> None:
         self._path, self._count, self._size = path, 0, (width, height)
+        self._encoder, self._last = ThreadPoolExecutor(1), Future[None]()
+        self._last.set_result(None)
         # Browsers play H.264, which pip's OpenCV cannot write. FFmpeg would complain of that on stderr.
         with _without_stderr():
             for codec in "avc1", "mp4v":
@@ -83,13 +86,16 @@ class VideoWriter:
         raise OSError(f"OpenCV cannot write a {width} × {height} video")
 
     def write(self, bgr: HostArray) -> None:
+        """It is encoded while the caller goes on, and must not change."""
         if bgr.shape[1::-1] != self._size:
             scale = min(np.divide(self._size, bgr.shape[1::-1]))
             bgr = cv2.warpAffine(bgr, scale * np.eye(2, 3), self._size)
-        self._writer.write(bgr)
+        self._last.result()
+        self._last = self._encoder.submit(self._writer.write, bgr)
         self._count += 1
 
     def close(self) -> None:
+        self._encoder.shutdown()
         self._writer.release()
         # OpenCV does not report a failed write.
         if cv2.VideoCapture(as_text(self._path)).get(cv2.CAP_PROP_FRAME_COUNT) != self._count:

@@ -1,5 +1,6 @@
 """One run of a command, from its flags to its files."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -85,6 +86,7 @@ def run(
             sinks.append(Viewer(folder, command.name, save_view))
         sinks.append(Summary(values.get(LidarSettings).ground_labels))
         items = stopwatch.frames(_within(source, settings.start, settings.end))
+        gc.freeze()  # or each collection would go through all that start-up has made
         try:
             skipped = for_each(items, source.length, process) + runner.bad_messages
         except BaseException:

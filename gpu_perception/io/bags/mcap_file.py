@@ -1,7 +1,6 @@
 """Reads an MCAP file by its records, so that it needs neither summary nor indexes nor an end."""
 
 import heapq
-import io
 import struct
 import zlib
 from collections import Counter
@@ -106,15 +105,15 @@ class McapFile:
     def _messages(self, file: IO[bytes], block: _Block) -> Iterator[tuple[int, int, bytes]]:
         """The channel, time and data of each that is whole."""
         file.seek(block.offset)
-        content = file.read(min(block.length, self._size - block.offset))
+        content = memoryview(file.read(min(block.length, self._size - block.offset)))
         try:
             is_chunk, is_cut = block.opcode == _CHUNK, len(content) < block.length
             for opcode, record in _within_chunk(content, is_cut) if is_chunk else [(_MESSAGE, content)]:
                 if opcode == _MESSAGE:
                     channel, time = _MESSAGE_HEAD.unpack_from(record)
-                    yield channel, time, record[_MESSAGE_HEAD.size :]
+                    yield channel, time, bytes(record[_MESSAGE_HEAD.size :])
                 else:
-                    self._define(opcode, record)
+                    self._define(opcode, bytes(record))
         except (FrameError, struct.error) as error:
             self._note(f"a chunk is lost: {error if isinstance(error, FrameError) else 'it is damaged'}")
 
@@ -144,24 +143,25 @@ def _records(file: IO[bytes], offset: int, end: int) -> Iterator[tuple[int, int,
         offset += _RECORD.size + length
 
 
-def _within_chunk(chunk: bytes, is_cut: bool) -> Iterator[tuple[int, bytes]]:
+def _within_chunk(chunk: memoryview, is_cut: bool) -> Iterator[tuple[int, memoryview]]:
     _, size, crc = _CHUNK_HEAD.unpack_from(chunk)
     compression, end = _text(chunk, _CHUNK_HEAD.size)
     data = chunk[end + 8 :][: struct.unpack_from("<Q", chunk, end)[0]]
     if compression:
         check_unpacked_size(0 if is_cut else size, len(data))
-        data = unpack(data, compression)
+        data = memoryview(unpack(bytes(data), compression))
     if not is_cut and (len(data) != size or (crc and zlib.crc32(data) != crc)):
         raise FrameError("it is damaged")
-    file, reached = io.BytesIO(data), 0
-    for opcode, offset, length in _records(file, 0, len(data)):
-        if (reached := offset + length) <= len(data):
-            yield opcode, file.read(length)
+    reached = 0
+    while reached + _RECORD.size <= len(data) and data[reached]:
+        (opcode, length), start = _RECORD.unpack_from(data, reached), reached + _RECORD.size
+        if (reached := start + length) <= len(data):
+            yield opcode, data[start:reached]
     if not is_cut and reached != len(data):
         raise FrameError("it is damaged")
 
 
-def _text(record: bytes, at: int) -> tuple[str, int]:
+def _text(record: bytes | memoryview, at: int) -> tuple[str, int]:
     """A string, and where it ends."""
     end = at + 4 + struct.unpack_from("<I", record, at)[0]
-    return record[at + 4 : end].decode(errors="replace"), end
+    return str(record[at + 4 : end], errors="replace"), end
