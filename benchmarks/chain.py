@@ -89,15 +89,13 @@ def without_a_gpu(results):
     from sensor_msgs.msg import PointCloud2
 
     scans = there_and_back()
-    for name, own, maps in (
-        ("64 beams", scans, False),
-        ("16 beams and a map", list(map(_16_beams, scans)), True),
-    ):
+    for name, maps in ("64 beams", False), ("16 beams and a map", True):
+        feed = clouds(list(map(_16_beams, scans)) if maps else scans)
         with new_robot() as robot:
             with cores(2):
                 launch = robot.launch("lidar", device="cpu", track=True, map=maps)
             robot.until(lambda: launch.output.count("ready on") == (5 if maps else 3))  # noqa: B023
-            (publisher, inboxes), feed = connect(robot, ("points", PointCloud2), _outputs(maps)), clouds(own)
+            publisher, inboxes = connect(robot, ("points", PointCloud2), _outputs(maps))
             timing = summary(round_trips(robot, publisher, inboxes, feed, 100))
             counts, _ = stream(robot, [(publisher, feed, 10)], inboxes, 20)
             results[f"two cores, {name}"] = timing | {"lost": round(1 - min(counts) / 200, 4)}
@@ -144,9 +142,8 @@ def as_a_command(results):
         words = "gpu-perception", "cluster", bag, "-o", Path(folder, "out"), "--track", "--only", "detections"
         runs = [_run(words) for _ in range(3)]
         results["the command"] = summary([total for total, _ in runs])
-        results["the command, a frame"] = summary([sum(steps.values()) for _, steps in runs]) | {
-            "steps": runs[-1][1]
-        }
+        results["the command, a frame"] = summary([sum(steps.values()) for _, steps in runs])
+        results["the command's steps"] = runs[-1][1]
         results["the command, reading a frame"] = summary([steps["read"] for _, steps in runs])
         results["the command with a video"] = summary([_run([*words, "--video"])[0]])
         results["the drive"] = {"p50": round(1000 * (drive()[-1][1] - drive()[0][1]))}

@@ -7,7 +7,7 @@ import time
 import cv2
 import numpy as np
 import psutil
-from measure import ASSETS, DETECTOR_MODEL, POSE_MODEL, gpu_megabytes, in_turns, photos, summary
+from measure import ASSETS, DETECTOR_MODEL, POSE_MODEL, cores, gpu_megabytes, in_turns, photos, summary
 from support import street_photos
 from topics import PEERS, connect, new_robot, round_trips
 
@@ -63,9 +63,10 @@ def whole_robot(results):
     outputs = {"lidar/detections": Detection3DArray, "lidar/tracks": PointCloud2}
     outputs |= {"obstacle_mapper/grid": OccupancyGrid, "obstacle_mapper/scan": LaserScan}
     with new_robot() as robot:
-        launch = _launch(
-            robot, "perception", nodes=17, preset="road", track=True, map=True, tracking_frame="odom"
-        )
+        with cores(1):
+            launch = _launch(
+                robot, "perception", nodes=17, preset="road", track=True, map=True, tracking_frame="odom"
+            )
         robot.start([sys.executable, PEERS, robot.namespace, "odometry"])
         publisher, inboxes = connect(robot, ("points", PointCloud2), outputs)
         robot.spin(1)
@@ -106,12 +107,12 @@ def _under_load(robot, launch, meanwhile, seconds=SECONDS):
         process.cpu_percent()
     while "stopped" not in cameras.output:
         meanwhile()
-    cores = sum(process.cpu_percent() for process in processes) / 100
+    used = sum(process.cpu_percent() for process in processes) / 100
     cameras.wait()
     lost = 1 - int(cameras.output.split()[-1]) / (6 * 30 * seconds)
     return {
         "lost": round(lost, 4),
-        "check": f"{cores:.2f} cores, {gpu_megabytes(processes)} MB of GPU memory",
+        "check": f"{used:.2f} cores, {gpu_megabytes(processes)} MB of GPU memory",
     }
 
 

@@ -2,7 +2,6 @@
 
 import importlib
 import logging
-import os
 import sys
 from typing import Any
 
@@ -10,11 +9,11 @@ import click
 from tqdm import tqdm
 
 from ..core.errors import PerceptionError
-from ..core.limits import PICTURE_LIMIT
+from ..core.limits import limit_libraries
 from ..core.log import logger
 from . import interrupts
 
-os.environ.setdefault(*PICTURE_LIMIT)
+limit_libraries()
 
 EXIT_BAD_SETUP = 2
 EXIT_INTERRUPTED = 130

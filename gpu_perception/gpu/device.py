@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import importlib.util
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -48,6 +49,14 @@ def choose_device(wanted: str, missing: Callable[[], str | None] | None = None) 
     else:
         _announce_once(device)
     return device
+
+
+def may_have_gpu() -> bool:
+    """A quick guess, which does not start CUDA."""
+    try:
+        return bool(ctypes.CDLL(_DRIVER) and importlib.util.find_spec("cupy"))
+    except OSError:
+        return False
 
 
 def gpu_name() -> str:

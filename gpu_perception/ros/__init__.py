@@ -1,15 +1,13 @@
 """The ROS 2 nodes and what the launch files share. No other package imports ROS, apart from the demo."""
 
-import os
-
-from ..core.limits import PICTURE_LIMIT
+from ..core.limits import limit_libraries
 from . import signals
 
 
 def start(executable: str) -> None:
     """What the executables call. It catches signals before it imports anything slow."""
     signals.catch()
-    os.environ.setdefault(*PICTURE_LIMIT)
+    limit_libraries()
     from . import container, player
 
     if executable == "player":

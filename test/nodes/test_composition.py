@@ -86,6 +86,15 @@ def test_the_same_nodes_run_in_one_process_or_in_several(robot, tmp_path, argume
     assert launch.output.count("process has finished cleanly") == processes
 
 
+@pytest.mark.parametrize("use_composition", ["", True])
+def test_tracking_gets_a_process_for_each_node_only_on_the_cpu(robot, device, use_composition):
+    chosen = {"use_composition": use_composition} if use_composition else {}
+    launch = robot.launch("lidar", device=device, track=True, **chosen)
+    robot.until(lambda: launch.output.count("ready on") == 3)
+    is_apart = device == "cpu" and not use_composition
+    assert len(psutil.Process(launch.popen.pid).children()) == (3 if is_apart else 1)
+
+
 @pytest.mark.distro
 def test_a_scan_is_handed_over_and_serialised_only_for_an_outside_subscriber(robot, device, tmp_path):
     launch = robot.launch("lidar", with_spy(tmp_path), device=device)

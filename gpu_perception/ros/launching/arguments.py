@@ -3,7 +3,7 @@
 from ...core.settings import Setting
 
 # The others are empty by default, which leaves the choice to the parameter file and then to the node.
-DEFAULTS = {"use_composition": "true", "preset": "auto"}
+DEFAULTS = {"preset": "auto"}
 COMMON = {
     "device": "auto, cuda or cpu.",
     "precision": "fp16 or fp32.",
@@ -16,7 +16,7 @@ COMMON = {
     "bag": "Replay this bag, KITTI folder or folder of pictures; scene is the built-in one.",
     "rviz": "true starts RViz.",
     "use_sim_time": "true takes the time from /clock.",
-    "use_composition": "true runs the nodes in one process, and false each in its own.",
+    "use_composition": "true runs all nodes in one process, false each in its own; by default, the faster.",
 }
 LIDAR = {
     "preset": "auto follows the scene; or road, offroad, indoor; none gives plain clusters.",

@@ -70,7 +70,7 @@ class _Launch:
         lidar_nodes = self._lidar_nodes(lidar) if lidar else []
         nodes = lidar_nodes + camera_nodes
         self._warn_of_idle_arguments(nodes)
-        actions = [LogInfo(msg=note) for note in self._notes] + self._processes.of(nodes)
+        actions = [LogInfo(msg=note) for note in self._notes] + self._processes.of(lidar_nodes, camera_nodes)
         if "bag" in self._given:
             actions.append(self._processes.alone(self._player(nodes)))
         if arguments.flag(self._given, "rviz"):

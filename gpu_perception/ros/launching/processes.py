@@ -10,6 +10,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext
 
+from ...gpu.device import may_have_gpu
+from ...pipelines.wiring import MAPPER
 from ..process import EXIT_CUDA_LOST
 from .arguments import flag
 from .transport import config_file, transport_environment
@@ -31,10 +33,15 @@ class Processes:
         """`given` are the launch arguments, and `namespace` is the launch's, and absolute."""
         self._given, self._namespace = given, namespace
 
-    def of(self, nodes: list[Launched]) -> list[Node]:
-        if len(nodes) > 1 and flag(self._given, "use_composition", default=True):
-            return [self._container(nodes)]
-        return [self.alone(node) for node in nodes]
+    def of(self, lidar: list[Launched], cameras: list[Launched]) -> list[Node]:
+        apart, together = [], lidar + cameras
+        if not flag(self._given, "use_composition", default=True):
+            apart, together = together, []
+        elif "use_composition" not in self._given and _needs_several_cores(lidar):
+            apart, together = lidar, cameras
+        if len(together) < 2:
+            return list(map(self.alone, apart + together))
+        return [*map(self.alone, apart), self._container(together)]
 
     def alone(self, node: Launched) -> Node:
         return self._process(node, name=posixpath.basename(node.path))
@@ -84,6 +91,12 @@ class Processes:
             "parameters": [{"use_sim_time": flag(given, "use_sim_time")}] if "use_sim_time" in given else [],
             "additional_env": transport_environment(),
         }
+
+
+def _needs_several_cores(lidar: list[Launched]) -> bool:
+    """On the CPU, tracking or mapping is too much for one interpreter, which runs one thread at a time."""
+    remembers = any(node.path == MAPPER.name or node.parameters.get("track") for node in lidar)
+    return remembers and (any(node.parameters.get("device") == "cpu" for node in lidar) or not may_have_gpu())
 
 
 def _spelt_for_ros(value: Any) -> Any:
