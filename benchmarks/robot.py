@@ -64,9 +64,7 @@ def whole_robot(results):
     outputs |= {"obstacle_mapper/grid": OccupancyGrid, "obstacle_mapper/scan": LaserScan}
     with new_robot() as robot:
         with cores(1):
-            launch = _launch(
-                robot, "perception", nodes=17, preset="road", track=True, map=True, tracking_frame="odom"
-            )
+            launch = _launch(robot, "perception", nodes=17, track=True, map=True, tracking_frame="odom")
         robot.start([sys.executable, PEERS, robot.namespace, "odometry"])
         publisher, inboxes = connect(robot, ("points", PointCloud2), outputs)
         robot.spin(1)
