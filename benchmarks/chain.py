@@ -30,17 +30,17 @@ _MESSAGES = {CLUSTERER: ("tracks", "detections"), MAPPER: ("scan", "grid")}
 class DefaultChain:
     """What `lidar.launch.py track:=true map:=true` does with a scan, up to the bytes of its messages."""
 
-    def __init__(self, device, steps=LIDAR):
+    def __init__(self, device):
         parameters, values = read_parameters("auto", None), Values({"track": True, "device": device})
-        for step in steps:
+        for step in LIDAR:
             values |= parameters[step.name]
         self.parts, self._matcher, self._clock = (
             Parts(values),
             Matcher(live=False, kept=8),
             itertools.count(1),
         )
-        self._pipelines = dict(zip(steps, Chain(self.parts, steps)._pipelines, strict=True))
-        self._sources = {step: step.source_among(steps) for step in steps}
+        self._pipelines = dict(zip(LIDAR, Chain(self.parts, LIDAR)._pipelines, strict=True))
+        self._sources = {step: step.source_among(LIDAR) for step in LIDAR}
 
     def __call__(self, points):
         header, outputs = Header.at(next(self._clock) * 10**8, "lidar"), {}
@@ -61,7 +61,10 @@ class DefaultChain:
 
 
 def in_one_call(results):
+    from gpu_perception.ros.process import tune_memory
+
     scans = there_and_back()
+    tune_memory()  # as the nodes do
     results["the default chain, in one call"] = wall_time(DefaultChain("cuda"), scans, 2 * len(scans))
     with results.unless_missing("floor: the default chain's kernels") as record:
         record(_kernel_time(DefaultChain("cuda"), scans))

@@ -1,6 +1,6 @@
 """Nodes to compare ours with, and to feed them.
 
-python peer_nodes.py NAMESPACE usual | echo FILE | camera FRAMES | cameras FRAMES | odometry
+python peer_nodes.py NAMESPACE usual | echo FILE | cameras FRAMES | odometry
 """
 
 import pickle
@@ -13,12 +13,11 @@ import rclpy
 from measure import LIDAR_MODEL
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from robot import as_jpeg, rig
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, PointCloud2
 from sensor_msgs_py import point_cloud2
 from std_msgs.msg import ColorRGBA
 from support.ros import tf_message
 from tf2_msgs.msg import TFMessage
-from topics import pictures
 from vision_msgs.msg import Detection2DArray, Detection3D, Detection3DArray, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -36,27 +35,8 @@ def echo(node, path):
     )
 
 
-def camera(node, count):
-    """Sends so many 1080p pictures at 30 Hz, and prints how many answers came."""
-    answers, feed = [], pictures()
-    for topic, kind in ("pose_detector/detections", Detection2DArray), ("sobel_filter/image", Image):
-        node.create_subscription(kind, topic, lambda _: answers.append(None), 10, raw=True)
-    publisher, messages = node.create_publisher(Image, "image", 10), [next(feed) for _ in range(3)]
-
-    tune_memory()
-    _spin_until(node, start := time.monotonic() + 1.5)
-    print("started", flush=True)
-    for number in range(int(count)):
-        _spin_until(node, start + number / 30)
-        publisher.publish(messages[number % 3])
-    print("stopped", flush=True)
-    _spin_until(node, time.monotonic() + 0.3)
-    print(len(answers))
-    sys.exit(0)
-
-
 def cameras(node, count):
-    """As `camera`, for the six of robot.py. They take turns, as on a car whose lidar triggers them."""
+    """Sends so many pictures from each camera of robot.py, in turns, and prints how many answers came."""
     answers, feeds = [], []
     for name, (picture, camera, _) in rig()[1].items():
         topic = f"{name}/object_detector/detections"
@@ -158,9 +138,7 @@ if __name__ == "__main__":
     namespace, which, *arguments = sys.argv[1:]
     rclpy.init(args=[])
     peer = rclpy.create_node(which, namespace=namespace)
-    {"echo": echo, "usual": usual, "camera": camera, "cameras": cameras, "odometry": odometry}[which](
-        peer, *arguments
-    )
+    {"echo": echo, "usual": usual, "cameras": cameras, "odometry": odometry}[which](peer, *arguments)
     tune_memory()  # as our nodes do
     try:
         rclpy.spin(peer)

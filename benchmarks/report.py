@@ -16,8 +16,12 @@ SPEEDS = [
     ("Topic to topic", "the default chain", ("Echo", "floor: echo for the default chain")),
     ("In one call", "the default chain, in one call", ("Its kernels", "floor: the default chain's kernels")),
     ("The same with ten times the points", "the default chain, ten times the points", None),
-    ("On two cores, without merger and map", "odometry, ground and tracks on two cores", None),
-    ("On two cores, 16 beams", "the default chain on two cores, 16 beams", None),
+    ("Two cores, 64 beams, no map; topic to topic", "two cores, 64 beams", None),
+    ("Two cores, 16 beams; topic to topic", "two cores, 16 beams and a map", None),
+    ("`cluster --track --only detections` on KITTI's drive",),
+    ("A frame", "the command, a frame", ("Reading it", "the command, reading a frame")),
+    ("The whole command", "the command", None),
+    ("The same with `--video`", "the command with a video", ("The drive", "the drive")),
     ("Other chains",),
     (
         "`lidar_pipeline` with a network, topic to topic",
@@ -55,7 +59,10 @@ SPEEDS = [
     ("`pose_detector`, JPEG, topic to topic", "pose_detector node, from JPEG", None),
     ("`object_detector`, JPEG, topic to topic", "object_detector node, from JPEG", None),
 ]
-LOADS = ("Six JPEG cameras at 30 Hz", "six cameras at 30 Hz"), ("The whole robot", "the whole robot")
+LOADS = (
+    ("Six JPEG cameras at 30 Hz", "six cameras at 30 Hz"),
+    ("The whole robot, on one core", "the whole robot"),
+)
 
 DATA = ["KITTI", "Lyft", "PandaSet 001", "PandaSet 002", "KITTI frames", "nuScenes"]
 _OF_OBJECTS = {
@@ -105,7 +112,8 @@ def speed_table(results):
 
     def cells(name, peer):
         beside = f"{peer[0]}: {milliseconds(peer[1], 'p50')}" if peer and peer[1] in results else ""
-        return milliseconds(name, "p50"), milliseconds(name, "p99"), beside
+        is_enough = results[name]["runs"] >= 30
+        return milliseconds(name, "p50"), milliseconds(name, "p99") if is_enough else "", beside
 
     measured = [row for row in SPEEDS if len(row) == 1 or row[1] in results]
     return table(["Work", "p50, ms", "p99, ms", "Peer or floor, p50"], measured, cells)
@@ -116,7 +124,17 @@ def load_lines(results):
         f"- {title}: {results[name]['check']}. {results[name]['lost']:.1%} of the frames are lost."
         for title, name in LOADS
     )
-    return "\n".join(lines)
+    many, few = (results[f"two cores, {name}"]["lost"] for name in ("64 beams", "16 beams and a map"))
+    on_cpu = f"- Two cores, at 10 Hz: {many:.1%} of the frames are lost with 64 beams, and {few:.1%} with 16."
+    return "\n".join([*lines, on_cpu])
+
+
+def live_line(results):
+    kitti, lyft = (results[f"live on {name}"] for name in DATA[:2])
+    return (
+        f"Replayed into the launch file, the two drives lose {kitti['lost'] + lyft['lost']} frames. "
+        f"Movers right is then {kitti['movers_right']:.1%} on KITTI and {lyft['movers_right']:.1%} on Lyft."
+    )
 
 
 def drift_line(results):
@@ -158,6 +176,7 @@ def main():
         "speed": speed_table(results),
         "load": load_lines(results),
         "drift": drift_line(results),
+        "live": live_line(results),
         "accuracy": accuracy_table(results),
         "machines": machines(timed),
     }

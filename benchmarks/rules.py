@@ -66,6 +66,8 @@ RULES = {  # what to replace, and by what
     "stuck": (_OBJECTS + "motion._is_stuck", lambda found: found.lag < 0),
     "sliding": (_OBJECTS + "motion._slides", _no_track),
     "travel": (_OBJECTS + "motion._has_travelled", _no_track),
+    "old-surfaces": (_OBJECTS + "motion._is_on_an_old_surface", lambda found: found.lag < 0),
+    "walkers-evidence": (_OBJECTS + "bodies._has_crossed_free_space", lambda evidence: evidence > -1),
     "steering": (_OBJECTS + "bodies.STEERING_SPEED", np.inf),
     "partial-views": (_OBJECTS + "bodies.PARTIAL_VIEW", 0),
 }

@@ -46,8 +46,6 @@ PARTS = {
     "cpu": lidar.on_two_cores,
     "cpu-odometry": odometry.on_two_cores,
     "nodes": topics.nodes,
-    "launches": topics.launches,
-    "all-at-once": topics.all_at_once,
     "jpeg": robot.jpeg_nodes,
     "cameras": robot.six_cameras,
     "robot": robot.whole_robot,

@@ -1,6 +1,6 @@
 """Shows that memory stays flat over many frames of varying size, and that hard clouds cost in proportion.
 
-scripts/with-ros python benchmarks/soak.py [--device cpu] lidar|tracks|map|camera|nodes|shapes
+scripts/with-ros python benchmarks/soak.py [--device cpu] chain|lidar|camera|nodes|shapes
 """
 
 import argparse
@@ -10,9 +10,8 @@ import tracemalloc
 
 import numpy as np
 import psutil
-from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, scans
-from navigation import driving
-from support.drives import Chain
+from chain import DefaultChain
+from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, scans, there_and_back
 from topics import new_robot
 
 from gpu_perception import BrightnessFilter, EuclideanClusterer, LidarSegmenter, PoseDetector, SobelFilter
@@ -50,23 +49,16 @@ def soak_stages(stages, inputs, device, count):
             start = time.perf_counter()
 
 
+def soak_chain(device, count):
+    """The default chain, there and back along KITTI's drive."""
+    soak_stages([DefaultChain(device)], itertools.cycle(there_and_back()), device, count)
+
+
 def soak_lidar(device, count):
     stages = [LidarSegmenter(model, device=device) for model in ("", LIDAR_MODEL)] + [
         EuclideanClusterer(device=device)
     ]
     soak_stages(stages, (points for points, _ in frames()), device, count)
-
-
-def soak_tracks(device, count):
-    """The preset road, on scans of which ever new parts are missing, so that objects come and go."""
-    chain, clock = Chain("road", device), itertools.count()
-    soak_stages(
-        [lambda points: chain(points, next(clock) / 10)], (points for points, _ in frames()), device, count
-    )
-
-
-def soak_map(device, count):
-    soak_stages([driving(device)], itertools.repeat(None), device, count)
 
 
 def soak_camera(device, count):
@@ -149,9 +141,8 @@ def time_shapes(device, _count):
 
 if __name__ == "__main__":
     runs = {
+        "chain": (soak_chain, 100_000),
         "lidar": (soak_lidar, 100_000),
-        "tracks": (soak_tracks, 10_000),
-        "map": (soak_map, 100_000),
         "camera": (soak_camera, 100_000),
         "nodes": (soak_nodes, 10_000),
         "shapes": (time_shapes, 0),

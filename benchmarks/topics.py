@@ -1,6 +1,5 @@
 """From publish to receipt over DDS. One process publishes and subscribes, with raw messages."""
 
-import contextlib
 import functools
 import itertools
 import os
@@ -10,15 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-import psutil
-from measure import LIDAR_MODEL, POSE_MODEL, gpu_megabytes, in_turns, photos, summary, there_and_back
+from measure import LIDAR_MODEL, POSE_MODEL, in_turns, photos, summary, there_and_back
 
 from gpu_perception import Cloud, Image
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import encode_cloud, encode_image
 
 PEERS = Path(__file__).with_name("peer_nodes.py")
-_CAMERA_FRAMES = 120
 
 
 def new_robot():
@@ -95,16 +92,12 @@ def nodes(results):
     objects = {"detections": Detection3DArray, "markers": MarkerArray}
     for name, (source, frames), outputs, parameters in [
         ("lidar_pipeline", lidar, objects, {"model": LIDAR_MODEL, "track": True}),
-        ("lidar_segmenter", lidar, {"points": PointCloud2}, {"model": LIDAR_MODEL}),
-        ("euclidean_clusterer", lidar, objects, {}),
         (
             "pose_detector",
             camera,
             {"detections": Detection2DArray, "keypoints": PointCloud2},
             {"model": POSE_MODEL},
         ),
-        ("sobel_filter", camera, {"image": Picture}, {}),
-        ("brightness_filter", camera, {"image": Picture}, {}),
     ]:
         outputs = {f"{name}/{topic}": kind for topic, kind in outputs.items()}
         with new_robot() as robot, new_robot() as other, tempfile.NamedTemporaryFile() as file:
@@ -137,87 +130,6 @@ def _usual_way(source, outputs, our_detections):
     theirs, ours = len(_detections(inboxes[0][0])), len(_detections(our_detections))
     check = f"{theirs} detections in its last frame; ours {ours}"
     return summary(times) | {"check": check}
-
-
-def launches(results):
-    """lidar.launch.py in one process and in two, in turns."""
-    from sensor_msgs.msg import PointCloud2
-
-    ways = {"": {}, ", separate processes": {"use_composition": False}}
-    with contextlib.ExitStack() as stack:
-        robots = [stack.enter_context(new_robot()) for _ in ways]
-        for robot, arguments in zip(robots, ways.values(), strict=True):
-            robot.launch("lidar", device="cuda", track=True, lidar_model=LIDAR_MODEL, **arguments)
-        samplers, inboxes = {}, []
-        for robot, way in zip(robots, ways, strict=True):
-            publisher, own = connect(robot, ("points", PointCloud2), _objects_topics())
-            samplers[f"lidar.launch.py{way}"] = functools.partial(
-                round_trips, robot, publisher, own, clouds(), 40
-            )
-            inboxes.append(own)
-        timings = in_turns(samplers)
-    last = [_detections(own[0][0]) for own in inboxes]
-    check = "the same detections" if last[0] == last[1] else "the detections differ"
-    timings["lidar.launch.py"]["check"] = f"{check} both ways"
-    results.update(timings)
-
-
-def _objects_topics():
-    from vision_msgs.msg import Detection3DArray
-    from visualization_msgs.msg import MarkerArray
-
-    return {"lidar/detections": Detection3DArray, "lidar/markers": MarkerArray}
-
-
-def all_at_once(results):
-    from sensor_msgs.msg import Image as Picture
-    from sensor_msgs.msg import PointCloud2
-    from vision_msgs.msg import Detection2DArray
-
-    with new_robot() as robot:
-        launch = robot.launch(
-            "perception", device="cuda", track=True, lidar_model=LIDAR_MODEL, pose_model=POSE_MODEL
-        )
-        robot.until(lambda: launch.output.count("ready on") == 5)
-        lidar = connect(robot, ("points", PointCloud2), _objects_topics())
-        camera = connect(
-            robot,
-            ("image", Picture),
-            {"pose_detector/detections": Detection2DArray, "sobel_filter/image": Picture},
-        )
-        round_trips(robot, *lidar, clouds(), 1)  # a node's first frame is slow
-        round_trips(robot, *camera, pictures(), 1)
-        processes = psutil.Process(launch.popen.pid).children()
-        for process in processes:
-            process.cpu_percent()
-        counts, _ = stream(
-            robot, [(lidar[0], clouds(), 10), (camera[0], pictures(), 30)], lidar[1] + camera[1], 10
-        )
-        cores = sum(process.cpu_percent() for process in processes) / 100
-        check = f"{cores:.2f} cores, {gpu_megabytes(processes)} MB of GPU memory"
-        results["five nodes at 10 and 30 Hz"] = {"lost": 1 - sum(counts) / 800, "check": check}
-        for subscription in list(robot.node.subscriptions):
-            if "lidar" not in subscription.topic_name:
-                robot.node.destroy_subscription(subscription)
-        results.update(_beside_a_camera(robot, lidar))
-
-
-def _beside_a_camera(robot, lidar):
-    """The camera is another process, which also reads the poses and the edges."""
-    feed, alone, beside, answers = clouds(), [], [], 0
-    for _ in range(3):
-        alone += round_trips(robot, *lidar, feed, 300)
-        camera = robot.start([sys.executable, PEERS, robot.namespace, "camera", _CAMERA_FRAMES])
-        robot.until(lambda: "started" in camera.output)  # noqa: B023
-        while "stopped" not in camera.output:
-            beside += round_trips(robot, *lidar, feed, 10)
-        camera.wait()
-        answers += int(camera.output.split()[-1])
-    lost = f"{2 * 3 * _CAMERA_FRAMES - answers} camera outputs lost"
-    return {
-        "the lidar of five nodes, alone": summary(alone),
-        "the same beside a camera": summary(beside) | {"check": lost},
-    }
 
 
 def _detections(message):

@@ -67,15 +67,15 @@ class ClusterSettings(LidarSettings):
     )
     angular_tolerance: float = setting(
         0.0,
-        "Degrees that the tolerance spans at least, so that it grows with range while min_points falls; "
-        "a little over the angle between the sensor's beams. 0: both are fixed.",
+        "Far away, the tolerance grows to span this angle, in degrees, and min_points falls. "
+        "Take a little more than the angle between two beams. 0: both are fixed.",
         between=(0, 20),
         live=True,
     )
     join_gap: float = setting(
         0.0,
-        "Join fragments this near, in metres, into cars, lorries and people; across a shadow, "
-        "twice as far. 0: none.",
+        "Fragments of one thing are joined across a gap this wide, in metres, "
+        "or twice as wide in a shadow. 0: never.",
         between=(0, 10),
         live=True,
     )

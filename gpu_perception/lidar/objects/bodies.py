@@ -103,7 +103,7 @@ def _name(tracks: HostArray, sizes: HostArray, evidence: HostArray) -> None:
     # A part of a car may look like anything, so a vehicle stays one.
     is_open = (tracks["moving"] > 0) & (tracks["belief"] == MOST_BELIEF) & (tracks["kind"] != _VEHICLE)
     is_upright = (height > 1) & (height < PERSON.limits.highest) & (across < PERSON.limits.widest)
-    is_upright &= evidence > 0  # many scraps have that shape, and a wrong name would stay
+    is_upright &= _has_crossed_free_space(evidence)
     is_long = along > PERSON.limits.widest
     kinds = {
         "person": is_upright & ~is_long & ~is_fast,
@@ -113,6 +113,11 @@ def _name(tracks: HostArray, sizes: HostArray, evidence: HostArray) -> None:
     }
     for name, fits in kinds.items():
         tracks["kind"][is_open & fits] = MOVER_LABELS[name]
+
+
+def _has_crossed_free_space(evidence: HostArray) -> HostArray:
+    """Many scraps have a person's shape, and a wrong name would stay."""
+    return evidence > 0
 
 
 def names_of(tracks: HostArray) -> HostArray:

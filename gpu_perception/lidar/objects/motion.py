@@ -57,7 +57,7 @@ def update_motion(tracks: HostArray, found: Measurements, robot_velocity: comple
     has_shifted &= was_moving | (found.evidence > 0)
     shown = np.minimum(FOR_SHARE * better, CONVINCED) + np.minimum(FOR_SHARE * free_space, 1)
     score = has_shifted * shown + AGAINST * (has_shifted & was_moving | slides)
-    score += FOR_TRAVEL * _has_travelled(tracks, stands | (found.unmoved > found.evidence), robot_velocity)
+    score += FOR_TRAVEL * _has_travelled(tracks, stands | _is_on_an_old_surface(found), robot_velocity)
 
     belief = tracks["belief"] = np.clip(tracks["belief"] + score - AGAINST, 0, MOST_BELIEF)
     is_believed = belief > np.where(was_moving, 0, CONVINCED)
@@ -86,6 +86,10 @@ def _is_stuck(found: Measurements) -> HostArray:
 def _slides(tracks: HostArray, found: Measurements) -> HostArray:
     """A vehicle that still leaves free space behind drives on. Its shift counts as far as it beats rest."""
     return (tracks["moving"] > 0) & (tracks["length"] > CAR.whole[0] / 2) & (found.evidence > SLIDING)
+
+
+def _is_on_an_old_surface(found: Measurements) -> HostArray:
+    return found.unmoved > found.evidence
 
 
 def _has_travelled(tracks: HostArray, rests: HostArray, robot_velocity: complex) -> HostArray:

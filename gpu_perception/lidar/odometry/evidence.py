@@ -6,7 +6,6 @@ some. So a motion counts as measured only if enough patches face it. A single bo
 not enough.
 """
 
-import functools
 import math
 
 import numpy as np
@@ -31,7 +30,9 @@ class Evidence:
     def __init__(self, alignment: Alignment, proven: float = math.inf) -> None:
         """An eigenvalue above `proven` needs no closer look; see `proves`."""
         self.pose, self.cell = alignment.pose, alignment.cell
-        self._table, self.count = alignment.patches.copy(), alignment.patches.shape[1]
+        table = alignment.patches.copy()
+        self._centres, self._normals, self.fits = table[CENTRE], table[NORMAL], table[FIT]
+        self.count = len(self.fits)
         score, *moments, squares = alignment.moments
         self.overlap = score / max(self.count, 1)
         """The share of the patches that fit."""
@@ -56,18 +57,6 @@ class Evidence:
         for motion, is_measured in enumerate(self._is_measured.tolist()):
             if not is_measured:
                 self._examine(motion)
-
-    @functools.cached_property
-    def _centres(self) -> HostArray:
-        return self._table[CENTRE].astype(float)
-
-    @functools.cached_property
-    def _normals(self) -> HostArray:
-        return self._table[NORMAL].astype(float)
-
-    @functools.cached_property
-    def fits(self) -> HostArray:
-        return self._table[FIT].astype(float)
 
     @property
     def proves(self) -> float:
@@ -119,7 +108,8 @@ class Evidence:
 
     def _squared_cosines(self, motion: HostArray) -> HostArray:
         """Between each patch's normal and the way that a twist moves it."""
-        ways = twist.cross_matrix(motion[3:]) @ self._centres + motion[:3, None]
+        ways = twist.cross_matrix(motion[3:]).astype(np.float32) @ self._centres
+        ways += motion[:3, None].astype(np.float32)
         along = np.einsum("ij,ij->j", ways, self._normals)
         return along * along / (np.einsum("ij,ij->j", ways, ways) + 1e-12)
 
