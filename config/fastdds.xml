@@ -21,6 +21,14 @@
         <transport_id>large_shared_memory</transport_id>
         <transport_id>udp</transport_id>
       </userTransports>
+      <!-- Nodes that start together miss each other's first announcements, and the next is 3 s away. -->
+      <builtin>
+        <discovery_config>
+          <initialAnnouncements>
+            <count>50</count>
+          </initialAnnouncements>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>
