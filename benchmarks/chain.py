@@ -16,6 +16,7 @@ from support.drives import scorer
 from topics import PEERS, clouds, connect, new_robot, round_trips, stream
 
 from gpu_perception import Cloud
+from gpu_perception.core.memory import tune_memory
 from gpu_perception.core.settings import Values
 from gpu_perception.gpu.device import choose_device
 from gpu_perception.pipelines import Matcher, Parts
@@ -61,11 +62,10 @@ class DefaultChain:
 
 
 def in_one_call(results):
-    from gpu_perception.ros.process import tune_memory
 
     scans = there_and_back()
     tune_memory()  # as the nodes do
-    results["the default chain, in one call"] = wall_time(DefaultChain("cuda"), scans, 2 * len(scans))
+    results["the default chain, in one call"] = wall_time(DefaultChain("cuda"), scans, 4 * len(scans))
     with results.unless_missing("floor: the default chain's kernels") as record:
         record(_kernel_time(DefaultChain("cuda"), scans))
     jitter = np.random.default_rng(0).normal(0, 0.02, (10, 1, 4)).astype(np.float32)

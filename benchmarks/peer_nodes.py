@@ -21,7 +21,7 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3D, Detection3DArray, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker, MarkerArray
 
-from gpu_perception.ros.process import tune_memory
+from gpu_perception.core.memory import tune_memory
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import encode_camera_info, encode_compressed_image
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from measure import LIDAR_MODEL, POSE_MODEL, in_turns, photos, summary, there_and_back
 
 from gpu_perception import Cloud, Image
+from gpu_perception.core.memory import tune_memory
 from gpu_perception.wire import Header
 from gpu_perception.wire.sensor import encode_cloud, encode_image
 
@@ -26,7 +27,6 @@ def new_robot():
     from support.ros import Robot
 
     from gpu_perception.ros.launching.transport import transport_environment
-    from gpu_perception.ros.process import tune_memory
 
     os.environ.update(transport_environment())
     tune_memory()

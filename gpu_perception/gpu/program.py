@@ -11,7 +11,7 @@ import ctypes
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import cupy
 import numpy as np
@@ -58,6 +58,15 @@ class Kernel:
     blocks: int | None = None
 
 
+@dataclass(frozen=True)
+class SideBySide:
+    """Two runs of kernels that do not need each other's results, and are too small to fill the GPU."""
+
+    one: Sequence[Kernel]
+    other: Sequence[Kernel]
+    capturable = True
+
+
 class ForeignStep(Protocol):
     """A step that another library carries out: a network."""
 
@@ -66,10 +75,13 @@ class ForeignStep(Protocol):
     def enqueue(self) -> None: ...
 
 
+Step: TypeAlias = Kernel | SideBySide | ForeignStep
+
+
 class Program:
     """Fill in `job`, `reserve` scratch memory, `run`, and read `counters`."""
 
-    def __init__(self, name: str, steps: Sequence[Kernel | ForeignStep], **defines: float | str) -> None:
+    def __init__(self, name: str, steps: Sequence[Step], **defines: float | str) -> None:
         self._module = Module(name, **defines)
         self.blocks = self._module.blocks
         self._scratch: dict[str, Array] = {}
@@ -86,13 +98,13 @@ class Program:
 
         self._use(steps)
 
-    def with_steps(self, steps: Sequence[Kernel | ForeignStep]) -> "Program":
+    def with_steps(self, steps: Sequence[Step]) -> "Program":
         """Other steps on the same job, counters and scratch memory."""
         other = copy.copy(self)
         other._use(steps)
         return other
 
-    def _use(self, steps: Sequence[Kernel | ForeignStep]) -> None:
+    def _use(self, steps: Sequence[Step]) -> None:
         self._steps = steps
         capturable = all(isinstance(step, Kernel) or step.capturable for step in steps)
         self._graph = self._capture() if capturable else None
@@ -170,12 +182,22 @@ class Program:
         host_counters, counters = (base + np.uint64(self._job_size) for base in (host, job))
         job_words, counter_words = self._job_size // 8, self._counters_size // 8
         self._module.launch("copy_words", job, host, job_words, counter_words, blocks=1)
-        for step in self._steps:
+        self._enqueue_steps(self._steps, job, counters)
+        self._module.launch("copy_words", host_counters, counters, counter_words, 0, blocks=1)
+
+    def _enqueue_steps(self, steps: Sequence[Step], job: np.uint64, counters: np.uint64) -> None:
+        for step in steps:
             if isinstance(step, Kernel):
                 self._module.launch(step.name, job, counters, *step.args, blocks=step.blocks)
+            elif isinstance(step, SideBySide):
+                main, (side, event) = cupy.cuda.get_current_stream(), self._own_stream
+                side.wait_event(main.record(event))
+                self._enqueue_steps(step.one, job, counters)
+                with side:
+                    self._enqueue_steps(step.other, job, counters)
+                main.wait_event(side.record(event))
             else:
                 step.enqueue()
-        self._module.launch("copy_words", host_counters, counters, counter_words, 0, blocks=1)
 
 
 def _whole_words(struct: Any) -> int:

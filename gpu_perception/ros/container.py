@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.utilities import remove_ros_args
 
 from ..core.errors import PerceptionError
+from ..core.memory import tune_memory
 from ..pipelines import PIPELINES
 from . import process, signals
 from .bus import Bus
@@ -96,7 +97,7 @@ class _NodeThread:
             self._destroy()
 
     def _spin(self) -> None:
-        process.tune_memory()
+        tune_memory()
         self._executor.add_node(self._node)
         while not self._stopping.is_set():
             self._executor.spin_once()

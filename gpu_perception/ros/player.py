@@ -17,6 +17,7 @@ from rosidl_runtime_py.utilities import get_message
 
 from ..core.errors import FrameError, SettingError
 from ..core.log import logger
+from ..core.memory import tune_memory
 from ..io import open_recording
 from ..io.bin_scans import BinSettings
 from ..io.recording import is_latched
@@ -58,7 +59,7 @@ class Player(Node):
         self._clock_output = self.create_publisher(Clock, "/clock", 10) if self._settings.clock else None
 
     def play(self) -> None:
-        process.tune_memory()
+        tune_memory()
         for name in self._settings.wait_for:
             self._await_active(name)
         self._await_subscribers()

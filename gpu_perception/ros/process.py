@@ -1,8 +1,6 @@
 """The life of a node's process: start-up errors, logging and exit codes."""
 
 import contextvars
-import ctypes
-import gc
 import logging
 import os
 import sys
@@ -81,14 +79,6 @@ class _Forwarder(logging.Handler):
             target.warning(message)
         else:
             target.info(message)
-
-
-def tune_memory() -> None:
-    # glibc would hand each frame's megabytes back to the kernel, and fault them in again for the next.
-    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-    for option, megabytes in (trim_threshold, 256), (top_pad, 16), (mmap_threshold, 32):
-        ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
-    gc.freeze()  # a full collection over all that start-up made would take many frames' time
 
 
 def _initialise() -> None:

@@ -1,6 +1,5 @@
 """One run of a command, from its flags to its files."""
 
-import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ import click
 
 from ...core.errors import SettingError
 from ...core.log import logger
+from ...core.memory import tune_memory
 from ...core.settings import Values
 from ...core.words import counted
 from ...gpu.stage import LidarSettings
@@ -86,7 +86,7 @@ def run(
             sinks.append(Viewer(folder, command.name, save_view))
         sinks.append(Summary(values.get(LidarSettings).ground_labels))
         items = stopwatch.frames(_within(source, settings.start, settings.end))
-        gc.freeze()  # or each collection would go through all that start-up has made
+        tune_memory()
         try:
             skipped = for_each(items, source.length, process) + runner.bad_messages
         except BaseException:

@@ -5,7 +5,7 @@ import numpy as np
 from ...frames.views import viewpoints_view
 from ...gpu import source
 from ...gpu.arrays import HostArray, address, allocate, start_upload, to_host
-from ...gpu.program import Kernel, Program
+from ...gpu.program import Kernel, Program, SideBySide
 from ...tracking import IdCounter, Tracks, model
 from ...tracking.table import TrackTable
 from ...tracking.types import MOST_TRACKED
@@ -18,14 +18,19 @@ from .measure.types import COLUMNS, SUBJECT
 from .scan import Findings, Scan
 
 _FILE = "lidar/objects/tracker.cu"
-_STEPS = [
+_STEPS = (
     Kernel("prepare"),
-    Kernel("predict", blocks=1),
-    Kernel("offer_boxes"),
-    Kernel("assign_tracks", blocks=1),
-    *map(Kernel, ("project_points", "find_free_ranges", "collect_samples", "measure_objects")),
-    *map(Kernel, ("update_tracks", "hand_over")),
-]
+    SideBySide(
+        [
+            Kernel("predict", blocks=1),
+            Kernel("offer_boxes"),
+            Kernel("assign_tracks", blocks=1),
+            Kernel("draw_lots"),
+        ],
+        [Kernel("project_points"), Kernel("find_free_ranges")],
+    ),
+    *map(Kernel, ("collect_samples", "measure_objects", "update_tracks", "hand_over")),
+)
 _PIXELS = c.ROWS * c.COLUMNS
 _MOST_KEPT = 2 * MOST_TRACKED  # the seen and the unseen
 

@@ -2,13 +2,18 @@
 #include "lidar/objects/measure/free_space.cuh"
 #include "lidar/objects/measure/registration.cuh"
 
-// Puts each point in the range image, and in the draw for its object's sample.
+// Puts each point in the range image.
 KERNEL project_points(const Job& __restrict__ job, Counters& counters) {
+  for (int i : each_thread(job.point_count))
+    if (const float3 p = read_point(job, i); exists(p)) add_return(job, sensor_of(job.viewpoints, i), p);
+}
+
+// Enters each object's points in the draw for its sample.
+KERNEL draw_lots(const Job& __restrict__ job, Counters& counters) {
   for (int i : each_thread(job.point_count)) {
-    const float3 p = read_point(job, i);
-    if (!exists(p)) continue;
-    add_return(job, sensor_of(job.viewpoints, i), p);
-    if (const int object = job.cluster_of[i]; object >= 0 && object < job.now.count) enter_draw(job, object, i, p);
+    const int object = job.cluster_of[i];
+    if (object < 0 || object >= job.now.count) continue;
+    if (const float3 p = read_point(job, i); exists(p)) enter_draw(job, object, i, p);
   }
 }
 
