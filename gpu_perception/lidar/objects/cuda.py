@@ -5,7 +5,7 @@ import numpy as np
 from ...frames.views import viewpoints_view
 from ...gpu import source
 from ...gpu.arrays import HostArray, address, allocate, start_upload, to_host
-from ...gpu.program import Kernel, Program, SideBySide
+from ...gpu.program import Kernel, Program, SideBySide, Step
 from ...tracking import IdCounter, Tracks, model
 from ...tracking.table import TrackTable
 from ...tracking.types import MOST_TRACKED
@@ -18,7 +18,7 @@ from .measure.types import COLUMNS, SUBJECT
 from .scan import Findings, Scan
 
 _FILE = "lidar/objects/tracker.cu"
-_STEPS = (
+_STEPS: tuple[Step, ...] = (
     Kernel("prepare"),
     SideBySide(
         [
