@@ -33,7 +33,7 @@ SPEEDS = [
         "the whole robot's lidar",
         ("Without cameras", "the whole robot's lidar, alone"),
     ),
-    ("Its stages",),
+    ("Lidar stages",),
     ("Plain clusters", "cluster, host to host", ("PCL", "PCL")),
     ("The same without a GPU", "cluster on the CPU", ("PCL", "PCL")),
     ("Ground", "ground, host to host", ("Patchwork++", "Patchwork++")),
@@ -129,10 +129,11 @@ def load_lines(results):
     return "\n".join([*lines, on_cpu])
 
 
-def live_line(results):
+def live_line(results, machine):
     kitti, lyft = (results[f"live on {name}"] for name in DATA[:2])
     return (
-        f"Replayed into the launch file, the two drives lose {kitti['lost'] + lyft['lost']} frames. "
+        f"Replayed into the launch file with {_gpu_of(machine)}, "
+        f"the two drives lose {kitti['lost'] + lyft['lost']} frames. "
         f"Movers right is then {kitti['movers_right']:.1%} on KITTI and {lyft['movers_right']:.1%} on Lyft."
     )
 
@@ -160,9 +161,13 @@ def machines(parts):
     ran = {}
     for name, part in parts.items():
         machine = part["machine"]
-        gpu = "no GPU" if machine["gpu"].startswith("no ") else machine["gpu"]
-        ran.setdefault(f"{gpu}, {machine['cpu']}", []).append(name)
+        ran.setdefault(f"{_gpu_of(machine)}, {machine['cpu']}", []).append(f"`{name}`")
+    ran[max(ran, key=lambda machine: len(ran[machine]))] = ["Most parts"]
     return "\n".join(f"- {', '.join(names)}: {machine}." for machine, names in ran.items())
+
+
+def _gpu_of(machine):
+    return "no GPU" if machine["gpu"].startswith("no ") else machine["gpu"]
 
 
 def main():
@@ -176,7 +181,7 @@ def main():
         "speed": speed_table(results),
         "load": load_lines(results),
         "drift": drift_line(results),
-        "live": live_line(results),
+        "live": live_line(results, parts["live"]["machine"]),
         "accuracy": accuracy_table(results),
         "machines": machines(timed),
     }
