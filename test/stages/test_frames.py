@@ -6,6 +6,7 @@ from support import data, models, sensors
 from gpu_perception import Cloud, EuclideanClusterer, Field, FrameError, Image, LidarSegmenter, SobelFilter
 from gpu_perception.frames.compressed import CompressedImage
 from gpu_perception.frames.fields import DTYPES, XYZ
+from gpu_perception.frames.sampling import sample
 
 
 @pytest.fixture(scope="module")
@@ -133,3 +134,19 @@ def test_a_bool_field_reads_as_0_and_1(device):
     fields = [Field(name, 4 * i) for i, name in enumerate("xyz")] + [Field("label", 12, datatype=11)]
     clusters = EuclideanClusterer(min_points=1, device=device)(Cloud(points.tobytes(), fields, 4, 1, 13))
     assert clusters.classes.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_sample_has_each_fields_own_values(device, order):
+    kinds = {"x": "f4", "y": "f8", "z": "i2", "t": "u8"}
+    points = np.zeros((3, 50), [(name, order + kind) for name, kind in kinds.items()])
+    for name in kinds:
+        points[name] = np.arange(150).reshape(3, 50) * (-1 if name == "z" else 1)
+    points["t"] += np.uint64(2**63)
+    fields = [Field.of(name, points.dtype.fields[name][1], np.dtype(kind)) for name, kind in kinds.items()]
+    cloud = Cloud(points.tobytes(), fields, 49, 3, points.itemsize, 50 * points.itemsize, order == ">")
+    cloud, chosen = cloud.to_device() if device == "cuda" else cloud, np.array([146, 0, 49, 49, 7])
+    found = sample(list(map(cloud.column, kinds)), chosen)
+    assert [one.tolist() for one in found] == [
+        points[name][:, :49].ravel()[chosen].tolist() for name in kinds
+    ]
