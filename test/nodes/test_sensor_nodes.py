@@ -98,8 +98,10 @@ def launch(robot, **arguments):
 
 
 @pytest.mark.parametrize("composed", [True, False])
-def test_one_launch_line_gives_the_map_that_python_gives(robot, device, composed):
-    launch(robot, device=device, use_composition=composed)
+def test_one_launch_line_gives_the_map_that_python_gives(robot, device, composed, tmp_path):
+    # On a busy machine a sensor can be over 0.1 s late, and would rightly be left out.
+    (patient := tmp_path / "patient.yaml").write_text("cloud_merger: {ros__parameters: {sync_timeout: 2.0}}")
+    launch(robot, device=device, use_composition=composed, params_file=patient)
     kinds = {"scan": LaserScan, "grid": OccupancyGrid, "points": PointCloud2, "ground": PointCloud2}
     inboxes = [robot.listen(f"obstacle_mapper/{name}", kind) for name, kind in kinds.items()]
     as_nav2_reads = robot.listen("obstacle_mapper/scan", LaserScan, qos_profile_sensor_data)
