@@ -39,7 +39,7 @@ def _draw_boxes(picture: HostArray, shot: CameraShot, things: list[Thing]) -> No
     lens, captions = Lens.of(shot.camera, rectified=True), Captions(picture)
     stereo, scale = shot.camera.to_frame(), np.divide(picture.shape[1::-1], (lens.width, lens.height))
     is_covered = np.zeros(picture.shape[:2], np.uint8)
-    captioned = [thing for thing in things if thing.is_named or thing.speed]
+    captioned = [thing for thing in things if thing.has_caption]
     for thing in sorted(captioned, key=lambda one: math.hypot(*one.box[:2])):
         corners = shot.to_camera.apply(thing.corners)
         starts, ends = (stereo.undo(corners) if stereo else corners)[_EDGES.T, None]

@@ -38,6 +38,10 @@ class Thing(NamedTuple):
         )
 
     @property
+    def has_caption(self) -> bool:
+        return self.is_named or self.speed > 0
+
+    @property
     def caption(self) -> str:
         return " ".join([self.name] * self.is_named + [f"{self.speed:.1f} m/s"] * (self.speed > 0))
 

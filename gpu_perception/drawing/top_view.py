@@ -31,7 +31,7 @@ class TopView:
 
         plain = [one.corners[:4] for one in frame.things if one.name == UNKNOWN and not one.speed]
         self._lines(picture, np.reshape(plain, (-1, 4, 3)), True, scene.GROUND, 1)
-        captioned = [thing for thing in frame.things if thing.is_named or thing.speed]
+        captioned = [thing for thing in frame.things if thing.has_caption]
         for thing in captioned:
             self._lines(picture, thing.corners[None, :4], True, thing.colour, 2 if thing.speed else 1)
             if thing.speed:

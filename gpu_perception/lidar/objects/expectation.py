@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...frames import twist
 from ...frames.labels import STRUCTURE
 from ...gpu.arrays import HostArray
 from ..classes import BICYCLE
@@ -27,12 +26,6 @@ class Expected(NamedTuple):
     along: float
     across: float
     height: float
-
-    def seen_from(self, view: Viewpoint, to_level: list[list[float]]) -> Box:
-        x, y = self.centre.real, self.centre.imag
-        place = [a * x + b * y + c * self.z + d for a, b, c, d in to_level]
-        yaw = cmath.phase(self.heading / view.turn)
-        return Box(place[0], place[1], place[2], self.along, self.across, self.height, yaw)
 
 
 _FIELDS = ["born_at", "moved_at", "seen_at", "misses", "label", "velocity", "moving", *Expected._fields]
@@ -66,5 +59,9 @@ def expected_boxes(tracks: HostArray, intruders: list[Expected], time: float, vi
         for one in intruders
         if all(abs(one.centre - mover.centre) > mover.along / 2 + SLIMMEST for mover in movers)
     ]
-    to_level = twist.inverse(view.transform.matrix)[:3].tolist()
-    return [one.seen_from(view, to_level) for one in movers + apart[:MOST_MOVERS]]
+    expected = movers + apart[:MOST_MOVERS]
+    places = np.reshape([(one.centre.real, one.centre.imag, one.z) for one in expected], (-1, 3))
+    return [
+        Box(x, y, z, one.along, one.across, one.height, cmath.phase(one.heading / view.turn))
+        for one, (x, y, z) in zip(expected, view.transform.undo(places).tolist(), strict=True)
+    ]

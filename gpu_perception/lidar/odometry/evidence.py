@@ -39,10 +39,10 @@ class Evidence:
         self._enough = min(_ENOUGH, _ENOUGH_SHARE * self.count)
 
         # Turning about the patches' middle, in units of their radius, is comparable with shifting.
-        x, y, z = (moment / (score + 1e-9) for moment in moments)
-        self.radius = math.sqrt(max(squares / (score + 1e-9) - (x * x + y * y + z * z), 0)) + 0.1
+        middle = np.array(moments) / (score + 1e-9)
+        self.radius = math.sqrt(max(squares / (score + 1e-9) - middle @ middle, 0)) + 0.1
         to_scan = _IDENTITY.copy()
-        to_scan[:3, 3:] = (0, -z, y), (z, 0, -x), (-y, x, 0)
+        to_scan[:3, 3:] = twist.cross_matrix(middle)
         to_scan[:, 3:] /= self.radius
         self._strengths, motions = np.linalg.eigh(to_scan.T @ alignment.hessian @ to_scan)
         self._to_twist = to_scan @ motions
