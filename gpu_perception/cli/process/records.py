@@ -70,15 +70,25 @@ class JsonLines(_TextFile):
         header, columns = found.header, _columns(found) | {"class": list(map(_text, found.names))}
         if isinstance(found, Objects) and found.with_footprints:
             columns["footprint"] = _outlines(found.footprints)
-        names = list(columns)
+        pattern = "{" + ",".join(f'"{name}":%b' for name in columns) + "}"
+        rows = map(pattern.encode().__mod__, zip(*map(_json_cells, columns.values()), strict=True))
         record = {
             "frame": result.item.number,
             "name": _text(self._file_name(result)),
             "stamp": {"sec": header.sec, "nanosec": header.nanosec},
             "frame_id": _text(header.frame_name),
-            "detections": [dict(zip(names, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+            "detections": orjson.Fragment(b"[%b]" % b",".join(rows)),
         }
-        self._append(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
+        self._append(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def _json_cells(column: HostArray | list[Any]) -> list[bytes]:
+    """An array is written at once, and cut into its rows. NaN becomes null."""
+    if not (isinstance(column, np.ndarray) and column.size):
+        return [orjson.dumps(cell, option=orjson.OPT_SERIALIZE_NUMPY) for cell in column]
+    text = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+    end, start = b"]" * (column.ndim - 1), b"[" * (column.ndim - 1)
+    return text.replace(end + b"," + start, end + b"\n" + start).split(b"\n")
 
 
 @functools.lru_cache(maxsize=1024)
@@ -89,7 +99,7 @@ def _text(text: str) -> orjson.Fragment:
 
 def _outlines(hulls: list[HostArray]) -> list[HostArray]:
     """Rounded all at once."""
-    corners = np.concatenate(hulls, dtype=float).round(4) if hulls else np.empty(0)
+    corners = _rounded(np.concatenate(hulls)) if hulls else np.empty(0)
     ends = itertools.accumulate(map(len, hulls), initial=0)
     return [corners[start:end] for start, end in itertools.pairwise(ends)]
 
@@ -112,7 +122,8 @@ class Csv(_TextFile):
             "name": [self._file_name(result)] * count,
         }
         cells["stamp"] = [Decimal(found.header.nanoseconds).scaleb(-9)] * count
-        for name, values in columns.items():
+        for name, column in columns.items():
+            values = _listed(column) if isinstance(column, np.ndarray) else column
             if name in parts:
                 cells |= {part: [row and row[i] for row in values] for i, part in enumerate(parts[name])}
             elif name not in ("keypoints", "joints"):
@@ -183,51 +194,54 @@ class Coco(_TextFile):
 
 
 def _columns(found: Objects | Sightings) -> dict[str, Any]:
+    """Arrays, or lists where a row may be None."""
     columns = _object_columns(found) if isinstance(found, Objects) else _picture_columns(found)
-    ids = [int(text) if text else None for text in found.identities.texts]
-    return {"id": ids, "class": found.names} | columns
+    ids = found.tracks.ids.tolist() if found.tracks else [-1] * len(found.names)
+    return {"id": [one if one >= 0 else None for one in ids], "class": found.names} | columns
 
 
-def _object_columns(found: Objects) -> dict[str, Any]:
+def _object_columns(found: Objects) -> dict[str, HostArray]:
     clusters = found.clusters
-    columns = {
-        "label": clusters.classes.tolist(),
-        "score": _numbers(found.scores),
-        "points": clusters.sizes.tolist(),
-    }
-    columns |= {"centroid": _numbers(clusters.centroids), "box": _numbers(found.boxes)}
-    if tracks := found.tracks:
-        columns |= _track_columns(tracks)
-    return columns
+    columns = {"label": clusters.classes, "score": _rounded(found.scores), "points": clusters.sizes}
+    columns |= {"centroid": _rounded(clusters.centroids), "box": _rounded(found.boxes)}
+    return columns | (_track_columns(found.tracks) if found.tracks else {})
 
 
-def _track_columns(tracks: Tracks) -> dict[str, Any]:
-    columns = {"velocity": _numbers(tracks.velocities), "moving": tracks.moving.tolist()}
-    return columns | {name: _numbers(getattr(tracks, name)) for name in ("age", "velocity_stddev", "heading")}
+def _track_columns(tracks: Tracks) -> dict[str, HostArray]:
+    columns = {"velocity": _rounded(tracks.velocities), "moving": tracks.moving}
+    return columns | {name: _rounded(getattr(tracks, name)) for name in ("age", "velocity_stddev", "heading")}
 
 
 def _picture_columns(found: Sightings) -> dict[str, Any]:
-    columns = {"score": _numbers(found.detections.scores), "box": _numbers(found.detections.boxes)}
+    detections = found.detections
+    columns: dict[str, Any] = {"score": _rounded(detections.scores), "box": _rounded(detections.boxes)}
     if not isinstance(found, People):
         return columns
-    columns["keypoints"] = _numbers(found.detections.keypoints)
+    columns["keypoints"] = _rounded(found.detections.keypoints)
     if found.joints is not None:
-        columns["joints"] = _numbers(found.joints)
+        columns["joints"] = _rounded(found.joints)
     if bodies := found.bodies:
-        placed = {"position": _numbers(bodies.positions)} | (
+        placed = {"position": _rounded(bodies.positions)} | (
             _track_columns(bodies.tracks) if bodies.tracks else {}
         )
         for name, values in placed.items():
-            columns[name] = list(
-                map(dict(zip(bodies.rows, values, strict=True)).get, range(len(found.detections)))
-            )
+            by_row = dict(zip(bodies.rows, _listed(values), strict=True))
+            columns[name] = list(map(by_row.get, range(len(detections))))
     return columns
 
 
+def _rounded(array: HostArray) -> HostArray:
+    return array.astype(np.float64).round(4)
+
+
+def _listed(array: HostArray) -> Any:
+    """As nested lists. JSON has no NaN, so that becomes None."""
+    is_finite = np.isfinite(array)
+    return (array if is_finite.all() else np.where(is_finite, array, np.array(None))).tolist()
+
+
 def _numbers(array: HostArray) -> Any:
-    """As nested lists. JSON has no NaN, so that becomes null."""
-    rounded, is_finite = array.astype(np.float64).round(4), np.isfinite(array)
-    return (rounded if is_finite.all() else np.where(is_finite, rounded, np.array(None))).tolist()
+    return _listed(_rounded(array))
 
 
 def _coco_ids(files: list[Path]) -> list[int] | None:
