@@ -32,10 +32,12 @@ def unpinned(result: Any) -> Any:
     """A stage's result, with a copy in the place of each host array."""
     if isinstance(result, np.ndarray):
         return result.copy()
-    if type(result) is tuple:
-        return tuple(map(unpinned, result))
+    if isinstance(result, tuple):  # or a NamedTuple
+        return tuple.__new__(type(result), map(unpinned, result))
     members = getattr(result, "__dict__", {})
-    members |= {name: value.copy() for name, value in members.items() if isinstance(value, np.ndarray)}
+    members |= {
+        name: unpinned(value) for name, value in members.items() if isinstance(value, np.ndarray | tuple)
+    }
     return result
 
 

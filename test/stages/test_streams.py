@@ -18,6 +18,7 @@ from gpu_perception import (
     Image,
     LidarSegmenter,
     ObjectTracker,
+    ObstacleMapper,
     PoseDetector,
     SobelFilter,
 )
@@ -118,18 +119,21 @@ def test_results_that_are_kept_hold_only_so_much_pinned_and_device_memory(monkey
     monkeypatch.setattr(pinned._bytes, "largest", 0)  # as in a new process
     points, picture = np.tile(data.small_street(), (16, 1)), data.noise(1000, 1008)
     stages = LidarSegmenter(device="cuda"), EuclideanClusterer(device="cuda"), SobelFilter(device="cuda")
-    kept, in_use = [], []
+    mapper, labelled = ObstacleMapper(device="cuda"), (points, np.full(len(points), 99))
+    kept, maps, in_use = [], [], []
     for _ in range(2):
         for _ in range(100):
             kept.append(
                 [stage(frame) for stage, frame in zip(stages, (points, points, picture), strict=True)]
             )
+            maps.append(mapper(*labelled))
         in_use.append((pinned._bytes.in_use, cupy.get_default_memory_pool().used_bytes()))
     assert in_use[0] == in_use[1]
     (first_labels, first_clusters, first_edges), (labels, clusters, edges) = kept[0], kept[-1]
     assert_identical(labels.heights, first_labels.heights)
     assert_identical(clusters.footprints()[0], first_clusters.footprints()[0])
     assert_identical(edges, first_edges)
+    assert_identical(maps[-1].grid.cells, maps[0].grid.cells)
     assert len(ObjectTracker(device="cuda")(clusters, 0).ids) == len(clusters)
 
 
