@@ -88,7 +88,7 @@ class ClusterPipeline(Pipeline):
         self._clusterer = parts.add("cluster", EuclideanClusterer)
         self._tracker = parts.add("track", ObjectTracker) if tracking.track else None
         self._fit = SceneFit() if parts.settings(SceneSettings).fit_to_scene else None
-        self._body, self._place = OwnBody(), list[float]()
+        self._body, self._place = OwnBody(parts.device), list[float]()
         self._views = Views(parts)
         self.cameras, self.reads_tf = self._views.cameras, bool(self._views.cameras)
         self._namer = parts.add("name", ObjectNamer) if self.cameras else None

@@ -9,9 +9,10 @@ from support.drives import Chain, Step, cast_drive, stage
 from support.references import assert_identical
 from support.worlds import FLOOR, box, cast, person, random_scene, room
 
-from gpu_perception import Clusters, EuclideanClusterer, FrameError, LidarSegmenter, SettingError
+from gpu_perception import Cloud, Clusters, EuclideanClusterer, FrameError, LidarSegmenter, SettingError
 from gpu_perception.frames.labels import STRUCTURE
 from gpu_perception.gpu.arrays import to_host
+from gpu_perception.lidar.clustering.own_body import OwnBody
 from gpu_perception.pipelines.parameters import PRESETS
 
 
@@ -289,3 +290,25 @@ def test_two_legs_in_a_lasers_scan_are_one_person(device):
     boxes = Chain("indoor", device).objects(scan).boxes
     in_the_room = (np.abs(boxes[:, :2]) < 3.5).all(axis=1)
     assert sorted(boxes[in_the_room, 1]) == pytest.approx([0, 1.7], abs=0.05)
+
+
+@pytest.mark.parametrize("parts", [1, 3, 20])
+def test_what_rides_along_is_left_out_and_the_rest_is_numbered_anew(device, parts):
+    rng, angles = np.random.default_rng(0), np.linspace(0, 2 * np.pi, parts, endpoint=False)
+    near = np.column_stack([2 * np.cos(angles), 2 * np.sin(angles), 0 * angles])
+    # Sizes alternate, so that the parts' rows lie between the others'.
+    blobs = [
+        (place * (1 if is_own else 5) + rng.uniform(-0.02, 0.02, (20 + 2 * i + is_own, 3)), is_own)
+        for i, place in enumerate(near)
+        for is_own in (False, True)
+    ]
+    points = np.vstack([blob for blob, _ in blobs]).astype(np.float32)
+    is_own = np.concatenate([np.full(len(blob), own) for blob, own in blobs])
+    clusterer, own_body = EuclideanClusterer(device=device, tolerance=0.2), OwnBody(device)
+    cloud = Cloud.from_array(points).to_device() if device == "cuda" else points
+    found = [own_body.leave_out(clusterer(cloud, boxes_on_host=True), step=1) for _ in range(3)]
+    assert list(map(len, found)) == [2 * parts, 2 * parts, parts]
+    others, labels = clusterer(points[~is_own]), to_host(found[-1].labels)
+    assert (labels[is_own] == -1).all()
+    np.testing.assert_array_equal(labels[~is_own], others.labels)
+    np.testing.assert_allclose(found[-1].boxes, others.boxes, atol=1e-5)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...frames.labels import STRUCTURE
-from ...gpu.arrays import library, on_device, start_upload
+from ...gpu.arrays import Array
+from ...gpu.source import structs
 from .types import Box, Clusters
 
 _WAY = 2.0  # for which a part must have ridden along
@@ -16,6 +17,7 @@ _SLIMMEST = 0.16  # of a child from the side
 _FLATTEST = 0.5  # of a roof or a bonnet
 _PLAY = 0.1  # of a part's place, beside a quarter of its length
 _COLUMNS = "sizes", "centroids", "boxes", "classes", "scores"
+_SOURCE, _ROWS_AT_ONCE = "lidar/clustering/own_body.cu", 16  # as in its struct Rows
 
 
 @dataclass
@@ -31,12 +33,20 @@ class _Part:
 class OwnBody:
     """A vehicle or a person can keep pace too, so only what cannot be one counts."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        self._kernels = None
+        if device == "cuda":
+            from ...gpu.program import Module
+
+            self._kernels = Module(_SOURCE)
         self._parts: list[_Part] = []
         self._sensor = [0.0, 0.0, 0.0]
 
     def leave_out(self, clusters: Clusters, step: float) -> Clusters:
-        """`step` is how far the robot has come since the last frame. The boxes are on the host."""
+        """`step` is how far the robot has come since the last frame.
+
+        The boxes are on the host and the labels on the device. `clusters` is of no use afterwards.
+        """
         assert clusters.sweep
         self._sensor = clusters.sweep.viewpoint.tolist()
         candidates, parts = self._candidates(clusters), []
@@ -50,7 +60,7 @@ class OwnBody:
             if rows or part.way > 0:
                 parts.append(part)
         self._parts = parts + [_Part(candidates[row]) for row in new]
-        return _without(clusters, list(own)) if own else clusters
+        return self._without(clusters, list(own)) if own else clusters
 
     @property
     def ego_box(self) -> list[float] | None:
@@ -76,15 +86,26 @@ class OwnBody:
                 found[row] = box
         return found
 
+    def _without(self, clusters: Clusters, rows: list[int]) -> Clusters:
+        assert clusters.sweep
+        is_kept = np.ones(len(clusters), bool)
+        is_kept.put(rows, False)
+        (kept,) = is_kept.nonzero()
+        if self._kernels:
+            labels = self._renumber_in_place(clusters.labels, rows)
+        else:
+            numbers = np.full(len(clusters) + 1, -1, np.int32)  # the last is for points in no cluster
+            numbers[kept] = np.arange(len(kept))
+            labels = numbers.take(clusters.labels)
+        columns = {name: getattr(clusters, name).take(kept, axis=0) for name in _COLUMNS}
+        sweep = clusters.sweep._replace(parted=clusters.sweep.parted.take(kept))
+        return Clusters(labels, oversized=clusters.oversized, **columns).with_sweep(sweep)
 
-def _without(clusters: Clusters, rows: list[int]) -> Clusters:
-    assert clusters.sweep
-    numbers = np.zeros(len(clusters) + 1, np.int32)
-    numbers[[*rows, -1]] = -1  # the last is for points in no cluster
-    (kept,) = (numbers == 0).nonzero()
-    numbers[kept] = np.arange(len(kept))
-    numbers = start_upload(numbers) if on_device(clusters.labels) else numbers
-    columns = {name: getattr(clusters, name).take(kept, axis=0) for name in _COLUMNS}
-    sweep = clusters.sweep._replace(parted=clusters.sweep.parted.take(kept))
-    labels = library(numbers).take(numbers, clusters.labels)
-    return Clusters(labels, oversized=clusters.oversized, **columns).with_sweep(sweep)
+    def _renumber_in_place(self, labels: Array, rows: list[int]) -> Array:
+        """The highest rows go first, so that the others keep their numbers."""
+        assert self._kernels
+        rows = sorted(rows, reverse=True)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = tuple(rows[start : start + _ROWS_AT_ONCE])
+            self._kernels.launch("leave_out", structs(_SOURCE)["Rows"](len(some), some), len(labels), labels)
+        return labels
