@@ -125,7 +125,8 @@ class Cloud(Frame):
     def _from_records(cls, records: HostArray) -> "Cloud":
         if records.ndim not in (1, 2):
             raise FrameError(f"points with named fields must have one or two axes, not {records.ndim}")
-        records = records.astype(records.dtype.newbyteorder("="), copy=False)
+        if not records.dtype.isnative:
+            records = records.astype(records.dtype.newbyteorder("="))
         height, width = records.shape if records.ndim == 2 else (1, len(records))
         return cls(records, _record_fields(records.dtype), width, height, records.itemsize)
 

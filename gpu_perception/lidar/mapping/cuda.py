@@ -5,7 +5,7 @@ import numpy as np
 from ...frames import Cloud, Column
 from ...frames.cloud import beside
 from ...frames.views import cloud_view, column_view, label_set, viewpoints_view
-from ...gpu.arrays import address, start_download, start_upload, to_device, to_host
+from ...gpu.arrays import HostArray, address, start_download, start_upload, to_device, to_host
 from ...gpu.program import Kernel, Program
 from . import constants as c
 from .geometry import DIRECTIONS, Geometry, scan_rays
@@ -74,16 +74,21 @@ class CudaMapper:
             geometry.floor,
             geometry.plane,
         )
-        job.window = (*(tuple(matrix.ravel().tolist()) for matrix in window[:3]), *window[3:])
+        job.window = (*(sum(rows, ()) for rows in window[:3]), *window[3:])
 
         job.old_mark_count = 0 if window.is_new else program.counters.marks
         items, cells = len(cloud) + job.old_mark_count, job.side**2
         program.reserve(voxel_of=items, fates=items, marks=items, spans=len(cloud), cells=cells)
-        ranges = program.output("ranges", (job.ray_count,), np.float32, device=False)
-        grid = program.output("grid", (job.side, job.side), np.int8, device=False)
+        block = program.output("grid", (cells + 4 * job.ray_count,), np.int8, device=False)
+        job.ranges = job.grid + cells
         rows = program.output("rows", (items + cells, 4), np.float32, device=True)
-        # Their number is not known yet, but it changes little, and a second wait takes longer than the copy.
-        found = program.run(meanwhile=lambda: start_download(rows[: self._expected_rows]))
+
+        def meanwhile() -> tuple[HostArray, HostArray, HostArray]:
+            # The rows' number changes little, and a second wait takes longer than the copy.
+            found = start_download(rows[: self._expected_rows])
+            return found, block[:cells].reshape(job.side, job.side), block[cells:].view(np.float32)
+
+        found, grid, ranges = program.run(meanwhile)
         program.swap("marks", "old_marks")
         program.swap("cells", "old_cells")
 

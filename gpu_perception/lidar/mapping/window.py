@@ -15,14 +15,18 @@ from .geometry import Geometry, corner_cell
 from .types import MapSettings
 
 _LONGEST_TIME = 2**30  # ticks
+_UNMOVED = Transform.identity()
+
+Matrix = tuple[tuple[float, ...], ...]
+"""Rows of plain floats, since NumPy is slower for so few."""
 
 
 class Window(NamedTuple):
-    to_memory: HostArray
-    """float32 (3, 4), for a point as the geometry has it."""
-    from_memory: HostArray
-    from_plan: HostArray
-    """float32 (2, 3): from x and y in the memory to the place above or under that in the grid's plane."""
+    to_memory: Matrix
+    """3 × 4, for a point as the geometry has it."""
+    from_memory: Matrix
+    from_plan: Matrix
+    """2 × 3: from x and y in the memory to the place above or under that in the grid's plane."""
     scroll: tuple[int, ...]
     """The columns and rows by which it has moved since the last frame,"""
     moved: tuple[float, ...]
@@ -55,7 +59,7 @@ class WindowMover:
         self._start, self._time = time if is_new else self._start, time
         self._layout = layout if pose else None
 
-        rotation, translation = pose or Transform.identity()
+        rotation, translation = pose or _UNMOVED
         sensors = (rotation @ geometry.shift + translation).tolist()
         corner = (
             corner_cell(sensors[0], settings),
@@ -78,23 +82,21 @@ class WindowMover:
         )
 
 
-def _matrices(
-    rows: list[list[float]], offset: list[float], plane: float
-) -> tuple[HostArray, HostArray, HostArray]:
-    """In plain floats, since NumPy is slower for so few."""
-    (xx, xy, xz), (yx, yy, yz), _ = rows
+def _matrices(rows: list[list[float]], offset: list[float], plane: float) -> tuple[Matrix, Matrix, Matrix]:
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rows
     x, y, z = offset
-    forth = [[*row, shift] for row, shift in zip(rows, offset, strict=True)]
-    back = [[a, b, d, -(a * x + b * y + d * z)] for a, b, d in zip(*rows, strict=True)]
+    forth = (xx, xy, xz, x), (yx, yy, yz, y), (zx, zy, zz, z)
+    back = [(a, b, d, -(a * x + b * y + d * z)) for a, b, d in zip(*rows, strict=True)]
     x, y, scale = x + xz * plane, y + yz * plane, 1 / (xx * yy - xy * yx)
-    plan = [[a, b, -(a * x + b * y)] for a, b in ((yy * scale, -xy * scale), (-yx * scale, xx * scale))]
-    return np.array(forth, np.float32), np.array(back, np.float32), np.array(plan, np.float32)
+    plan = [(a, b, -(a * x + b * y)) for a, b in ((yy * scale, -xy * scale), (-yx * scale, xx * scale))]
+    return forth, tuple(back), tuple(plan)
 
 
-def apply(matrix: HostArray, parts: Any) -> HostArray:
+def apply(matrix: Matrix, parts: Any) -> HostArray:
     """To coordinates that broadcast, rounded as the kernels round it."""
+    rows = np.array(matrix, np.float32)
     return np.stack(
-        [sum(map(np.multiply, row[1:-1], parts[1:]), row[0] * parts[0]) + row[-1] for row in matrix]
+        [sum(map(np.multiply, row[1:-1], parts[1:]), row[0] * parts[0]) + row[-1] for row in rows]
     )
 
 

@@ -59,8 +59,9 @@ def expected_boxes(tracks: HostArray, intruders: list[Expected], time: float, vi
         for one in intruders
         if all(abs(one.centre - mover.centre) > mover.along / 2 + SLIMMEST for mover in movers)
     ]
-    expected = movers + apart[:MOST_MOVERS]
-    places = np.reshape([(one.centre.real, one.centre.imag, one.z) for one in expected], (-1, 3))
+    if not (expected := movers + apart[:MOST_MOVERS]):
+        return []
+    places = np.array([(one.centre.real, one.centre.imag, one.z) for one in expected])
     return [
         Box(x, y, z, one.along, one.across, one.height, cmath.phase(one.heading / view.turn))
         for one, (x, y, z) in zip(expected, view.transform.undo(places).tolist(), strict=True)

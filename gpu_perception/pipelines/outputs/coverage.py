@@ -12,7 +12,7 @@ from ...lidar.merging import Reading
 _POINT = np.dtype(
     [*((name, np.float32) for name in ("x", "y", "z", *VIEWPOINT_FIELDS)), ("sensor", np.uint32)]
 )
-_NO_RAYS = np.empty((0, 6))
+_NO_RAYS, _NO_POINTS = np.empty((0, 6)), Cloud.from_array(np.empty(0, _POINT))
 
 
 def open_rays(reading: Reading | None) -> HostArray:
@@ -27,10 +27,11 @@ def open_rays(reading: Reading | None) -> HostArray:
 def coverage(rays: Sequence[HostArray], failing: Sequence[int]) -> Cloud:
     """The open rays of each sensor; or else a point of NaN for each that fails."""
     parts = {number: np.full((1, 6), np.nan) for number in failing} or dict(enumerate(rays))
-    points = np.empty(sum(map(len, parts.values())), _POINT)
-    if len(points):
-        points.view(np.float32).reshape(-1, 7)[:, :6] = np.vstack(list(parts.values()))
-        points["sensor"] = np.repeat(list(parts), list(map(len, parts.values())))
+    if not (count := sum(map(len, parts.values()))):
+        return _NO_POINTS
+    points = np.empty(count, _POINT)
+    points.view(np.float32).reshape(-1, 7)[:, :6] = np.vstack(list(parts.values()))
+    points["sensor"] = np.repeat(list(parts), list(map(len, parts.values())))
     return Cloud.from_array(points)
 
 
