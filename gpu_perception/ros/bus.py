@@ -33,6 +33,8 @@ class Reader(NamedTuple):
     """As `deliver`, for a thread that may be held up."""
     is_needed: Callable[[], bool] = lambda: True
     """False while nobody reads its results."""
+    latency: Callable[[], float] = lambda: 0.0
+    """The seconds that its last frame took."""
 
 
 class Endpoint(NamedTuple):
@@ -47,10 +49,9 @@ class Bus:
         self._lock = threading.Lock()
         self._feeds: dict[tuple[str, str], dict[object, _Feed]] = {}
 
-    def is_read(self, topic: str, message_type: str) -> bool:
-        return (topic, message_type) in self._feeds and bool(self.readers(topic, message_type))
-
     def readers(self, topic: str, message_type: str) -> list[Reader]:
+        if (topic, message_type) not in self._feeds:
+            return []
         return [reader for feed in self._feeds_of(topic, message_type) for reader in feed.readers]
 
     def replace(self, old: Endpoint | None, new: Endpoint | None) -> None:

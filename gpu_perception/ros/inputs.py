@@ -57,6 +57,7 @@ class Inputs:
             self._settings.queue_size,
             on_lent_thread=worker.on_lent_thread,
             is_needed=worker.is_needed,
+            latency=lambda: self._health.last_latency,
         )
 
     def close(self) -> None:

@@ -1,8 +1,6 @@
 """A node's output topic. Nodes of this process get its values, and only outside subscribers its messages."""
 
-import functools
 import posixpath
-from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
@@ -17,16 +15,11 @@ from ..pipelines.outputs import Output
 from ..wire import types
 from . import rcl
 from .bus import Bus, Reader, deliver_message, ready
+from .loan import Loan
 
 _OVERRIDABLE = QoSOverridingOptions(
     (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
 )
-
-
-class Loan:
-    """Offers the publishing thread to one reader, which is to be run once all outputs are out."""
-
-    run: Callable[[], None] | None = None
 
 
 class Publisher:
@@ -44,39 +37,30 @@ class Publisher:
         self._topic, self._type = self._publisher.topic_name, message_type
 
     @property
-    def is_read_here(self) -> bool:
-        """By a node of this process."""
-        return self._bus.is_read(self._topic, self._type)
-
-    @property
     def is_wanted(self) -> bool:
-        return self.is_read_here or bool(self._publisher.get_subscription_count())
+        return bool(self._bus.readers(self._topic, self._type) or self._publisher.get_subscription_count())
 
-    @property
-    def is_slow(self) -> bool:
-        """Whether it must turn a cloud or a picture into a message."""
-        count = self._count_subscribers() if self._type in (types.CLOUD, types.IMAGE) else 0
-        return count > 0 and count > len(self._bus.readers(self._topic, self._type))
-
-    def publish(self, output: Output[Any], device: str, loan: Loan | None = None) -> None:
-        if not self.is_read_here:
-            rcl.publish(self._publisher, output.message())
-            return
+    def publish(self, output: Output[Any], device: str, loan: Loan) -> None:
+        """To whoever wants it."""
         readers, others = self._bus.readers(self._topic, self._type), []
+        count = self._count_subscribers() if readers else self._publisher.get_subscription_count()
         for reader in readers:
-            if not (stamped := _as_value(output, device, reader)):
-                others.append(reader)
-            elif loan and not loan.run and reader.on_lent_thread:
-                loan.run = functools.partial(reader.on_lent_thread, ready(stamped))
+            if stamped := _as_value(output, device, reader):
+                loan.deliver(reader, ready(stamped))
             else:
-                reader.deliver(ready(stamped))
-        is_heard_outside = self._count_subscribers() > len(readers)
-        if others or is_heard_outside:
-            message = output.message()
+                others.append(reader)
+        is_heard_outside = count > len(readers)
+        if not (others or is_heard_outside):
+            return
+        if self._type in (types.CLOUD, types.IMAGE):
+            loan.call_off()
+        message = output.message()
+        if others:
             deliver_message(message, others)
-            if is_heard_outside:
+        if is_heard_outside:
+            if readers:
                 self._bus.expect_echo(self._topic, self._type, message)
-                rcl.publish(self._publisher, message)
+            rcl.publish(self._publisher, message)
 
     def _count_subscribers(self) -> int:
         """Ours too. One that asks for more than we offer shows only in the graph, which is slow to search."""

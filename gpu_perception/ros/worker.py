@@ -20,11 +20,13 @@ from ..pipelines.parameters.settings import NodeSettings, TfSettings
 from . import process, right_of_way
 from .bus import Delivery
 from .health import Health
+from .loan import Loan
 from .painter import Painter
 from .parameters import Parameters
-from .publisher import Loan, Publisher
+from .publisher import Publisher
 
 _QUICK = 0.01  # seconds for a frame
+_NO_LOAN = Loan(is_open=False)
 
 
 class Worker:
@@ -81,10 +83,7 @@ class Worker:
             self._context.copy().run(self._guarded, delivery)
 
     def on_lent_thread(self, delivery: Delivery) -> None:
-        """As `on_frame`, from a thread that has nothing else to do.
-
-        Waking our own takes as long as a stage on the GPU, so a quick frame is processed at once.
-        """
+        """As `on_frame`, from a thread that has nothing else to do. A quick frame is processed at once."""
         arrival, is_idle = time.monotonic(), not self._frames and self._health.last_latency < _QUICK
         if not (is_idle and self._has_its_transforms(delivery) and self._turn.acquire(blocking=False)):
             self.on_frame(delivery)
@@ -136,36 +135,35 @@ class Worker:
                 right_of_way.give_way()
             timeout = self._parameters.get(TfSettings).tf_timeout
             match = self._matcher.match(stamped, pipeline.tf_frames, self._is_wanted, timeout)
-            outputs, loan = pipeline.process(match), self._loan()
-            self._publish(outputs, loan)
-            self._health.processed()
-            if loan and loan.run:
-                self._is_lent = True
-                try:
-                    loan.run()
-                finally:
-                    self._is_lent = False
+            outputs = pipeline.process(match)
+            loan = Loan(is_open=not self._frames)
+            try:
+                self._publish(outputs, loan)
+                self._health.processed()
+            finally:
+                self._lend(loan)
 
     def _is_wanted(self, output: str) -> bool:
         return self._publishers[output].is_wanted
 
-    def _loan(self) -> Loan | None:
-        """None if another frame is waiting, or if the next node would have to wait for large messages."""
-        return (
-            None if self._frames or any(self._publishers[name].is_slow for name in self._prompt) else Loan()
-        )
+    def _lend(self, loan: Loan) -> None:
+        self._is_lent = True
+        try:
+            loan.run()
+        finally:
+            self._is_lent = False
 
-    def _publish(self, outputs: Outputs, loan: Loan | None = None) -> None:
+    def _publish(self, outputs: Outputs, loan: Loan = _NO_LOAN) -> None:
         if not outputs:
             return
         drawn = [name for name in self._pipeline.DRAWN if name in outputs and self._is_wanted(name)]
         self._send(outputs, self._prompt, loan)
         if drawn and self._painter:
-            self._painter.add(lambda: self._guarded(lambda: self._send(outputs, drawn)))
+            self._painter.add(lambda: self._guarded(lambda: self._send(outputs, drawn, _NO_LOAN)))
 
-    def _send(self, outputs: Outputs, names: list[str], loan: Loan | None = None) -> None:
+    def _send(self, outputs: Outputs, names: list[str], loan: Loan) -> None:
         for name in names:
-            if name in outputs and self._is_wanted(name):
+            if name in outputs:
                 self._publishers[name].publish(outputs[name], self._pipeline.parts.device, loan)
 
     def _guarded(self, work: Callable[[], object]) -> None:
