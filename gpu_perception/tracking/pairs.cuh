@@ -71,34 +71,44 @@ class Mismatch {
   }
 };
 
-// By a warp: the squared distance to the nearest track that is no candidate. Lane k holds the k-th least.
-DEVICE double squared_reach_of(const Pairing& pairing, const Box& box) {
+class Neighbour {
+ public:
+  double squared_distance;
+  int track;
+};
+
+// By a warp. Lane k gets the k-th nearest track, up to the first that is no candidate.
+DEVICE Neighbour nearest_tracks(const Pairing& pairing, const Box& box) {
   static_assert(CANDIDATES < WARP);
-  double sorted = INF;
+  const auto distance_to = [&](int i) { return i < pairing.track_count ? squared_distance(pairing.boxes[i], box) : INF; };
+  Neighbour sorted = {INF, NONE};
+  double next = distance_to(lane());
   for (int first = 0; first < pairing.track_count; first += WARP) {
-    const double own = first + lane() < pairing.track_count ? squared_distance(pairing.boxes[first + lane()], box) : INF;
-    const double limit = __shfl_sync(WHOLE_WARP, sorted, CANDIDATES);
+    const double own = next, limit = __shfl_sync(WHOLE_WARP, sorted.squared_distance, CANDIDATES);
+    next = distance_to(first + WARP + lane());  // it loads while these are sorted in
     for (u32 left = __ballot_sync(WHOLE_WARP, own < limit); left; left &= left - 1) {
-      const double value = __shfl_sync(WHOLE_WARP, own, __ffs(left) - 1), before = __shfl_up_sync(WHOLE_WARP, sorted, 1);
-      if (value < sorted) sorted = lane() ? fmax(value, before) : value;
+      const Neighbour one = {__shfl_sync(WHOLE_WARP, own, __ffs(left) - 1), first + __ffs(left) - 1};
+      const Neighbour before = {__shfl_up_sync(WHOLE_WARP, sorted.squared_distance, 1), __shfl_up_sync(WHOLE_WARP, sorted.track, 1)};
+      if (one.squared_distance < sorted.squared_distance)
+        sorted = lane() && one.squared_distance < before.squared_distance ? before : one;
     }
   }
-  return __shfl_sync(WHOLE_WARP, sorted, CANDIDATES);
+  return sorted;
 }
 
 // As pack_key(cost, track): the cheapest track that has no better offer than this box's.
 DEVICE u64 best_track_for(const Pairing& pairing, int number) {
   const volatile u64* offers = pairing.offers;
   const Box box = pairing.box(number);
-  const double squared_reach = squared_reach_of(pairing, box);
+  const Neighbour near = nearest_tracks(pairing, box);
   u64 best = NO_OFFER;
-  for (int i : Range(lane(), pairing.track_count, WARP)) {
-    const Box& track = pairing.boxes[i];
+  if (near.squared_distance < __shfl_sync(WHOLE_WARP, near.squared_distance, CANDIDATES)) {
+    const Box& track = pairing.boxes[near.track];
     const double reach = (track.gate + RESIZING) * box.scale;
-    if (!(squared_distance(track, box) < fmin(reach * reach, squared_reach))) continue;
     const Mismatch pair(track, box);
     const u32 cost = __float_as_int(pair.cost);
-    if (pair.distance < track.gate && pack_key(cost, number) < offers[i]) best = min(best, pack_key(cost, i));
+    const bool fits = near.squared_distance < reach * reach && pair.distance < track.gate;
+    if (fits && pack_key(cost, number) < offers[near.track]) best = pack_key(cost, near.track);
   }
   return warp_min(best);
 }
