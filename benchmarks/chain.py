@@ -19,11 +19,13 @@ from gpu_perception import Cloud
 from gpu_perception.core.memory import tune_memory
 from gpu_perception.core.settings import Values
 from gpu_perception.gpu.device import choose_device
+from gpu_perception.io import open_recording
 from gpu_perception.pipelines import Matcher, Parts
 from gpu_perception.pipelines.chain import Chain
 from gpu_perception.pipelines.parameters import read_parameters
 from gpu_perception.pipelines.wiring import CLUSTERER, LIDAR, MAPPER
 from gpu_perception.wire import Header
+from gpu_perception.wire.sensor import decode_cloud
 
 _MESSAGES = {CLUSTERER: ("tracks", "detections"), MAPPER: ("scan", "grid")}
 
@@ -147,9 +149,15 @@ def as_a_command(results):
         results["the command"] = summary([total for total, _ in runs])
         results["the command, a frame"] = summary([sum(steps.values()) for _, steps in runs])
         results["the command's steps"] = runs[-1][1]
-        results["the command, reading a frame"] = summary([steps["read"] for _, steps in runs])
+        results["the command, reading a frame"] = _reading(bag)
         results["the command with a video"] = summary([_run([*words, "--video"])[0]])
         results["the drive"] = {"p50": round(1000 * (drive()[-1][1] - drive()[0][1]))}
+
+
+def _reading(bag):
+    """From the file to a cloud on the host."""
+    messages = open_recording(str(bag)).read(["/points"])
+    return wall_time(lambda _: decode_cloud(next(messages).data), [None], 130)
 
 
 def _run(words):
