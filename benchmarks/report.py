@@ -132,8 +132,8 @@ def load_lines(results):
 def live_line(results, machine):
     kitti, lyft = (results[f"live on {name}"] for name in DATA[:2])
     return (
-        f"Replayed into the launch file with {_gpu_of(machine)}, "
-        f"the two drives lose {kitti['lost'] + lyft['lost']} frames. "
+        f"Replayed into the launch file, KITTI and Lyft lose {kitti['lost'] + lyft['lost']} frames "
+        f"with {_gpu_of(machine)}. "
         f"Movers right is then {kitti['movers_right']:.1%} on KITTI and {lyft['movers_right']:.1%} on Lyft."
     )
 
