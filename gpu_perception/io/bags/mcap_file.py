@@ -4,7 +4,7 @@ import heapq
 import struct
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -78,9 +78,14 @@ class McapFile:
 
     def _scan(self, file: IO[bytes]) -> None:
         """Lists the blocks without unpacking any. The indexes behind a chunk tell what it holds."""
+
+        def head_at(offset: int) -> bytes:
+            file.seek(offset)
+            return file.read(_RECORD.size)  # which leaves the file at the record's content
+
         indexed: Counter[int] = Counter()
         try:
-            for opcode, offset, length in _records(file, len(MAGIC), self._size):
+            for opcode, offset, length in _records(head_at, len(MAGIC), self._size):
                 is_cut = offset + length > self._size
                 if opcode == _MESSAGE_INDEX:
                     channel, size = _INDEX_HEAD.unpack(file.read(_INDEX_HEAD.size))
@@ -132,11 +137,12 @@ class McapFile:
             self.faults.append(fault)
 
 
-def _records(file: IO[bytes], offset: int, end: int) -> Iterator[tuple[int, int, int]]:
-    """Each one's opcode, and its content's offset and length. The file stands at that content."""
+def _records(
+    head_at: Callable[[int], bytes | memoryview], offset: int, end: int
+) -> Iterator[tuple[int, int, int]]:
+    """Each one's opcode, and its content's offset and length."""
     while offset + _RECORD.size <= end:
-        file.seek(offset)
-        opcode, length = _RECORD.unpack(file.read(_RECORD.size))
+        opcode, length = _RECORD.unpack(head_at(offset))
         if not opcode:  # after a power cut, a file may end in zeros
             return
         yield opcode, offset + _RECORD.size, length
@@ -153,8 +159,7 @@ def _within_chunk(chunk: memoryview, is_cut: bool) -> Iterator[tuple[int, memory
     if not is_cut and (len(data) != size or (crc and zlib.crc32(data) != crc)):
         raise FrameError("it is damaged")
     reached = 0
-    while reached + _RECORD.size <= len(data) and data[reached]:
-        (opcode, length), start = _RECORD.unpack_from(data, reached), reached + _RECORD.size
+    for opcode, start, length in _records(lambda at: data[at : at + _RECORD.size], 0, len(data)):
         if (reached := start + length) <= len(data):
             yield opcode, data[start:reached]
     if not is_cut and reached != len(data):
