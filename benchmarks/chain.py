@@ -64,7 +64,6 @@ class DefaultChain:
 
 
 def in_one_call(results):
-
     scans = there_and_back()
     tune_memory()  # as the nodes do
     results["the default chain, in one call"] = wall_time(DefaultChain("cuda"), scans, 4 * len(scans))

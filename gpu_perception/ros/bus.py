@@ -50,8 +50,6 @@ class Bus:
         self._feeds: dict[tuple[str, str], dict[object, _Feed]] = {}
 
     def readers(self, topic: str, message_type: str) -> list[Reader]:
-        if (topic, message_type) not in self._feeds:
-            return []
         return [reader for feed in self._feeds_of(topic, message_type) for reader in feed.readers]
 
     def replace(self, old: Endpoint | None, new: Endpoint | None) -> None:
